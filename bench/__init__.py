@@ -1,0 +1,1 @@
+"""Running configurations side by side, statistics and the report."""

@@ -1,0 +1,1 @@
+"""The flags and output of kleaver."""

@@ -1,0 +1,1 @@
+"""The one pipeline that answers queries, and the workers that run it."""

@@ -1,0 +1,1 @@
+"""Text in and out: files, logs, KQuery, SMT-LIB and pySMT formulas."""

@@ -1,0 +1,1 @@
+"""Terms, their meaning and ranges, the MemSight memory, and the encodings of a load."""
