@@ -73,3 +73,45 @@ def collect(node: Node[T] | None, low: int, high: int, found: list[T]) -> None:
         if node.key[1] >= low:
             found.append(node.item)
         node = node.right
+
+
+def _split(node: Node[T] | None, key: tuple[int, int, int]) -> tuple[Node[T] | None, Node[T] | None]:
+    """The trees of the keys below `key` and of those above it."""
+    if node is None:
+        return None, None
+    if key == node.key:
+        return node.left, node.right
+    if key < node.key:
+        below, above = _split(node.left, key)
+        return below, node if above is node.left else _over(node, above, node.right)
+    below, above = _split(node.right, key)
+    return node if below is node.right else _over(node, node.left, below), above
+
+
+def _joined(below: Node[T] | None, above: Node[T] | None) -> Node[T] | None:
+    if below is None:
+        return above
+    if above is None:
+        return below
+    if below.rank >= above.rank:
+        return _over(below, below.left, _joined(below.right, above))
+    return _over(above, _joined(below, above.left), above.right)
+
+
+def remove(node: Node[T] | None, key: tuple[int, int, int]) -> Node[T] | None:
+    """The tree with nothing under `key`."""
+    below, above = _split(node, key)
+    return _joined(below, above)
+
+
+def differing(one: Node[T] | None, other: Node[T] | None, found: list[tuple[int, int, int]]) -> None:
+    """Append the keys under which the trees do not hold the same object. Shared subtrees cost nothing."""
+    if one is None or (other is not None and other.rank > one.rank):
+        one, other = other, one
+    if one is None or one is other:
+        return
+    below, above = _split(other, one.key)
+    differing(one.left, below, found)
+    if find(other, one.key) is not one.item:
+        found.append(one.key)
+    differing(one.right, above, found)

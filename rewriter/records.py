@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, Generic, TypeVar
 
-from rewriter.intervals import Node, collect, find, insert
+from rewriter.intervals import Node, collect, differing, find, insert, remove
 
 T = TypeVar("T")
 
@@ -57,4 +57,43 @@ class RecordStore(Generic[T]):
                 found.extend([payload for address, payload in page.items() if low <= address <= high])
             elif low in page:
                 found.append(page[low])
+        return found
+
+    def at(self, address: int) -> T | None:
+        """The payload filed under exactly this concrete address."""
+        number = address >> CONCRETE_PAGE_BITS
+        page = find(self.concrete, (number, number, 0))
+        return None if page is None else page.get(address)
+
+    def add_concrete(self, payloads: dict[int, T]) -> RecordStore[T]:
+        """`add` at many concrete addresses, copying each page once."""
+        pages: dict[int, dict[int, T]] = {}
+        for address, payload in payloads.items():
+            number = address >> CONCRETE_PAGE_BITS
+            if number not in pages:
+                old = find(self.concrete, (number, number, 0))
+                pages[number] = {} if old is None else old.copy()
+            pages[number][address] = payload
+        concrete = self.concrete
+        for number, page in pages.items():
+            concrete = insert(concrete, (number, number, 0), page)
+        return RecordStore(self.symbolic, concrete)
+
+    def remove_symbolic(self, low: int, high: int, key: int) -> RecordStore[T]:
+        """The store without the payload that `add` filed under this range and key, with low < high."""
+        place = (low >> PAGE_BITS, high >> PAGE_BITS, 0)
+        secondary = remove(find(self.symbolic, place), (low, high, key))
+        if secondary is None:
+            return RecordStore(remove(self.symbolic, place), self.concrete)
+        return RecordStore(insert(self.symbolic, place, secondary), self.concrete)
+
+    def differing_concrete(self, other: RecordStore[T]) -> list[int]:
+        """The concrete addresses at which the two stores do not hold the same object, in order."""
+        places: list[tuple[int, int, int]] = []
+        differing(self.concrete, other.concrete, places)
+        found: list[int] = []
+        for place in places:
+            mine = find(self.concrete, place) or {}
+            theirs = find(other.concrete, place) or {}
+            found.extend([at for at in sorted({*mine, *theirs}) if mine.get(at) is not theirs.get(at)])
         return found

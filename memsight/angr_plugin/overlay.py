@@ -1,0 +1,129 @@
+"""MemSight's records above angr's pages: loads and stores in claripy's terms."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from angr import claripy, sim_options
+
+from memsight.angr_plugin import pages
+from memsight.angr_plugin.terms import ClaripyTerms, Term
+from memsight.library.address import Address, concrete, extent
+from memsight.library.contents import Contents
+from memsight.library.path import Path
+from memsight.library.reader import Background
+from memsight.library.values import Byte, split
+from memsight.library.writes import Source, Writes
+
+
+class Overlay:
+    """Part of one angr memory. Methods are handed that memory, since a copy gets its state only later."""
+
+    def __init__(self, contents: Contents[Term]) -> None:
+        self.contents = contents
+        self._path: Path[Term] | None = None
+        self._assumed: frozenset[int] = frozenset()
+
+    def fork(self) -> Overlay:
+        other = Overlay(self.contents.fork())
+        other._path, other._assumed = self._path, self._assumed
+        return other
+
+    def __reduce__(self) -> tuple[type[Overlay], tuple[Contents[Term]]]:
+        return Overlay, (self.contents,)  # The path is only a cache of the state's solver.
+
+    def touches(self, memory: Any, address: int, size: int) -> bool:
+        if self.contents.is_empty() or not size:
+            return False
+        reach = extent(concrete(memory.state.arch.bits, address), size)
+        return self.contents.touches(reach.low, reach.high)
+
+    def locate(self, memory: Any, value: Term | int) -> Address[Term]:
+        bits = memory.state.arch.bits
+        if isinstance(value, int):
+            return concrete(bits, value % (1 << bits))
+        return self._current_path(memory).locate(_fitted(value, bits))
+
+    def load(
+        self, memory: Any, address: Address[Term], size: int, big: bool, options: dict[str, Any]
+    ) -> Term:
+        reach, earliest = extent(address, size), self.contents.earliest
+        reachable = _reachable(memory, address, size, pages.mapped(memory, reach.low, reach.high))
+        beneath = background(memory, reachable, options)
+        value = self.contents.load(ClaripyTerms(memory.state), beneath, address, size, big)
+        if self.contents.earliest != earliest:
+            pages.unshare(memory, reach.low, reach.high)
+        return value
+
+    def store(self, memory: Any, address: Address[Term], data: list[Byte[Term]], guard: Term | None) -> None:
+        self.contents.store(self._current_path(memory), address, data, guard)
+
+    def store_prefix(self, memory: Any, address: Address[Term], data: list[Byte[Term]], size: Term) -> None:
+        """Write the first `size` bytes of `data`, as one copy out of a memory that holds only them."""
+        scratch: Contents[Term] = Contents()
+        start: Address[Term] = concrete(address.width, 0)
+        scratch.store(self._current_path(memory), start, data)
+        length = self.locate(memory, size)
+        self.contents.block(address, Source(start, scratch.writes), length)
+
+    def reset(self, memory: Any, address: int, size: int) -> None:
+        """Let the pages show through again, by a copy onto itself out of a memory with no writes."""
+        if self.touches(memory, address, size):
+            start = self.locate(memory, address)
+            self.contents.block(start, Source(start, Writes()), concrete(start.width, size))
+
+    def _current_path(self, memory: Any) -> Path[Term]:
+        terms = ClaripyTerms(memory.state)
+        constraints = {
+            terms.identity(constraint): constraint for constraint in memory.state.solver.constraints
+        }
+        if self._path is None or not self._assumed <= constraints.keys():
+            # Any symbolic range counts as too wide. A loose one would lay a write over its neighbours on the
+            # stack, and so turn the frame pointer and the return address symbolic.
+            self._path, self._assumed = Path.empty(terms, wide=0), frozenset()
+        path = replace(self._path, terms=terms)
+        for identity, constraint in constraints.items():
+            if identity not in self._assumed:
+                path = path.assuming(constraint)
+        self._path, self._assumed = path, frozenset(constraints)
+        return path
+
+
+def bytes_of(memory: Any, value: Term, big: bool) -> list[Byte[Term]]:
+    """The bytes of `value` in the order of their addresses."""
+    data = split(ClaripyTerms(memory.state), value)
+    return data[::-1] if big else data
+
+
+def background(memory: Any, mapped: dict[int, Any], options: dict[str, Any]) -> Background[Term]:
+    """The pages `mapped`, and beneath them what angr makes of uninitialised memory."""
+    terms = ClaripyTerms(memory.state)
+
+    def fresh(address: Address[Term], size: int) -> Term:
+        if address.base is not None:
+            return terms.fresh(8 * size)
+        return memory._default_value(address.offset, size, **{"key": ("mem", address.offset), **options})
+
+    zero = sim_options.ZERO_FILL_UNCONSTRAINED_MEMORY in memory.state.options
+    return Background(
+        None if zero else fresh, pages.Image(terms, mapped, memory.page_size, memory.state.arch.bits)
+    )
+
+
+def _fitted(value: Term, bits: int) -> Term:
+    return value.zero_extend(bits - len(value)) if len(value) < bits else value[bits - 1 : 0]
+
+
+def _reachable(memory: Any, address: Address[Term], size: int, mapped: dict[int, Any]) -> dict[int, Any]:
+    """Without the regions that the pointer skips: one into the stack or a global spans every library."""
+    regions = pages.regions(list(mapped))
+    if len(regions) < 2:
+        return mapped
+    last = address.term(ClaripyTerms(memory.state)) + (size - 1)
+    kept: dict[int, Any] = {}
+    for region in regions:
+        meets = claripy.ULE(last - region.start * memory.page_size, len(region) * memory.page_size + size - 2)
+        if memory.state.solver.satisfiable(extra_constraints=(meets,)):
+            kept.update({number: mapped[number] for number in region})
+    return kept

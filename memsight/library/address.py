@@ -1,0 +1,118 @@
+"""An address as `base + offset` with a range, so that most aliasing is settled with no solver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final, Generic, TypeVar
+
+from memsight.library.terms import Terms, combined
+from rewriter import ops, ranges
+from rewriter.ranges import Range
+
+T = TypeVar("T")
+
+MOST_SUMMANDS: Final = 8  # A sum that shares its operands would unfold exponentially.
+
+
+@dataclass(slots=True, eq=False)
+class Address(Generic[T]):
+    """`base + offset`, or just `offset` if `base` is None. Sizes take this form too."""
+
+    width: int
+    base: T | None
+    identity: int | None  # The base's: two addresses with the same one lie a constant apart.
+    offset: int
+    range: Range
+
+    def plus(self, distance: int) -> Address[T]:
+        """The address `distance` further on; concrete if its range holds one value."""
+        mask = (1 << self.width) - 1
+        if self.range.low == self.range.high:
+            return concrete(self.width, self.range.low + distance & mask)
+        moved = shifted(self.width, self.range, distance)
+        return Address(self.width, self.base, self.identity, self.offset + distance & mask, moved)
+
+    def term(self, terms: Terms[T]) -> T:
+        if self.base is not None and not self.offset:
+            return self.base
+        offset = terms.constant(self.offset, self.width)
+        return offset if self.base is None else terms.apply("bvadd", self.base, offset)
+
+
+def concrete(width: int, value: int) -> Address[T]:
+    return Address(width, None, None, value, ranges.exactly(width, value))
+
+
+def shifted(width: int, facts: Range, distance: int) -> Range:
+    if not distance:
+        return facts
+    return ranges.binary(ops.ADD, width, width, facts, ranges.exactly(width, distance % (1 << width)))
+
+
+def _made(terms: Terms[T], width: int, base: T | None, offset: int, facts: Range) -> Address[T]:
+    offset %= 1 << width
+    if base is None:
+        return concrete(width, offset)
+    return Address(width, base, terms.identity(base), offset, facts)
+
+
+def shape(terms: Terms[T], term: T, facts: Range) -> Address[T]:
+    """Split the constants off a sum. What remains is ordered, so `(a + 1) + b` and `b + a` share a base."""
+    offset = 0
+    summands: list[T] = []
+    pending = [term]
+    while pending:
+        summand = pending.pop()
+        operator, value, operands = terms.parts(summand)
+        if operator == "constant":
+            offset += value
+        elif operator == "bvadd" and len(summands) + len(pending) < MOST_SUMMANDS:
+            pending.extend(operands)
+        elif (
+            operator == "bvsub"
+            and len(operands) == 2
+            and (taken := terms.parts(operands[1]))[0] == "constant"
+        ):
+            offset -= taken[1]
+            pending.append(operands[0])
+        else:
+            summands.append(summand)
+    base = combined(terms, "bvadd", sorted(summands, key=terms.identity)) if summands else None
+    return _made(terms, terms.width(term), base, offset, facts)
+
+
+def difference(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[T]:
+    width = left.width
+    if left.identity == right.identity:
+        base = None
+    elif right.base is None:
+        base = left.base
+    else:
+        base = terms.apply("bvsub", terms.constant(0, width) if left.base is None else left.base, right.base)
+    facts = ranges.binary(ops.SUB, width, width, left.range, right.range)
+    return _made(terms, width, base, left.offset - right.offset, facts)
+
+
+def total(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[T]:
+    bases = [base for base in (left.base, right.base) if base is not None]
+    base = combined(terms, "bvadd", sorted(bases, key=terms.identity)) if bases else None
+    facts = ranges.binary(ops.ADD, left.width, left.width, left.range, right.range)
+    return _made(terms, left.width, base, left.offset + right.offset, facts)
+
+
+def equal(terms: Terms[T], left: Address[T], right: Address[T]) -> T:
+    """`left = right`, with the offsets on one side so that all the bytes of a word share one condition."""
+    if left.base is None:
+        left, right = right, left
+    assert left.base is not None, "two concrete addresses are compared by their offsets"
+    offset = (right.offset - left.offset) % (1 << left.width)
+    moved = Address(right.width, right.base, right.identity, offset, right.range)
+    return terms.apply("=", left.base, moved.term(terms))
+
+
+def extent(start: Address[T], size: int) -> Range:
+    """The range of all the bytes of a block of at most `size` bytes."""
+    last = start.range.high + size - 1
+    if last >> start.width:
+        return ranges.anything(start.width)
+    return ranges.between(start.width, start.range.low, last)

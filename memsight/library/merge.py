@@ -1,0 +1,61 @@
+"""Merging two sets of records: one in both stays as it is, one in only one gets that side's guard."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from memsight.library.terms import Terms, both
+from memsight.library.values import Byte, choose
+from memsight.library.writes import Name, Record, Records, Source, Writes
+from rewriter.intervals import differing
+
+T = TypeVar("T")
+
+
+class Merger(Generic[T]):
+    def __init__(self, terms: Terms[T], guard: T, other_guard: T) -> None:
+        self._terms = terms
+        self._guard = guard
+        self._other_guard = other_guard
+
+    def merged(self, mine: Writes[T], theirs: Writes[T]) -> Writes[T]:
+        """Takes time in proportion to what differs."""
+        result = mine
+        names: list[Name] = []
+        differing(mine.index, theirs.index, names)
+        for name in names:
+            result = result.with_named(name, self._united(mine.named(name), theirs.named(name)))
+        cells = {at: self._cell(mine, theirs, at) for at in mine.store.differing_concrete(theirs.store)}
+        return result.with_concrete(cells)
+
+    def _cell(self, mine: Writes[T], theirs: Writes[T], at: int) -> Records[T]:
+        own, other = _settled(mine, at), _settled(theirs, at)
+        if own is None or other is None:
+            return self._united(mine.store.at(at) or (), theirs.store.at(at) or ())
+        # One record does for both, so a variable merged in a loop does not gather a record each round.
+        value = choose(self._terms, self._guard, own[1], other[1])
+        return (Record(own[0].address, value, max(own[0].time, other[0].time)),)
+
+    def _united(self, mine: Records[T], theirs: Records[T]) -> Records[T]:
+        shared = set(mine) & set(theirs)
+        own = [record if record in shared else self._guarded(record, self._guard) for record in mine]
+        return (
+            *own,
+            *(self._guarded(record, self._other_guard) for record in theirs if record not in shared),
+        )
+
+    def _guarded(self, record: Record[T], guard: T) -> Record[T]:
+        return replace(record, guard=both(self._terms, guard, record.guard))
+
+
+def _settled(writes: Writes[T], at: int) -> tuple[Record[T], Byte[T]] | None:
+    """The record that alone decides the byte at a concrete address, and that byte."""
+    if writes.store.at(at) is None:
+        return None
+    records = writes.overlapping(at, at)
+    time = max(record.time for record in records)
+    newest, *tied = (record for record in records if record.time == time)
+    if tied or newest.guard is not None or not newest.is_concrete() or isinstance(newest.value, Source):
+        return None
+    return newest, newest.value
