@@ -1,26 +1,46 @@
 """Fast, checked answers to KLEE's solver queries.
 
-    import memsight
-    for answer in memsight.solve("solver-queries.kquery"):
-        print(answer.index, answer.result, answer.model)
+import memsight
+for answer in memsight.solve("solver-queries.kquery"):
+    print(answer.index, answer.result, answer.model)
 """
-
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from memsight.version import VERSION as __version__
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    pass
+    from memsight.answer import Answer
+    from memsight.api import InputWarning, Solver, rewrite, rewrite_text, solve, solve_text, solvers
+    from memsight.formulas import rewrite_formula, solve_formula
+    from memsight.library.memory_z3 import Memory
+    from rewriter.errors import InputError, MemSightError, SolverMissingError, UsageError
 
 # Loaded on first use: the command line pays for every import at each start.
 _HOMES = {
+    "memsight.answer": ("Answer",),
+    "memsight.api": ("InputWarning", "Solver", "rewrite", "rewrite_text", "solve", "solve_text", "solvers"),
+    "memsight.formulas": ("rewrite_formula", "solve_formula"),
+    "memsight.library.memory_z3": ("Memory",),
+    "rewriter.errors": ("InputError", "MemSightError", "SolverMissingError", "UsageError"),
 }
 
-__all__ = ["__version__"]
+__all__ = [
+    "Answer", "InputError", "InputWarning", "MemSightError", "Memory", "Solver", "SolverMissingError",
+    "UsageError", "__version__", "rewrite", "rewrite_formula", "rewrite_text", "solve", "solve_formula",
+    "solve_text", "solvers",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'memsight' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    from importlib import import_module
+
+    if name == "angr_plugin":
+        return import_module("memsight.angr_plugin")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(home), name)
+    raise AttributeError(f"module 'memsight' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

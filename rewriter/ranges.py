@@ -87,6 +87,17 @@ def stride(facts: Range) -> int:
     return known + 1 & ~known
 
 
+def progression(facts: Range) -> tuple[int, int]:
+    """(first, step) such that every value of the range is `first` plus a multiple of `step`."""
+    step = stride(facts)
+    return facts.low + (facts.ones - facts.low & step - 1), step
+
+
+def count(facts: Range) -> int:
+    """At least as many as the range holds."""
+    return (facts.high - facts.low) // stride(facts) + 1
+
+
 def _wrapped(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
     """The range of [low, high] modulo 2**width; the interval survives only if it does not wrap."""
     mask = (1 << width) - 1

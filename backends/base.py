@@ -1,0 +1,34 @@
+"""The interface of every solver."""
+
+from __future__ import annotations
+
+from rewriter import ops
+from rewriter.terms import Term
+from rewriter.translate import Target, Translator
+
+
+class Backend(Target):
+    """Keeps the solver's terms between queries. It may abort or hang, so users reach it through a worker."""
+
+    def __init__(self) -> None:
+        self.translator = Translator(self)
+
+    def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
+        """Whether the encoded conjuncts are satisfiable. Raises UndecidedError if the solver gives up."""
+        raise NotImplementedError
+
+    def value(self, term: Term) -> int:
+        """After a satisfiable check: the value of a variable, or of a base array's cell."""
+        known = term if term.op == ops.VAR else term.args[0]
+        return self.read(term) if known in self.translator.done else 0
+
+    def read(self, term: Term) -> int:
+        """`value`, of an input that the solver has been told of, though perhaps not in this query."""
+        raise NotImplementedError
+
+    def version(self) -> str:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Free the solver's memory. The back end cannot be used again."""
+        raise NotImplementedError

@@ -1,0 +1,81 @@
+"""Any solver that speaks SMT-LIB 2 on its standard input and output."""
+
+from __future__ import annotations
+
+import os
+import re
+import select
+import subprocess
+
+from backends.base import Backend
+from parsers.smtlib.printer import Script, literal
+from rewriter import ops
+from rewriter.errors import UndecidedError
+from rewriter.terms import Term
+
+_VALUE = re.compile(r"(?:#x([0-9a-fA-F]+)|#b([01]+)|\(\s*_\s+bv(\d+)\s+\d+\s*\))\s*\)\s*\)\s*\Z")
+
+
+class SmtlibProcess(Backend):
+    """One process for each query: solvers differ too much in `reset` and `push` to rely on either."""
+
+    def __init__(self, command: list[str]) -> None:
+        super().__init__()
+        self._command = command
+        self._process: subprocess.Popen[bytes] | None = None
+        self._script = Script([])
+
+    def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
+        self.close()
+        self._script = Script(conjuncts)
+        try:
+            self._process = subprocess.Popen(
+                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            )
+        except OSError as error:
+            raise UndecidedError(f"cannot run {self._command[0]}: {error.strerror}") from None
+        reply = self._ask("(set-option :produce-models true)\n" + self._script.text())
+        if reply not in ("sat", "unsat"):
+            raise UndecidedError(f"{self._command[0]} answered {reply[:200]!r}")
+        return reply == "sat"
+
+    def value(self, term: Term) -> int:
+        name = self._script.names.get(term if term.op == ops.VAR else term.args[0])
+        if name is None:
+            return 0
+        if term.op == ops.SELECT:
+            name = f"(select {name} {literal(term.args[1].width, term.args[1].value)})"
+        reply = self._ask(f"(get-value ({name}))\n")
+        match = _VALUE.search(reply)
+        if match is None:
+            raise UndecidedError(f"{self._command[0]} gave no value for {name}: {reply[:200]!r}")
+        return int(match[1], 16) if match[1] else int(match[2], 2) if match[2] else int(match[3])
+
+    def _ask(self, commands: str) -> str:
+        """Send commands, of which only the last has a reply. Reading goes on meanwhile, so no pipe fills."""
+        assert self._process and self._process.stdin and self._process.stdout
+        sink, source = self._process.stdin.fileno(), self._process.stdout.fileno()
+        os.set_blocking(sink, False)
+        unsent, reply = memoryview(commands.encode()), ""
+        while not (reply.endswith("\n") and reply.strip() and reply.count("(") <= reply.count(")")):
+            readable, writable, _ = select.select([source], [sink] if unsent else [], [])
+            if readable:
+                data = os.read(source, 1 << 16)
+                if not data:
+                    raise UndecidedError(f"{self._command[0]} ended with no answer {reply[:200]}".strip())
+                reply = re.sub(r"\A(?:success\s*\n)+", "", reply + data.decode(errors="replace"))
+            elif writable:
+                try:
+                    unsent = unsent[os.write(sink, unsent) :]
+                except BrokenPipeError:
+                    unsent = unsent[:0]
+        return reply.strip()
+
+    def version(self) -> str:
+        return "external"
+
+    def close(self) -> None:
+        if self._process is not None:
+            with self._process:
+                self._process.kill()
+            self._process = None

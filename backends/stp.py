@@ -1,0 +1,123 @@
+"""STP, through `libstp`: there is no Python package for it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from backends.base import Backend
+from backends.native import Library
+from rewriter import ops
+from rewriter.errors import UndecidedError
+from rewriter.terms import Term
+
+_LOGIC = {ops.NOT: "not", ops.AND: "and", ops.OR: "or", ops.XOR: "xor", ops.EQ: "iff", ops.ITE: "ite"}
+_PLAIN = {
+    ops.NOT: "bvNot", ops.AND: "bvAnd", ops.OR: "bvOr", ops.XOR: "bvXor", ops.CONCAT: "bvConcat",
+    ops.EQ: "eq", ops.ULT: "bvLt", ops.ULE: "bvLe", ops.SLT: "sbvLt", ops.SLE: "sbvLe", ops.ITE: "ite",
+    ops.SELECT: "read", ops.STORE: "write",
+}  # fmt: skip
+_WITH_WIDTH = {
+    ops.ADD: "bvPlus", ops.SUB: "bvMinus", ops.MUL: "bvMult", ops.UDIV: "bvDiv", ops.UREM: "bvMod",
+    ops.SDIV: "sbvDiv", ops.SREM: "sbvRem", ops.SHL: "bvLeftShiftExpr", ops.LSHR: "bvRightShiftExpr",
+    ops.ASHR: "bvSignedRightShiftExpr",
+}  # fmt: skip
+_ARITY = {ops.NOT: 1, ops.ITE: 3, ops.STORE: 3}
+_INVALID, _VALID = 0, 1
+
+
+class Stp(Backend):
+    """STP has global state: a process may have one of these open at a time."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._library = Library(path)
+        self._checker = self._library.function("vc_createValidityChecker", "p")()
+        bind = self._bind
+        self._logic = {op: bind(f"{n}Expr", "p" + "p" * _ARITY.get(op, 2)) for op, n in _LOGIC.items()}
+        self._plain = {op: bind(f"{n}Expr", "p" + "p" * _ARITY.get(op, 2)) for op, n in _PLAIN.items()}
+        self._with_width = {op: bind(f"{name}Expr", "pipp") for op, name in _WITH_WIDTH.items()}
+        self._small_constant = bind("bvConstExprFromLL", "piq")
+        self._extract = bind("bvExtract", "ppii")
+        self._sign_extend = bind("bvSignExtend", "ppi")
+        self._vector_type = bind("bvType", "pi")
+        self._variable = bind("varExpr", "psp")
+        self._assert = bind("assertFormula", "-p")
+        self._query = bind("query", "ip")
+        self._push, self._pop = bind("push", "-"), bind("pop", "-")
+        self._counterexample = bind("getCounterExample", "pp")
+        self._small_value = self._library.function("getBVUnsignedLongLong", "qp")
+        self._delete = self._library.function("vc_DeleteExpr", "-p")
+        bind("setInterfaceFlags", "-ii")(0, 0)  # EXPRDELETE off: handles are ours to free.
+        bind("useMinisat", "b")()  # It starts fastest, which is what many small queries need.
+        self._handles: list[Any] = []
+        self._false = self.truth(False)
+        self._push()
+
+    def _bind(self, name: str, signature: str) -> Any:
+        return partial(self._library.function(f"vc_{name}", f"{signature[0]}p{signature[1:]}"), self._checker)
+
+    def _own(self, handle: Any) -> Any:
+        self._handles.append(handle)
+        return handle
+
+    def constant(self, width: int, value: int) -> Any:
+        if width <= 64:
+            return self._own(self._small_constant(width, value))
+        return self._own(self._bind("bvConstExprFromStr", "ps")(f"{value:0{width}b}".encode()))
+
+    def truth(self, value: bool) -> Any:
+        return self._own(self._bind("trueExpr" if value else "falseExpr", "p")())
+
+    def declare(self, term: Term) -> Any:
+        sort = self._own(self._vector_type(term.width))
+        if term.domain:
+            sort = self._own(self._bind("arrayType", "ppp")(self._own(self._vector_type(term.domain)), sort))
+        return self._own(self._variable(b"v%d" % term.id, sort))
+
+    def logic(self, op: int, args: list[Any]) -> Any:
+        return self._own(self._logic[op](*args))
+
+    def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        if op in self._plain:
+            return self._own(self._plain[op](*args))
+        if op == ops.EXTRACT:
+            return self._own(self._extract(args[0], offset + width - 1, offset))
+        if op == ops.ZEXT:
+            return self._own(self._plain[ops.CONCAT](self.constant(width - inner, 0), args[0]))
+        if op == ops.SEXT:
+            return self._own(self._sign_extend(args[0], width))
+        return self._own(self._with_width[op](width, *args))
+
+    def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
+        formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
+        self._pop()  # Only now, as the last model lasted until here.
+        self._push()
+        for formula in formulas:
+            self._assert(formula)
+        status = self._query(self._false)
+        if status not in (_INVALID, _VALID):
+            raise UndecidedError(f"STP gave no answer (status {status})")
+        return bool(status == _INVALID)
+
+    def read(self, term: Term) -> int:
+        whole, value = self.translator.vector(term), 0
+        for low in range(0, term.width, 64):
+            part = (
+                whole
+                if term.width <= 64
+                else self.operate(ops.EXTRACT, min(64, term.width - low), 0, low, [whole])
+            )
+            constant = self._counterexample(part)
+            value |= self._small_value(constant) << low
+            self._delete(constant)
+        return value
+
+    def version(self) -> str:
+        return str(self._library.function("get_git_version_tag", "s")().decode())
+
+    def close(self) -> None:
+        self._pop()
+        for handle in reversed(self._handles):  # Newest first, so that no node frees a deep chain.
+            self._delete(handle)
+        self._bind("Destroy", "-")()

@@ -1,0 +1,116 @@
+"""Yices 2, through its C API."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any, ClassVar
+
+from backends.base import Backend
+from backends.native import Library
+from rewriter import ops
+from rewriter.errors import UndecidedError
+from rewriter.terms import Term
+
+_SAT, _UNSAT = 3, 4
+_LOGIC = {ops.NOT: "not", ops.AND: "and2", ops.OR: "or2", ops.XOR: "xor2", ops.EQ: "iff", ops.ITE: "ite"}
+_OPERATORS = {
+    ops.NOT: "bvnot", ops.AND: "bvand2", ops.OR: "bvor2", ops.XOR: "bvxor2", ops.ADD: "bvadd",
+    ops.SUB: "bvsub", ops.MUL: "bvmul", ops.UDIV: "bvdiv", ops.UREM: "bvrem", ops.SDIV: "bvsdiv",
+    ops.SREM: "bvsrem", ops.SHL: "bvshl", ops.LSHR: "bvlshr", ops.ASHR: "bvashr", ops.CONCAT: "bvconcat2",
+    ops.EQ: "bveq_atom", ops.ULT: "bvlt_atom", ops.ULE: "bvle_atom", ops.SLT: "bvslt_atom",
+    ops.SLE: "bvsle_atom", ops.ITE: "ite", ops.SELECT: "application1", ops.STORE: "update1",
+    ops.EXTRACT: "bvextract", ops.ZEXT: "zero_extend", ops.SEXT: "sign_extend",
+}  # fmt: skip
+
+
+class Yices(Backend):
+    _open: ClassVar[int] = 0  # Yices' term table is global, so the last one to close frees it.
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._library = Library(path, "yices_")
+        function = self._function = self._library.function
+        if not Yices._open:
+            function("init", "-")()
+        Yices._open += 1
+        self._logic = {op: function(name, "i") for op, name in _LOGIC.items()}
+        self._operators = {op: function(name, "i") for op, name in _OPERATORS.items()}
+        self._small_constant = function("bvconst_uint64", "iuq")
+        self._vector_type = function("bv_type", "i")
+        self._new_term = function("new_uninterpreted_term", "i")
+        self._new_context = function("new_context", "pp")
+        self._assert = function("assert_formulas", "ipup")
+        self._check = function("check_context", "ipp")
+        self._get_model = function("get_model", "ppi")
+        self._get_value = function("get_bv_value", "ipip")
+        self._free_context = function("free_context", "-p")
+        self._free_model = function("free_model", "-p")
+        self._configs = [self._config(b"QF_BV"), self._config(b"QF_ABV")]
+        self._model: int | None = None
+
+    def _config(self, logic: bytes) -> Any:
+        config = self._function("new_config", "p")()
+        self._function("default_config_for_logic", "ips")(config, logic)
+        self._function("set_config", "ipss")(config, b"mode", b"one-shot")
+        return config
+
+    def constant(self, width: int, value: int) -> Any:
+        if width <= 64:
+            return self._small_constant(width, value)
+        return self._function("parse_bvbin", "is")(f"{value:0{width}b}".encode())
+
+    def truth(self, value: bool) -> Any:
+        return self._function("true" if value else "false", "i")()
+
+    def declare(self, term: Term) -> Any:
+        sort = self._vector_type(term.width)
+        if term.domain:
+            sort = self._function("function_type1", "i")(self._vector_type(term.domain), sort)
+        return self._new_term(sort)
+
+    def logic(self, op: int, args: list[Any]) -> Any:
+        return self._logic[op](*args)
+
+    def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        if op == ops.EXTRACT:
+            return self._operators[op](args[0], offset, offset + width - 1)
+        if op in (ops.ZEXT, ops.SEXT):
+            return self._operators[op](args[0], width - inner)
+        return self._operators[op](*args)
+
+    def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
+        formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
+        if self._model:
+            self._free_model(self._model)
+            self._model = None
+        context = self._new_context(self._configs[has_arrays])
+        try:
+            refused = self._assert(context, len(formulas), (ctypes.c_int * len(formulas))(*formulas))
+            status = -1 if refused else self._check(context, None)
+            if status == _SAT:
+                self._model = self._get_model(context, 1)
+            elif status != _UNSAT:
+                raise UndecidedError(
+                    f"Yices gave no answer: {self._function('error_string', 's')().decode()}"
+                )
+        finally:
+            self._free_context(context)
+        return bool(status == _SAT)
+
+    def read(self, term: Term) -> int:
+        bits = (ctypes.c_int * term.width)()
+        if self._get_value(self._model, self.translator.vector(term), bits):
+            return 0  # Yices has no value for what the query leaves free.
+        return sum([1 << place for place, bit in enumerate(bits[:]) if bit])
+
+    def version(self) -> str:
+        return self._library.text("version")
+
+    def close(self) -> None:
+        if self._model:
+            self._free_model(self._model)
+        for config in self._configs:
+            self._function("free_config", "-p")(config)
+        Yices._open -= 1
+        if not Yices._open:
+            self._function("exit", "-")()

@@ -1,0 +1,135 @@
+"""Z3, through its C API: the `z3` module takes longer to import than a small log takes to solve."""
+
+from __future__ import annotations
+
+import ctypes
+from functools import partial
+from typing import Any
+
+from backends.base import Backend
+from backends.native import Library
+from rewriter import ops
+from rewriter.errors import UndecidedError
+from rewriter.terms import Term
+
+_OPERATORS = {
+    ops.NOT: "bvnot", ops.AND: "bvand", ops.OR: "bvor", ops.XOR: "bvxor", ops.ADD: "bvadd", ops.SUB: "bvsub",
+    ops.MUL: "bvmul", ops.UDIV: "bvudiv", ops.UREM: "bvurem", ops.SDIV: "bvsdiv", ops.SREM: "bvsrem",
+    ops.SHL: "bvshl", ops.LSHR: "bvlshr", ops.ASHR: "bvashr", ops.CONCAT: "concat", ops.EQ: "eq",
+    ops.ULT: "bvult", ops.ULE: "bvule", ops.SLT: "bvslt", ops.SLE: "bvsle", ops.ITE: "ite",
+    ops.SELECT: "select", ops.STORE: "store",
+}  # fmt: skip
+_LOGIC = {ops.NOT: "not", ops.XOR: "xor", ops.EQ: "eq", ops.ITE: "ite"}
+_ARITY = {ops.NOT: 1, ops.ITE: 3, ops.STORE: 3}
+_Pair = ctypes.c_void_p * 2
+
+
+class Z3(Backend):
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._library = Library(path, "Z3_")
+        config = self._library.function("mk_config", "p")()
+        # In a context without reference counts, terms live until it is deleted.
+        self._context = self._library.function("mk_context", "pp")(config)
+        self._library.function("del_config", "-p")(config)
+        self._functions: dict[str, Any] = {}
+        self._call("set_error_handler", "-p", None)
+        bind = self._bind
+        self._operators = {op: bind(f"mk_{n}", "p" + "p" * _ARITY.get(op, 2)) for op, n in _OPERATORS.items()}
+        self._logic = {op: bind(f"mk_{n}", "p" + "p" * _ARITY.get(op, 2)) for op, n in _LOGIC.items()}
+        self._symbols = 0
+        self._model: int | None = None
+        self._tactic = self._sequence(b"simplify", b"bit-blast", b"sat")
+
+    def _bind(self, name: str, signature: str) -> Any:
+        return partial(self._library.function(name, f"{signature[0]}p{signature[1:]}"), self._context)
+
+    def _call(self, name: str, signature: str, *args: Any) -> Any:
+        function = self._functions.get(name)
+        if function is None:
+            function = self._functions[name] = self._bind(name, signature)
+        return function(*args)
+
+    def _sequence(self, *names: bytes) -> Any:
+        whole = None
+        for name in names:
+            tactic = self._call("mk_tactic", "ps", name)
+            self._call("tactic_inc_ref", "-p", tactic)
+            whole = tactic if whole is None else self._call("tactic_and_then", "ppp", whole, tactic)
+            self._call("tactic_inc_ref", "-p", whole)
+        return whole
+
+    def _sort(self, width: int) -> Any:
+        return self._call("mk_bv_sort", "pu", width)
+
+    def constant(self, width: int, value: int) -> Any:
+        if width <= 64:
+            return self._call("mk_unsigned_int64", "pqp", value, self._sort(width))
+        bits = (ctypes.c_bool * width)(*[bool(value >> place & 1) for place in range(width)])
+        return self._call("mk_bv_numeral", "pup", width, bits)
+
+    def truth(self, value: bool) -> Any:
+        return self._call("mk_true" if value else "mk_false", "p")
+
+    def declare(self, term: Term) -> Any:
+        sort = self._sort(term.width)
+        if term.domain:
+            sort = self._call("mk_array_sort", "ppp", self._sort(term.domain), sort)
+        self._symbols += 1
+        return self._call("mk_const", "ppp", self._call("mk_int_symbol", "pi", self._symbols), sort)
+
+    def logic(self, op: int, args: list[Any]) -> Any:
+        if op in (ops.AND, ops.OR):
+            return self._call("mk_and" if op == ops.AND else "mk_or", "pup", 2, _Pair(*args))
+        return self._logic[op](*args)
+
+    def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        if op == ops.EXTRACT:
+            return self._call("mk_extract", "puup", offset + width - 1, offset, args[0])
+        if op in (ops.ZEXT, ops.SEXT):
+            return self._call(
+                "mk_zero_ext" if op == ops.ZEXT else "mk_sign_ext", "pup", width - inner, args[0]
+            )
+        return self._operators[op](*args)
+
+    def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
+        call = self._call
+        formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
+        self._forget_model()
+        solver = call("mk_solver", "p") if has_arrays else call("mk_solver_from_tactic", "pp", self._tactic)
+        call("solver_inc_ref", "-p", solver)
+        try:
+            for formula in formulas:
+                call("solver_assert", "-pp", solver, formula)
+                if call("get_error_code", "i"):  # Going on without the conjunct would answer another query.
+                    raise UndecidedError("Z3 refused a conjunct")
+            status = call("solver_check", "ip", solver)
+            if not status:
+                raise UndecidedError(
+                    f"Z3 gave up: {call('solver_get_reason_unknown', 'sp', solver).decode()}"
+                )
+            if status > 0:
+                self._model = call("solver_get_model", "pp", solver)
+                call("model_inc_ref", "-p", self._model)
+        finally:
+            call("solver_dec_ref", "-p", solver)
+        return bool(status > 0)
+
+    def _forget_model(self) -> None:
+        if self._model:
+            self._call("model_dec_ref", "-p", self._model)
+            self._model = None
+
+    def read(self, term: Term) -> int:
+        result = ctypes.c_void_p()
+        self._call(
+            "model_eval", "bppbp", self._model, self.translator.vector(term), True, ctypes.byref(result)
+        )
+        return int(self._call("get_numeral_binary_string", "sp", result), 2)
+
+    def version(self) -> str:
+        return str(self._library.function("get_full_version", "s")().decode().removeprefix("Z3 "))
+
+    def close(self) -> None:
+        self._forget_model()
+        self._call("del_context", "-")

@@ -1,0 +1,58 @@
+"""The answer to one query."""
+
+from __future__ import annotations
+
+from typing import Any
+
+PHASES = ("parse", "rewrite", "solve", "check")
+
+
+class Answer:
+    """`result` is "sat", "unsat", "unknown" or "error", and speaks of C ∧ ¬Q for every kind of query."""
+
+    __slots__ = (
+        "encoding", "file", "index", "line", "model", "reason", "recorded", "result", "seconds", "solver",
+        "stages", "statistics", "values",
+    )  # fmt: skip
+
+    def __init__(self, result: str, reason: str | None = None) -> None:
+        self.file = ""
+        self.index = 0
+        self.line = 0
+        self.result = result
+        self.reason = reason
+        self.model: dict[str, Any] | None = None
+        self.values: list[int] = []
+        self.solver = ""
+        self.encoding = ""
+        self.seconds: dict[str, float] = dict.fromkeys(PHASES, 0.0)
+        self.stages: dict[str, int] = {}  # how many parts of the query each shortcut, or the solver, settled
+        self.statistics: dict[str, Any] | None = None
+        self.recorded: str | None = None  # the log's own result, if checking was asked for and it has one
+
+    @property
+    def value(self) -> int | None:
+        """The answer to a value query."""
+        return self.values[0] if self.values else None
+
+    @property
+    def differs(self) -> bool:
+        """Whether the log recorded the opposite result."""
+        return self.recorded is not None and self.result in ("sat", "unsat") and self.result != self.recorded
+
+    def as_dict(self) -> dict[str, Any]:
+        """The record that `--format jsonl` prints."""
+        record = {
+            "file": self.file, "index": self.index, "line": self.line, "result": self.result, "model": self.model,
+            "value": self.value, "solver": self.solver, "encoding": self.encoding, "seconds": self.seconds,
+        }  # fmt: skip
+        if len(self.values) > 1:
+            record["values"] = self.values
+        for name in ("reason", "recorded", "statistics"):
+            if getattr(self, name) is not None:
+                record[name] = getattr(self, name)
+        return record
+
+    def __repr__(self) -> str:
+        detail = self.reason or self.values or self.model or ""
+        return f"<Answer {self.file} #{self.index}: {self.result} {str(detail)[:200]}".rstrip() + ">"

@@ -1,0 +1,88 @@
+"""The `memsight` command: finds the subcommand, and turns every failure into a message and a status."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from memsight.version import VERSION
+from rewriter.errors import MemSightError
+
+# Each module has `main(arguments: list[str]) -> int`.
+COMMANDS = {
+    "solve": ("memsight.commands.solve", "answer every query of KQuery or SMT-LIB files"),
+    "rewrite": ("memsight.commands.rewrite", "print the queries with their array reads rewritten"),
+    "explain": ("memsight.commands.explain", "show which queries and arrays cost the time"),
+    "bench": ("bench.command", "compare solvers and encodings on your logs"),
+    "serve": ("memsight.commands.serve", "answer queries on a Unix socket"),
+    "klee": ("memsight.commands.klee", "run an unpatched KLEE with MemSight as its solver"),
+    "solvers": ("memsight.commands.solvers", "list the solvers, and how to get the missing ones"),
+}
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def _usage() -> str:
+    lines = [f"  {name:<9}{purpose}" for name, (_, purpose) in COMMANDS.items()]
+    return "\n".join(
+        ["usage: memsight COMMAND [OPTIONS]", "", *lines, "", "`memsight COMMAND --help` tells more."]
+    )
+
+
+def main(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else ""
+    if name in COMMANDS:
+        status: int = __import__(COMMANDS[name][0], fromlist=["main"]).main(arguments[1:])
+        return status
+    if name in ("-h", "--help", "help", "--version"):
+        print(f"memsight {VERSION}" if name == "--version" else _usage())
+        return 0
+    print(f"memsight: there is no command {name!r}\n" if name else "", _usage(), sep="", file=sys.stderr)
+    return BAD_INPUT
+
+
+def _guard(program: str, command: Callable[[list[str]], int], failure: int) -> int:
+    try:
+        try:
+            return command(sys.argv[1:])
+        except SystemExit as stop:
+            return stop.code if isinstance(stop.code, int) else 0
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except MemSightError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or 'cannot write the output'}: {error.strerror or error}"
+    except MemoryError:
+        message = "out of memory"
+    except Exception as error:
+        if os.environ.get("MEMSIGHT_TRACEBACK"):
+            raise
+        message = f"internal error: {error!r}; MEMSIGHT_TRACEBACK=1 shows where"
+    print(f"{program}: {message}", file=sys.stderr)
+    return failure
+
+
+def run_program(program: str, command: Callable[[list[str]], int], failure: int = BAD_INPUT) -> NoReturn:
+    """Run `command` on the process's arguments and exit, with no traceback whatever happens."""
+    sys.set_int_max_str_digits(0)
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        print(f"{program}: cannot write the output: it is closed", file=sys.stderr)
+        os._exit(failure)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = _guard(program, command, failure)
+    if status in (failure, PIPE_CLOSED):  # Python would try to flush again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)
+
+
+def run() -> NoReturn:
+    run_program("memsight", main)

@@ -1,0 +1,56 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+from memsight.options import ENCODINGS, SHORTCUTS, Options
+
+_LIMITS = {
+    "max_size": "characters in one statement, and bytes in one requested array",
+    "max_depth": "levels of nesting",
+    "max_width": "bits in one value",
+    "max_terms": "terms that one query may expand to",
+}
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # Left to find the width itself, argparse imports shutil for every option that is added.
+    return argparse.HelpFormatter(
+        prog, width=min(os.get_terminal_size().columns or 80, 100) if os.isatty(1) else 100
+    )
+
+
+def new_parser(command: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=f"memsight {command}", description=description, formatter_class=_formatter, allow_abbrev=False
+    )
+
+
+def add_rewriting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", choices=ENCODINGS, help="what a read becomes (default: auto)")
+    limits = parser.add_argument_group("limits")
+    defaults = Options()
+    for name, meaning in _LIMITS.items():
+        text = f"{meaning} (default: {getattr(defaults, name):,})"
+        limits.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=text)
+
+
+def add_solving(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--solver", help="auto (the default), yices, z3, stp, bitwuzla, or an SMT-LIB solver's command line")
+    add("--timeout", type=float, metavar="SECONDS", help="for each query (default: none)")
+    add(
+        "--shortcuts",
+        metavar="LIST",
+        help=f"all (the default), none, or some of {','.join(SHORTCUTS)}; no-NAME drops one",
+    )
+    add("--max-memory", type=int, metavar="MB", help="address space of each worker (default: no limit)")
+    add_rewriting(parser)
+
+
+def options_from(arguments: argparse.Namespace, **fixed: Any) -> Options:
+    given = {name: getattr(arguments, name, None) for name in Options().keywords()}
+    return Options(**{name: value for name, value in given.items() if value is not None} | fixed)

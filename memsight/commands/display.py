@@ -1,0 +1,88 @@
+"""Answers as a person reads them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from memsight.answer import PHASES, Answer
+
+MOST_CELLS = 32  # of an array on one line; JSON Lines has them all
+
+
+def printable(text: str) -> str:
+    """A user's name or path, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else ascii(text)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.2f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, (list, dict)) and len(value) > MOST_CELLS:
+        head = str(value[:MOST_CELLS] if isinstance(value, list) else dict(list(value.items())[:MOST_CELLS]))
+        return f"{head[:-1]}, ... {len(value) - MOST_CELLS} more{head[-1]}"
+    return str(value)
+
+
+def answer_line(answer: Answer) -> str:
+    line = f"{printable(answer.file)}:{answer.line}: query {answer.index}: {answer.result}"
+    if answer.result == "error":
+        return line
+    line += f" in {duration(sum(answer.seconds.values()))}"
+    for value in answer.values:
+        line += f"  value = {value}"
+    for name, value in (answer.model or {}).items():
+        line += f"  {printable(name)} = {_value(value)}"
+    if answer.differs:
+        return f"{line}  DIFFERS: the log has {answer.recorded}"
+    return f"{line}  ({printable(answer.reason)})" if answer.reason else line
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.results = {"sat": 0, "unsat": 0, "unknown": 0, "error": 0}
+        self.seconds = dict.fromkeys(PHASES, 0.0)
+        self.stages: dict[str, int] = {}
+        self.compared = 0
+        self.differences = 0
+        self.damaged = False  # outside any query
+        self.configuration = ""
+
+    def add(self, answer: Answer) -> None:
+        self.results[answer.result] += 1
+        for phase, seconds in answer.seconds.items():
+            self.seconds[phase] += seconds
+        for stage, count in answer.stages.items():
+            self.stages[stage] = self.stages.get(stage, 0) + count
+        if answer.recorded is not None and answer.result in ("sat", "unsat"):
+            self.compared += 1
+            self.differences += answer.differs
+        self.configuration = self.configuration or f" (solver {answer.solver}, encoding {answer.encoding})"
+
+    def total(self) -> int:
+        return sum(self.results.values())
+
+    def status(self) -> int:
+        if self.differences:
+            return 1
+        return 2 if self.damaged or self.results["error"] else 3 if self.results["unknown"] else 0
+
+    def text(self, wall: float, checked: bool) -> str:
+        total = self.total()
+        counts = ", ".join(f"{count} {result}" for result, count in self.results.items() if count)
+        lines = [f"{total} {'query' if total == 1 else 'queries'} in {duration(wall)}{self.configuration}"]
+        if total:
+            lines[0] += f": {counts}"
+            lines.append(
+                "time: " + ", ".join(f"{phase} {duration(time)}" for phase, time in self.seconds.items())
+            )
+        if self.stages:
+            busiest = sorted(self.stages.items(), key=lambda item: -item[1])
+            lines.append("stages: " + ", ".join(f"{stage} {count}" for stage, count in busiest))
+        if checked:
+            agreed, skipped = self.compared - self.differences, total - self.compared
+            lines.append(
+                f"check: {agreed} agree with the log, {self.differences} differ, {skipped} not compared"
+            )
+        return "\n".join(lines)

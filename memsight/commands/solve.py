@@ -1,0 +1,90 @@
+"""`memsight solve`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterable
+from time import perf_counter
+
+from memsight.answer import Answer
+from memsight.commands import arguments as shared
+from memsight.commands.display import Summary, answer_line, printable
+from memsight.commands.progress import Progress
+from memsight.engine.supervisor import Outcome, Supervisor
+from parsers.splitting import split_files
+from parsers.units import Pause
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = shared.new_parser("solve", "Answer every query of KQuery or SMT-LIB files: plain, gzip or xz.")
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="a file or a klee-out-N folder; none or - is standard input")
+    add("--check", action="store_true", help="compare with the answers recorded in the log")
+    add("--format", choices=("text", "jsonl"), default="text", help="a line for a person, or a JSON object")
+    add("--quiet", "-q", action="store_true", help="print no line for each query")
+    add("--jobs", "-j", type=int, metavar="N", help="workers; the output keeps its order (default: 1)")
+    shared.add_solving(parser)
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    options = shared.options_from(arguments)
+    if not arguments.files and os.isatty(0):
+        print("memsight: reading queries from the terminal; Ctrl-D ends", file=sys.stderr)
+    with Supervisor(options, fork=True) as supervisor:
+        events = split_files(arguments.files or ["-"], options.limits(), arguments.check)
+        return present(supervisor.run(events), arguments)
+
+
+def _formatter(name: str) -> Callable[[Answer], str]:
+    if name == "text":
+        return answer_line
+    import json
+
+    return lambda answer: json.dumps(answer.as_dict())
+
+
+def present(outcomes: Iterable[Outcome], arguments: argparse.Namespace) -> int:
+    """Print the outcomes as they come, and return the exit status."""
+    start = perf_counter()
+    summary, progress = Summary(), Progress()
+    line_for = _formatter(arguments.format)
+    shares_terminal = progress.enabled and sys.stdout.isatty()
+    files = list(arguments.files)
+    said = ""
+    try:
+        for outcome in outcomes:
+            if isinstance(outcome, Pause):
+                sys.stdout.flush()
+                continue
+            if isinstance(outcome, Answer):
+                summary.add(outcome)
+                if not arguments.quiet:
+                    if shares_terminal:
+                        progress.clear()
+                    sys.stdout.write(line_for(outcome) + "\n")
+                complaint = _complaint(outcome)
+                if progress.due() or (shares_terminal and not arguments.quiet and progress.started):
+                    fraction = files.index(outcome.file) / len(files) if outcome.file in files[1:] else None
+                    progress.show(fraction, f"{summary.total()} queries, {printable(outcome.file)}")
+            else:
+                summary.damaged, complaint = True, str(outcome)
+            if complaint and complaint != said:  # A damaged declaration spoils each query that uses it.
+                progress.clear()
+                print(printable(complaint), file=sys.stderr)
+                said = complaint
+    finally:
+        progress.clear()
+    sys.stdout.flush()
+    if arguments.format == "text":
+        print(summary.text(perf_counter() - start, arguments.check), file=sys.stderr)
+    return summary.status()
+
+
+def _complaint(answer: Answer) -> str | None:
+    if answer.differs:
+        return f"{answer.file}:{answer.line}: query {answer.index}: {answer.reason}"
+    return answer.reason if answer.result == "error" else None

@@ -1,0 +1,48 @@
+"""From a checked model to what a query asked to be told of it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rewriter import ops
+from rewriter.evaluate import DEFAULT, Evaluator
+from rewriter.query import Request
+from rewriter.terms import Term
+
+
+def report(requests: list[Request], evaluator: Evaluator) -> dict[str, Any]:
+    """By name: a number or Boolean, a list of cells from 0 upward, or other cells by their index."""
+    shown: dict[str, Any] = {}
+    arrays: dict[str, dict[Any, Any]] = {}
+    for request in requests:
+        term = request.term
+        base = term.args[0] if term.op == ops.TABLE else term
+        if base.op == ops.ARRAY and base.value >= 0 and request.indices is None:
+            shown[request.name] = list(term.cells) if term is not base else _whole(base, evaluator)
+            continue
+        value = evaluator.value(term)
+        if not term.domain:
+            shown[request.name] = bool(value) if request.boolean else value
+            continue
+        cells = shown[request.name] = arrays.setdefault(request.name, {})
+        if request.indices is None:
+            indices = sorted(evaluator.known_indices(term))
+            if default := evaluator.read(term, DEFAULT):
+                cells["default"] = bool(default) if request.boolean else default
+        else:
+            indices = [evaluator.value(index) for index in request.indices]
+        for index in indices:
+            value = evaluator.read(term, index)
+            cells[index] = bool(value) if request.boolean else value
+    for name, cells in arrays.items():
+        if all(index in cells for index in range(len(cells))):
+            shown[name] = [cells[index] for index in range(len(cells))]
+    return shown
+
+
+def _whole(array: Term, evaluator: Evaluator) -> list[int]:
+    cells = [0] * array.value
+    for (term, index), value in evaluator.model.items():
+        if term is array and 0 <= index < array.value:
+            cells[index] = value
+    return cells

@@ -1,0 +1,98 @@
+"""The one pipeline: read, rewrite, pass down the stages, check. It runs in the calling process."""
+
+from __future__ import annotations
+
+import gc
+from time import perf_counter
+
+from backends import registry
+from memsight.answer import Answer
+from memsight.engine import reporting, stages, statistics
+from memsight.engine.stages.base import Tally
+from memsight.engine.stages.solver import Solver
+from memsight.engine.workspace import BUDGET, Workspace
+from memsight.options import Options
+from parsers.units import Unit
+from rewriter import ops
+from rewriter.errors import InputError, MemSightError, UndecidedError
+from rewriter.evaluate import Evaluator, Model
+from rewriter.extensionality import Extensionality
+from rewriter.query import Query
+from rewriter.terms import Term
+
+
+class Session:
+    """Owns the terms, every memo and the solver. It has no deadline: that takes a worker."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._name, self._location = registry.resolve(options.solver)
+        self._tally = Tally()
+        self.budget = BUDGET
+        self.workspace = self._new_workspace()
+        self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
+        self._stages = stages.assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
+
+    def _new_workspace(self) -> Workspace:
+        # Tables that stay arrays are given as KLEE's own back ends give them.
+        return Workspace(
+            self._options.encoding, self._options.limits(), "stores" if self._name == "stp" else "equalities"
+        )
+
+    def tidy(self) -> None:
+        """Between queries: start afresh if the memos have outgrown their budget."""
+        if self.workspace.size() + sum([stage.size() for stage in self._stages]) > self.budget:
+            self.solver.close()
+            self.workspace = self._new_workspace()
+            self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
+            self._stages = stages.assemble(
+                self.solver, self._options.shortcuts, self.workspace.rewriter, self._tally
+            )
+            self._tally.clear()
+            gc.collect()
+
+    def close(self) -> None:
+        self.solver.close()
+
+    def answer(self, unit: Unit) -> Answer:
+        answer = Answer("unknown")
+        self._tally.clear()
+        start = perf_counter()
+        try:
+            query = self.workspace.read(unit)
+            answer.seconds["parse"] = perf_counter() - start
+            self._solve(query, answer)
+        except InputError as error:
+            answer.result, answer.reason = "error", str(unit.locate(error))
+        except MemSightError as error:
+            answer.reason = str(error)
+        answer.stages = self._tally.stages
+        return answer
+
+    def _solve(self, query: Query, answer: Answer) -> None:
+        terms, rewriter, tally = self.workspace.terms, self.workspace.rewriter, self._tally
+        start = perf_counter()
+        assertions = query.assertions(terms)
+        reduced = Extensionality(terms, assertions)
+        conjuncts = rewriter.prepare(reduced.assertions)
+        prepared = perf_counter()
+        model = self._decide(conjuncts)
+        solved = perf_counter()
+        answer.seconds["rewrite"] = prepared - start + tally.encoding_seconds
+        answer.seconds["solve"] = solved - prepared - tally.encoding_seconds
+        if model is not None:
+            evaluator = Evaluator(reduced.complete(dict(model)))
+            if not evaluator.satisfies(assertions):
+                raise UndecidedError("the model that was found fails the query, so it is withheld")
+            values = [evaluator.value(term) for term in query.values]
+            answer.model, answer.values = reporting.report(query.requests, evaluator), values
+            answer.seconds["check"] = perf_counter() - solved
+        if self._options.statistics:
+            answer.statistics = statistics.gather(rewriter, assertions, tally.sent)
+        answer.result = "unsat" if model is None else "sat"
+
+    def _decide(self, conjuncts: list[Term]) -> Model | None:
+        if conjuncts and conjuncts[0].op != ops.CONST:
+            return self._stages[-1].solve(conjuncts)
+        self._tally.count("rewriting")
+        return None if conjuncts else {}

@@ -1,0 +1,31 @@
+"""The interface of a stage."""
+
+from __future__ import annotations
+
+from rewriter.evaluate import Model
+from rewriter.terms import Term
+
+
+class Stage:
+    def solve(self, conjuncts: list[Term]) -> Model | None:
+        """A model of the simplified conjuncts, or None if there is none. Nobody may change the model."""
+        raise NotImplementedError
+
+    def size(self) -> int:
+        """What it remembers, in about as many terms as would take the same memory."""
+        return 0
+
+
+class Tally:
+    """What happened to the query in hand."""
+
+    def __init__(self) -> None:
+        self.stages: dict[str, int] = {}
+        self.encoding_seconds = 0.0
+        self.sent: list[Term] = []  # to the solver
+
+    def count(self, stage: str) -> None:
+        self.stages[stage] = self.stages.get(stage, 0) + 1
+
+    def clear(self) -> None:
+        self.stages, self.encoding_seconds, self.sent = {}, 0.0, []

@@ -1,0 +1,24 @@
+"""The shortcut `ranges`: a conjunct that the bounds of the others make false needs no solver."""
+
+from __future__ import annotations
+
+from memsight.engine.stages.base import Stage, Tally
+from rewriter.bounds import Bounds
+from rewriter.evaluate import Model
+from rewriter.pipeline import Rewriter
+from rewriter.terms import Term
+
+
+class RangeCheck(Stage):
+    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+        self._below = below
+        self._rewriter = rewriter
+        self._tally = tally
+
+    def solve(self, conjuncts: list[Term]) -> Model | None:
+        bounds = Bounds(self._rewriter.simplifier, self._rewriter.functions, conjuncts)
+        bounds.range(conjuncts[-1])  # KLEE knows that the older ones have a model.
+        if bounds.contradictory:
+            self._tally.count("ranges")
+            return None
+        return self._below.solve(conjuncts)

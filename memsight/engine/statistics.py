@@ -1,0 +1,13 @@
+"""What `statistics=True` adds to an answer. It is gathered outside the timed phases."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rewriter.pipeline import Rewriter
+from rewriter.terms import Term, postorder
+
+
+def gather(rewriter: Rewriter, assertions: list[Term], sent: list[Term]) -> dict[str, Any]:
+    """`assertions` are as they were parsed; `sent` is what reached the solver."""
+    return {"terms_before": len(postorder(assertions)), "terms_after": len(postorder(sent))}

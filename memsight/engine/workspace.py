@@ -1,0 +1,46 @@
+"""One table of terms, with the readers and the rewriter that work on it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from parsers.limits import Limits
+from parsers.reader import Reader
+from parsers.units import Unit
+from rewriter.pipeline import Rewriter
+from rewriter.query import Query
+from rewriter.terms import Terms
+
+BUDGET: Final = 200_000  # terms, or what takes as much memory
+
+
+class Workspace:
+    """Past its budget it is dropped whole: evicting piecemeal would break interning and leak in solvers."""
+
+    def __init__(self, encoding: str, limits: Limits, tables: str = "equalities") -> None:
+        self.terms = Terms()
+        self.rewriter = Rewriter(self.terms, encoding, tables)
+        self._limits = limits
+        self._readers: dict[str, Reader] = {}
+
+    def read(self, unit: Unit) -> Query:
+        """Raises InputError, which `Unit.locate` completes."""
+        if unit.error is not None:
+            raise unit.error
+        self.terms.allow(self._limits.max_terms)
+        reader = self._readers.get(unit.language)
+        if reader is None:
+            reader = self._readers[unit.language] = self._new_reader(unit.language)
+        return reader.read(unit)
+
+    def _new_reader(self, language: str) -> Reader:
+        if language == "kquery":
+            from parsers.kquery.reader import KQueryReader
+
+            return KQueryReader(self.terms, self._limits)
+        from parsers.smtlib.reader import SmtlibReader
+
+        return SmtlibReader(self.terms, self._limits)
+
+    def size(self) -> int:
+        return self.terms.count + self.terms.cell_count // 256 + self.rewriter.functions.size()

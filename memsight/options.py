@@ -1,0 +1,69 @@
+"""How queries are to be answered. The API's keywords and the commands' options have the same names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from parsers.limits import Limits
+from rewriter.errors import UsageError
+
+ENCODINGS = ("auto", "tree", "chain", "arrays")
+SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "guess")
+_DEFAULT = Limits()
+
+
+class Options:
+    def __init__(
+        self,
+        *,
+        solver: str = "auto",
+        encoding: str = "auto",
+        timeout: float | None = None,
+        jobs: int = 1,
+        shortcuts: str | Iterable[str] = "all",
+        statistics: bool = False,
+        max_memory: int | None = None,
+        max_size: int = _DEFAULT.max_size,
+        max_depth: int = _DEFAULT.max_depth,
+        max_width: int = _DEFAULT.max_width,
+        max_terms: int = _DEFAULT.max_terms,
+    ) -> None:
+        if encoding not in ENCODINGS:
+            raise UsageError(f"the encoding {encoding!r} is none of {', '.join(ENCODINGS)}")
+        self.solver = solver
+        self.encoding = encoding
+        self.timeout = timeout
+        self.jobs = jobs
+        self.shortcuts = _shortcuts(shortcuts)
+        self.statistics = statistics
+        self.max_memory = max_memory  # megabytes of address space for each worker
+        self.max_size = max_size
+        self.max_depth = max_depth
+        self.max_width = max_width
+        self.max_terms = max_terms
+        for name in ("timeout", "jobs", "max_memory", "max_size", "max_depth", "max_width", "max_terms"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < (1e9 if name == "timeout" else 1 << 40):
+                raise UsageError(
+                    f"{name.replace('_', '-')} must be a positive number of a sane size, not {value}"
+                )
+
+    def keywords(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def replace(self, **changes: Any) -> Options:
+        return Options(**(self.keywords() | changes))
+
+    def limits(self) -> Limits:
+        return Limits(self.max_size, self.max_depth, self.max_width, self.max_terms)
+
+
+def _shortcuts(chosen: str | Iterable[str]) -> tuple[str, ...]:
+    """From names, "all", "none", or names with "no-" before them, which are taken out of all."""
+    names = [name.strip() for name in chosen.split(",")] if isinstance(chosen, str) else list(chosen)
+    for name in names:
+        if name.removeprefix("no-") not in SHORTCUTS and name not in ("all", "none"):
+            raise UsageError(f"the shortcut {name!r} is none of all, none, {', '.join(SHORTCUTS)}")
+    everything = "all" in names or (bool(names) and all(name.startswith("no-") for name in names))
+    return tuple(name for name in SHORTCUTS if (everything or name in names) and f"no-{name}" not in names)

@@ -1,0 +1,128 @@
+"""From a file's bytes to text: compression, encoding and line ends, all told by content."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import select
+import stat
+from collections.abc import Iterator
+from typing import Any
+
+from rewriter.errors import InputError
+
+CHUNK = 1 << 18
+PATIENCE = 0.25  # seconds of silence after which a writer is taken to be waiting for an answer
+
+WAITING = 0  # Among the chunks: nothing can be read just now,
+IDLE = 1  # and nothing has come for a while.
+
+_GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
+_UNREADABLE = {
+    b"BZh": "bzip2 data; unpack it, or pipe it through bzcat",
+    b"\x28\xb5\x2f\xfd": "zstd data; unpack it, or pipe it through zstdcat",
+    b"PK\x03\x04": "a zip archive; unpack it first",
+    b"KTEST": "a KLEE test case, not a query; record queries with --use-query-log or --write-kqueries",
+    b"BC\xc0\xde": "LLVM bitcode, not a query; run KLEE on it with --use-query-log",
+}
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_chunks(descriptor: int) -> Iterator[bytes | int]:
+    may_wait = not stat.S_ISREG(os.fstat(descriptor).st_mode)
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    while True:
+        if may_wait and not poll.poll(0):
+            yield WAITING
+            if not poll.poll(PATIENCE * 1000):
+                yield IDLE
+                poll.poll()
+        data = os.read(descriptor, CHUNK)
+        if not data:
+            return
+        yield data
+
+
+def _peek(chunks: Iterator[bytes | int], size: int) -> tuple[bytes, Iterator[bytes | int]]:
+    head = b""
+    for chunk in chunks:
+        if isinstance(chunk, bytes):
+            head += chunk
+        if len(head) >= size:
+            break
+
+    def again() -> Iterator[bytes | int]:
+        yield head
+        yield from chunks
+
+    return head, again()
+
+
+def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
+    import zlib
+
+    if kind == "xz":
+        import lzma
+    damage = lzma.LZMAError if kind == "xz" else zlib.error
+    stream: Any = None
+    for data in chunks:
+        if isinstance(data, int):
+            yield data
+            continue
+        more = True
+        while more:
+            if stream is None:
+                data = data.lstrip(b"\0")  # Streams may follow each other, with padding between.
+                if not data:
+                    break
+                stream = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(31)
+            try:
+                # Small steps: what a step had unpacked before it met damage is lost.
+                text = stream.decompress(data, CHUNK // 8)
+            except damage as error:
+                raise InputError(f"the {kind} data is damaged ({error})") from None
+            yield text
+            if stream.eof:
+                data, stream = stream.unused_data, None
+            else:
+                data = getattr(stream, "unconsumed_tail", b"")
+                more = bool(text or data)
+    if stream is not None:
+        raise InputError(f"the {kind} data is cut short")
+
+
+def _encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    for mark, what in _UNREADABLE.items():
+        if head.startswith(mark):
+            raise InputError(f"this is {what}")
+    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
+        return "utf-16-le"
+    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
+        return "utf-16-be"
+    if b"\0" in head[:64]:
+        raise InputError("this is binary data, not KQuery or SMT-LIB text")
+    return "utf-8"
+
+
+def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
+    """The text, with every line end as a line feed. Raises InputError after the last text that is whole."""
+    head, chunks = _peek(chunks, len(_XZ))
+    if head.startswith((_GZIP, _XZ)):
+        head, chunks = _peek(_unpack(chunks, "xz" if head.startswith(_XZ) else "gzip"), 4)
+    encoding = _encoding(head)
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"  # KLEE's names can be any bytes.
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    for chunk in chunks:
+        # Files that were joined end to end have a byte order mark each.
+        yield chunk if isinstance(chunk, int) else decoder.decode(chunk).replace("\ufeff", "")
+    yield decoder.decode(b"", final=True)

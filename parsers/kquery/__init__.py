@@ -1,0 +1,1 @@
+"""KQuery, the language of KLEE and kleaver."""

@@ -1,0 +1,220 @@
+"""What KQuery's forms mean: the terms that KLEE's solver back ends make of them. Both readers use it."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from parsers.limits import Limits
+from parsers.names import decimal, shown, unmask
+from rewriter import ops
+from rewriter.errors import InputError, past_limit
+from rewriter.query import Query, Request
+from rewriter.terms import Term, Terms
+
+Operand = Term | str  # A string is a number, `true` or `false`, and its place gives it its width.
+Declaration = tuple[str, int, bytes, tuple[str, int, int] | None]  # masked name, size, cells, its error
+
+ARITHMETIC: Final = {
+    "Add": ops.ADD, "Sub": ops.SUB, "Mul": ops.MUL, "UDiv": ops.UDIV, "SDiv": ops.SDIV, "URem": ops.UREM,
+    "SRem": ops.SREM, "And": ops.AND, "Or": ops.OR, "Xor": ops.XOR, "Shl": ops.SHL, "LShr": ops.LSHR,
+    "AShr": ops.ASHR,
+}  # fmt: skip
+COMPARISONS: Final = {"Eq": ops.EQ, "Ult": ops.ULT, "Ule": ops.ULE, "Slt": ops.SLT, "Sle": ops.SLE}
+_NEGATED: Final = {"Ne": ops.EQ, "Uge": ops.ULT, "Ugt": ops.ULE, "Sge": ops.SLT, "Sgt": ops.SLE}
+READS: Final = ("Read", "ReadLSB", "ReadMSB")
+_ARITY: Final = {
+    **dict.fromkeys([*ARITHMETIC, *COMPARISONS, *_NEGATED, *READS, "Extract"], 2),
+    **dict.fromkeys(["Not", "NotOptimized", "Neg", "ZExt", "SExt"], 1),
+    "Select": 3,
+}
+_NUMBER: Final = re.compile(r"([+-]?)(?:0x([0-9a-fA-F_]+)|0o([0-7_]+)|0b([01_]+)|([0-9][0-9_]*))")
+_NO_LABEL: Final = re.compile(r"w[0-9]+|true|false")
+
+
+def number(word: str) -> int:
+    match = _NUMBER.fullmatch(word)
+    digits = match.group(match.lastindex or 0).replace("_", "") if match else ""
+    if match is None or not digits:
+        if word[0] in "+-0123456789":
+            raise InputError(f"{shown(word)} is not a number")
+        raise InputError(f"{shown(word)} is not a label that has been defined")
+    radix = (16, 8, 2, 10)[(match.lastindex or 0) - 2]
+    value = decimal(digits) if radix == 10 else int(digits, radix)
+    return -value if match.group(1) == "-" else value
+
+
+def check_label(label: str) -> None:
+    if _NO_LABEL.fullmatch(label):
+        raise InputError(f"{shown(label)} cannot be a label")
+
+
+class Builder:
+    def __init__(self, terms: Terms, limits: Limits) -> None:
+        self.terms = terms
+        self.limits = limits
+        self.declared: dict[str, Declaration] = {}
+        self._arrays: dict[Declaration, Term] = {}
+
+    def array(self, name: str) -> Term:
+        declaration = self.declared.get(name)
+        if declaration is None:
+            raise InputError(f"the array {shown(name)} is not declared")
+        array = self._arrays.get(declaration)
+        if array is None:
+            _, size, cells, error = declaration
+            if error is not None:
+                raise InputError(*error)
+            base = self.terms.array(unmask(name), 32, 8, size)
+            array = self._arrays[declaration] = self.terms.table(base, cells)
+        return array
+
+    def width(self, digits: str) -> int:
+        bits = self.limits.width(decimal(digits))
+        if not bits:
+            raise InputError("a width of 0 bits is not allowed")
+        return bits
+
+    def constant(self, width: str, word: str) -> Term:
+        return self.terms.const(self.width(width[1:]), number(word))
+
+    def typed(self, operand: Operand, width: int, role: str) -> Term:
+        """`operand` as a bit-vector of `width` bits or, if that is 0, of its own width."""
+        if isinstance(operand, Term):
+            term = operand
+        elif operand in ("true", "false"):
+            term = self.terms.const(1, int(operand == "true"))
+        else:
+            value = number(operand)
+            if not width:
+                raise InputError(f"{role} needs a width: write (wN {operand[:40]})")
+            return self.terms.const(width, value)
+        if term.domain:
+            raise InputError(f"{role} is an array, not an expression")
+        if width and term.width != width:
+            raise InputError(f"{role} has {term.width} bits where {width} are needed")
+        return term
+
+    def update(self, base: Term, writes: list[tuple[Operand, Operand]]) -> Term:
+        for index, value in reversed(writes):
+            base = self.terms.store(
+                base, self.typed(index, 32, "a write's index"), self.typed(value, 8, "a write's value")
+            )
+        self.limits.depth(base.depth)
+        return base
+
+    def apply(self, operator: str, width: str, operands: list[Operand]) -> Term:
+        """`width` is as it was written, such as "w8", or empty. A read's last operand is its array."""
+        name = operator.rstrip("0123456789")
+        arity = _ARITY.get(name, -1)
+        if arity < 0 and name != "Concat":
+            raise InputError(f"{shown(operator)} is not an operator")
+        # KLEE's --pc-* options can also print the width as `Add32` or `Add 32`.
+        digits = operator[len(name) :]
+        if width and digits:
+            raise InputError(f"{operator} is given two widths")
+        digits = digits or width[1:]
+        first = operands[0] if operands else ""
+        bare = isinstance(first, str) and first.isascii() and first.isdigit()
+        if not digits and bare and (len(operands) == arity + 1 or (arity < 0 and len(operands) > 1)):
+            digits, operands = str(first), operands[1:]
+        if not operands or (len(operands) != arity and arity >= 0):
+            raise InputError(f"{name} takes {max(arity, 1)} operands, not {len(operands)}")
+        term = self._apply(name, self.width(digits) if digits else 0, operands)
+        self.limits.depth(term.depth)
+        return term
+
+    def _apply(self, name: str, stated: int, operands: list[Operand]) -> Term:
+        terms, role, width = self.terms, f"an operand of {name}", stated or 1
+        if name in COMPARISONS or name in _NEGATED:
+            sized = [
+                self.typed(o, 0, role) for o in operands if isinstance(o, Term) or o in ("true", "false")
+            ]
+            a, b = [self.typed(operand, sized[0].width if sized else 0, role) for operand in operands]
+            if name in _NEGATED:
+                return terms.invert(terms.binary(_NEGATED[name], a, b))
+            return terms.binary(COMPARISONS[name], a, b)
+        if name in ARITHMETIC:
+            a, b = [self.typed(operand, width, role) for operand in operands]
+            result = terms.binary(ARITHMETIC[name], a, b)
+            if name != "AShr":
+                return result
+            # KLEE's back ends give 0 for a shift by the width or more, whatever the sign.
+            return terms.ite(
+                terms.binary(ops.ULT, b, terms.const(width, width)), result, terms.const(width, 0)
+            )
+        if name in READS:
+            return self._read(name, width, self.typed(operands[0], 32, "an index"), operands[1])
+        if name == "Concat":
+            return self._concat(width, operands)
+        if name == "Extract":
+            return self._extract(width, operands[0], self.typed(operands[1], 0, role))
+        if name == "Select":
+            arms = [self.typed(operand, width, role) for operand in operands[1:]]
+            return terms.ite(self.typed(operands[0], 1, "a condition"), arms[0], arms[1])
+        if name in ("ZExt", "SExt"):
+            return terms.resize(
+                self.typed(operands[0], 0, role), width, ops.ZEXT if name == "ZExt" else ops.SEXT
+            )
+        if name == "NotOptimized":
+            return self.typed(operands[0], stated, role)
+        a = self.typed(operands[0], width, role)
+        return terms.invert(a) if name == "Not" else terms.binary(ops.SUB, terms.const(width, 0), a)
+
+    def _read(self, name: str, width: int, index: Term, array: Operand) -> Term:
+        terms = self.terms
+        if not isinstance(array, Term) or not array.domain:
+            raise InputError(f"the last operand of {name} must be an array")
+        result = terms.select(array, index)
+        if name == "Read":
+            return result
+        if width % 8:
+            raise InputError(f"the width of {name} must be a multiple of 8, not {width}")
+        for offset in range(1, width // 8):
+            if index.op == ops.CONST:
+                byte = terms.cell(array, index.value + offset)
+            else:
+                byte = terms.select(array, terms.binary(ops.ADD, terms.const(32, offset), index))
+            result = terms.binary(ops.CONCAT, *((byte, result) if name == "ReadLSB" else (result, byte)))
+        return result
+
+    def _concat(self, width: int, operands: list[Operand]) -> Term:
+        # KLEE prints a constant operand with no width: it has the bits that the others leave.
+        role = "an operand of Concat"
+        sized = [self.typed(o, 0, role) for o in operands if isinstance(o, Term) or o in ("true", "false")]
+        rest = width - sum([part.width for part in sized])
+        bare = len(operands) - len(sized)
+        if rest < bare or (rest and not bare):
+            raise InputError(f"the operands of Concat do not add up to its {width} bits")
+        own = rest if bare == 1 else 0
+        parts = [
+            self.typed(o, 0 if isinstance(o, Term) or o in ("true", "false") else own, role) for o in operands
+        ]
+        result = parts.pop()
+        while parts:
+            result = self.terms.binary(ops.CONCAT, parts.pop(), result)
+        return result
+
+    def _extract(self, width: int, offset: Operand, source: Term) -> Term:
+        if isinstance(offset, Term):
+            raise InputError("the offset of Extract must be a bare number")
+        low = number(offset)
+        if low < 0 or low + width > source.width:
+            raise InputError(f"Extract reaches past the {source.width} bits of its operand")
+        return self.terms.extract(source, width, low)
+
+    def request(self, name: str) -> Request:
+        array, size = self.array(name), self.declared[name][1]
+        if size > self.limits.max_size:
+            raise past_limit(f"the size of the array {shown(name)}", size, self.limits.max_size, "max-size")
+        return Request(unmask(name), array)
+
+    def query(
+        self, constraints: list[Operand], goal: Operand, values: list[Operand], arrays: list[Request]
+    ) -> Query:
+        return Query(
+            [self.typed(constraint, 1, "a constraint") for constraint in constraints],
+            self.typed(goal, 1, "the query expression"),
+            [self.typed(value, 0, "an entry of the value list") for value in values],
+            arrays,
+        )

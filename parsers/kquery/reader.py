@@ -1,0 +1,49 @@
+"""From a unit of KQuery to a query."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from parsers import names
+from parsers.kquery.builder import Builder
+from parsers.kquery.fast import FastReader
+from parsers.limits import Limits
+from parsers.reader import Reader
+from parsers.units import Unit
+from rewriter.query import Query
+from rewriter.terms import Terms
+
+
+class KQueryReader(Reader):
+    def __init__(self, terms: Terms, limits: Limits, fast: bool = True) -> None:
+        super().__init__()
+        self._builder = Builder(terms, limits)
+        self._fast = FastReader(self._builder) if fast else None
+        self._context: list[Any] = []
+        self._count = 0
+        self._odd_names: list[str] = []
+
+    def read(self, unit: Unit) -> Query:
+        self._enter(unit.context, unit.count)
+        text, line, column = unit.statements[0]
+        if self._odd_names:
+            text = names.mask_all(text, self._odd_names)
+        query = self._fast.read(text) if self._fast else None
+        if query is None:
+            from parsers.kquery.reference import read_query
+
+            self.fallbacks += 1
+            query = read_query(self._builder, (text, line, column))
+        return query
+
+    def _enter(self, context: list[Any], count: int) -> None:
+        declared = self._builder.declared
+        if context is not self._context or count < self._count:
+            self._context, self._count, self._odd_names = context, 0, []
+            declared.clear()
+        for declaration in context[self._count : count]:
+            name = declaration[0]
+            if name not in declared and names.unmask(name) != name:
+                self._odd_names.append(names.unmask(name))
+            declared[name] = declaration
+        self._count = count

@@ -1,0 +1,17 @@
+"""The interface of a language's reader."""
+
+from __future__ import annotations
+
+from parsers.units import Unit
+from rewriter.query import Query
+
+
+class Reader:
+    """Builds its queries in one table of terms, and remembers what the units of a log repeat."""
+
+    def __init__(self) -> None:
+        self.fallbacks = 0  # statements that needed the grammar
+
+    def read(self, unit: Unit) -> Query:
+        """Raises InputError."""
+        raise NotImplementedError

@@ -1,0 +1,130 @@
+"""What the two splitters share: a buffer that knows its place in the file, and the recorded answers."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Final
+
+from parsers.limits import Limits
+from parsers.units import Event, Statement, Unit
+from rewriter.errors import InputError, past_limit
+
+HEADER: Final = r" Query \d+ -- Type"  # after the comment sign, at the start of each entry of a log
+_RECORDED: Final = re.compile(
+    r"[#;] +(?:(Is Valid: true|Validity: 1|Solvable: false)"  # unsat
+    r"|Is Valid: false|Validity: (?:0|-1)|Solvable: true|Result: \w+)[ \t]*\n"
+)
+_HEADER: Final = re.compile(HEADER)
+
+
+class Scanner:
+    def __init__(self, language: str, limits: Limits, recorded: bool) -> None:
+        self.language = language
+        self.limits = limits
+        self.recorded = recorded
+        self.buffer = ""
+        self.position = 0
+        self.final = False
+        self.events: list[Event] = []
+        self.context: list[Any] = []
+        self.held: Unit | None = None  # It waits for what follows it: requests, or its recorded answer.
+        self.is_log = False
+        self._line = 1
+        self._column = 1
+        self._skipping = False
+
+    def feed(self, text: str, final: bool = False) -> list[Event]:
+        self.buffer = self.buffer[self.position :] + text + ("\n" if final else "")
+        self.position = 0
+        self.final = final
+        while (not self._skipping or self._skip()) and self.step():
+            pass
+        if final:
+            self.finish()
+        elif self.unread() > self.limits.max_size and not self._skipping:
+            self.lose(self.too_large(self.unread()))
+            self.take(self.position + 1)
+            self._skipping = True
+        events, self.events = self.events, []
+        return events
+
+    def unread(self) -> int:
+        return len(self.buffer) - self.position
+
+    def lines_read(self) -> int:
+        return self._line
+
+    def _skip(self) -> bool:
+        end = self.next_statement(self.position)
+        self._skipping = end < 0
+        self.take(max(self.position, len(self.buffer) - 4096) if end < 0 else end)
+        return not self._skipping
+
+    def peek(self, end: int) -> Statement:
+        return self.buffer[self.position : end], self._line, self._column
+
+    def take(self, end: int) -> Statement:
+        statement = self.peek(end)
+        text = statement[0]
+        last = text.rfind("\n")
+        if last < 0:
+            self._column += len(text)
+        else:
+            self._line += text.count("\n")
+            self._column = len(text) - last
+        self.position = end
+        return statement
+
+    def here(self, cause: str) -> InputError:
+        return InputError(cause, self._line, self._column)
+
+    def too_large(self, size: int) -> InputError:
+        error = past_limit("the size of this statement", size, self.limits.max_size, "max-size")
+        error.line, error.column = self._line, self._column
+        return error
+
+    def note_comments(self, comments: str) -> bool:
+        """Take the held query's answer from them. True if they begin a new entry of a log."""
+        header = _HEADER.search(comments)
+        if self.recorded and self.held is not None:
+            answer = _RECORDED.search(comments, 0, header.start() if header else len(comments))
+            if answer is not None:
+                self.held.recorded = "unsat" if answer.group(1) else "sat"
+                self.release()
+        if header is not None:
+            self.is_log = True
+            self.release()
+        return header is not None
+
+    def hold(self, statement: Statement, error: InputError | None = None) -> Unit:
+        self.release()
+        unit = self.held = Unit(self.language, [statement], self.context, len(self.context))
+        unit.error = error
+        return unit
+
+    def release(self) -> None:
+        if self.held is not None:
+            self.events.append(self.held)
+            self.held = None
+
+    def idle(self) -> list[Event]:
+        """The writer has gone quiet. An entry of a log is known to go on, so it stays held."""
+        if not self.is_log and not self.buffer[self.position :].strip():
+            self.release()
+        events, self.events = self.events, []
+        return events
+
+    def step(self) -> bool:
+        """Consume a statement. False if more text is needed first."""
+        raise NotImplementedError
+
+    def next_statement(self, start: int) -> int:
+        """Where reading can go on after damage, or -1."""
+        raise NotImplementedError
+
+    def lose(self, error: InputError) -> None:
+        """The statement that starts here cannot be kept."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        raise NotImplementedError

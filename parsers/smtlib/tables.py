@@ -1,0 +1,73 @@
+"""Recovers constant tables from assertions about single cells."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from rewriter import ops
+from rewriter.query import Query, Request
+from rewriter.terms import Term, Terms, pack, split_conjunction, substitute
+
+FEWEST_CELLS: Final = 16  # Fewer are ordinary constraints on an input.
+
+# One line of KLEE's definition of a constant array.
+_CELL: Final = (
+    r"\(assert \(=  \(select {0} \(_ bv({1}[0-9]{{1,9}}) 32\) \) "
+    r"(?:\(_ bv({1}[0-9]{{1,3}}) 8\)|#x({1}[0-9a-fA-F]{{2}})|#b({1}[01]{{8}})) \) \)\n"
+)
+FIRST_CELL: Final = "(assert (=  (select "
+
+
+def block_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{_CELL.format(re.escape(name), '?:')})++")
+
+
+def read_block(text: str) -> tuple[str, bytes] | None:
+    """The name and the cells, if `text` is nothing but KLEE's assertions of cells 0, 1, 2… of one array."""
+    name = text[len(FIRST_CELL) : text.find(" (_ bv")]
+    lines = re.findall(_CELL.format(re.escape(name), ""), text)
+    values = [int(dec) if dec else int(hexa, 16) if hexa else int(bits, 2) for _, dec, hexa, bits in lines]
+    in_order = [int(line[0]) for line in lines] == list(range(len(lines)))
+    whole = bool(lines) and block_pattern(name).fullmatch(text) is not None
+    return (name, bytes(values)) if whole and in_order and max(values) < 256 else None
+
+
+def recover(terms: Terms, query: Query) -> Query:
+    """`query` with each array that has many asserted cells replaced by itself with those cells written.
+
+    The assertions stay, so two that conflict still make the query unsatisfiable.
+    """
+    stated: dict[Term, dict[int, int]] = {}
+    for conjunct in split_conjunction(terms, query.constraints):
+        if conjunct.op == ops.EQ:
+            read, value = conjunct.args if conjunct.args[1].op == ops.CONST else conjunct.args[::-1]
+            if (
+                read.op == ops.SELECT
+                and value.op == read.args[1].op == ops.CONST
+                and read.args[0].op == ops.ARRAY
+            ):
+                stated.setdefault(read.args[0], {})[read.args[1].value] = value.value
+    tables = {
+        array: _written(terms, array, cells) for array, cells in stated.items() if len(cells) >= FEWEST_CELLS
+    }
+    if not tables:
+        return query
+    requests: list[Request] = []
+    for request in query.requests:
+        term, *indices = substitute(terms, [request.term, *(request.indices or [])], tables)
+        requests.append(
+            Request(request.name, term, None if request.indices is None else indices, request.boolean)
+        )
+    return Query(substitute(terms, query.constraints, tables), requests=requests)
+
+
+def _written(terms: Terms, array: Term, cells: dict[int, int]) -> Term:
+    size = 0
+    while size in cells:
+        size += 1
+    version = terms.table(array, pack(array.width, [cells[index] for index in range(size)]))
+    for index, value in cells.items():
+        if index >= size:
+            version = terms.store(version, terms.const(array.domain, index), terms.const(array.width, value))
+    return version

@@ -1,0 +1,121 @@
+"""Cuts files of either language into units, as their text arrives."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from parsers import decoding
+from parsers.limits import Limits
+from parsers.scanner import Scanner
+from parsers.units import Event, Pause, Unit
+from rewriter.errors import InputError
+
+STDIN = "<stdin>"
+# The first thing that only one language has. Nothing in a comment counts, but its sign does.
+_EVIDENCE = re.compile(
+    r"(#|\(\s*query\b|\barray\s)|;|\(\s*(?:set-|declare-|define-|check-sat|assert\b|push\b|reset\b)"
+)
+_LOGS = ("solver-queries", "all-queries")
+_SUFFIXES = (".kquery", ".pc", ".smt2")
+
+
+def _scanner(text: str, final: bool, limits: Limits, recorded: bool) -> Scanner | None:
+    evidence = _EVIDENCE.search(text)
+    if evidence is None and not final and len(text) < decoding.CHUNK:
+        return None
+    if evidence is None or evidence.group(1):
+        from parsers.kquery.splitter import KQuerySplitter
+
+        return KQuerySplitter(limits, recorded)
+    from parsers.smtlib.splitter import SmtlibSplitter
+
+    return SmtlibSplitter(limits, recorded)
+
+
+def _events(texts: Iterator[str | int], limits: Limits, recorded: bool) -> Iterator[Event]:
+    scanner: Scanner | None = None
+    pending: list[str] = []
+    size = 0
+    failure: InputError | None = None
+    final = False
+    while not final:
+        try:
+            text = next(texts, None)
+        except InputError as error:
+            text, failure = None, error
+        except OSError as error:
+            text, failure = None, InputError(error.strerror or str(error))
+        final = text is None
+        if isinstance(text, str):
+            pending.append(text)
+            size += len(text)
+            # An unfinished statement is scanned again only once it has doubled.
+            if scanner is not None and size < scanner.unread():
+                continue
+        scanner = scanner or _scanner("".join(pending), final, limits, recorded)
+        if scanner is not None:
+            yield from scanner.feed("".join(pending), final)
+            pending, size = [], 0
+            if text == decoding.IDLE:
+                yield from scanner.idle()
+        if isinstance(text, int):
+            yield Pause()
+    if failure is not None:
+        if scanner is not None and scanner.lines_read() > 2:
+            failure.line, failure.column = scanner.lines_read() - 1, 1
+        yield failure
+
+
+def split_chunks(
+    chunks: Iterator[bytes | int], name: str, limits: Limits, recorded: bool = False
+) -> Iterator[Event]:
+    """The events of one file, given as `decoding.read_chunks` gives it."""
+    index = 0
+    for event in _events(decoding.decode(chunks), limits, recorded):
+        if isinstance(event, Unit):
+            event.file, event.index = name, index
+            index += 1
+        elif isinstance(event, InputError):
+            event.file = name
+        yield event
+
+
+def split_text(text: str | bytes, name: str, limits: Limits, recorded: bool = False) -> Iterator[Event]:
+    data = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    return split_chunks(iter([data]), name, limits, recorded)
+
+
+def find_logs(folder: str) -> list[str]:
+    """The query logs of a `klee-out-N` folder or, if it has none, its other query files.
+
+    Of a log that was written in both languages, only the KQuery one is taken.
+    """
+    found: dict[str, str] = {}
+    names = sorted(os.listdir(folder))
+    for suffix in _SUFFIXES:
+        for name in names:
+            plain = name.removesuffix(".gz").removesuffix(".xz")
+            if plain.endswith(suffix):
+                stem = plain.removesuffix(suffix)
+                same_run = stem in _LOGS or re.fullmatch(r"test\d{6}", stem)
+                found.setdefault(stem if same_run else name, os.path.join(folder, name))
+    return [found[stem] for stem in _LOGS if stem in found] or sorted(found.values())
+
+
+def split_files(paths: Iterable[str], limits: Limits, recorded: bool = False) -> Iterator[Event]:
+    """The events of files, of folders' logs and, for `-`, of standard input."""
+    for path in paths:
+        try:
+            if path == "-":
+                yield from split_chunks(decoding.read_chunks(0), STDIN, limits, recorded)
+            elif not os.path.isdir(path):
+                with open(path, "rb", buffering=0) as file:
+                    yield from split_chunks(decoding.read_chunks(file.fileno()), path, limits, recorded)
+            elif logs := find_logs(path):
+                yield from split_files(logs, limits, recorded)
+            else:
+                yield InputError("no query log here; run KLEE with --use-query-log=solver:kquery", file=path)
+        except OSError as error:
+            yield InputError(error.strerror or str(error), file=path)

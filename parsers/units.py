@@ -1,0 +1,50 @@
+"""What a splitter cuts its input into. Units hold only text and plain values, so they can be shipped."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rewriter.errors import InputError
+
+Statement = tuple[str, int, int]  # text, line, column
+
+
+class Unit:
+    """One query: its own statements, and `context[:count]`, the declarations and assertions in scope.
+
+    A context is only ever appended to, so whoever has seen a part of that same list needs only the rest.
+    """
+
+    __slots__ = ("context", "count", "error", "file", "index", "language", "recorded", "statements")
+
+    def __init__(self, language: str, statements: list[Statement], context: list[Any], count: int) -> None:
+        self.language = language
+        self.statements = statements
+        self.context = context
+        self.count = count
+        self.file = ""
+        self.index = 0
+        self.error: InputError | None = None  # Set if it is too damaged to be worth reading.
+        self.recorded: str | None = None  # The log's own result, if that was asked for.
+
+    @property
+    def line(self) -> int:
+        return self.statements[0][1]
+
+    def locate(self, error: InputError) -> InputError:
+        """`error` with this file's name, and with this query's place if it has none of its own."""
+        line, column = (error.line, error.column) if error.line else self.statements[0][1:]
+        return InputError(error.cause, line, column, self.file)
+
+
+class Pause:
+    """The input has nothing more for now, so whoever is waiting for answers should get them."""
+
+
+# An InputError among the events is damage that belongs to no query.
+Event = Unit | Pause | InputError
+
+
+def place(statement: Statement, line: int, column: int) -> tuple[int, int]:
+    """The position in the file of a position in `statement`."""
+    return statement[1] + line - 1, column + statement[2] - 1 if line == 1 else column

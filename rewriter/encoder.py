@@ -1,0 +1,164 @@
+"""Turns simplified terms into what a solver gets: loads expanded, and cells as variables."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from rewriter import cases, ops, ranges
+from rewriter.cases import Runs
+from rewriter.lanes import ByteFunctions
+from rewriter.loads import Loads
+from rewriter.ranges import Range
+from rewriter.simplify import Simplifier
+from rewriter.terms import Cells, Term, pack, postorder
+
+NESTED_LOAD_BUDGET: Final = 200_000  # ITE nodes past which `auto` leaves a read to the solver's arrays
+TABULATED_CELLS: Final = 64  # `auto` tabulates a function of one byte whose lookups reach more cells
+
+_REBUILD: Final = 0
+_SAME_AS: Final = 1
+_PLACEHOLDER: Final = 2
+_TABULATE: Final = 3
+
+
+class Encoder:
+    """Its memos hold across queries, because a read of a base array becomes a placeholder that says
+    nothing of other reads. `rewriter.implicit` relates the placeholders of each query."""
+
+    def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, tables: str) -> None:
+        self._s = s
+        self._terms = s.terms
+        self._loads = loads
+        self._functions = functions
+        self._encoding = loads.encoding
+        self._tables = tables
+        self._encoded: dict[Term, Term] = {}
+        self._plans: dict[Term, tuple[int, tuple[Term, ...]]] = {}
+        self._inputs: dict[Term, list[Term]] = {}
+        self._runs: dict[tuple[int, int, int, int, int], Runs] = {}
+        self._weights: dict[Term, int] = {}
+        self._roots: dict[Term, Term] = {}
+        self._facts: dict[Term, list[Term]] = {}
+        self.origins: dict[Term, Term] = {}  # placeholder → the read that it stands for
+
+    def encode(self, root: Term) -> Term:
+        encoded = self._encoded
+        stack = [root]
+        while stack:
+            term = stack[-1]
+            if term not in encoded:
+                plan = self._plans.get(term)
+                if plan is None:
+                    plan = self._plans[term] = self._plan(term)
+                how, parts = plan
+                args = [encoded[part] for part in parts if part in encoded]
+                if len(args) < len(parts):
+                    stack.extend(parts)
+                    continue
+                encoded[term] = self._build(term, how, args)
+            stack.pop()
+        return encoded[root]
+
+    def inputs(self, root: Term) -> list[Term]:
+        """Under a term that has been encoded: the variables, the arrays that were kept, and the reads
+        that became placeholders."""
+        found = self._inputs.get(root)
+        if found is None:
+            found = []
+            seen = {root}
+            stack = [root]
+            while stack:
+                term = stack.pop()
+                how, parts = self._plans[term]
+                if how == _PLACEHOLDER or term.op in (ops.VAR, ops.ARRAY, ops.TABLE):
+                    found.append(term)
+                for part in parts:
+                    if part not in seen:
+                        seen.add(part)
+                        stack.append(part)
+            self._inputs[root] = found
+        return found
+
+    def table_facts(self, table: Term) -> list[Term]:
+        """What must be asserted of a TABLE that was kept."""
+        facts = self._facts.get(table)
+        if facts is None:
+            terms, base = self._terms, table.args[0]
+            facts = self._facts[table] = [
+                terms.binary(ops.EQ, terms.cell(base, index), terms.const(base.width, value))
+                for index, value in enumerate(table.cells if self._tables == "equalities" else b"")
+            ]
+        return facts
+
+    def _plan(self, term: Term) -> tuple[int, tuple[Term, ...]]:
+        """How `term` is to be encoded, and the terms that must be encoded first."""
+        if term.op == ops.SELECT and not self._keeps_array(term):
+            loaded = self._loads.load(self._s, term)
+            return (_PLACEHOLDER, term.args[1:]) if loaded is None else (_SAME_AS, (loaded,))
+        if term.op == ops.WINDOW:  # Its bounds are asserted beside it.
+            return _SAME_AS, term.args[:1]
+        if term.leaf is not None and self._encoding == "auto" and self._weight(term) > TABULATED_CELLS:
+            return _TABULATE, (term.leaf,)
+        return _REBUILD, term.args
+
+    def _keeps_array(self, read: Term) -> bool:
+        array, index = read.args
+        if self._encoding == "auto" and array.op == ops.STORE:
+            records = self._loads.memories.replay(self._s, array).candidates(index)
+            nested = len([record for record in records if record.value.wide or record.address.wide])
+            if nested * len(records) <= NESTED_LOAD_BUDGET:
+                return False
+        elif self._encoding != "arrays":
+            return False
+        return self._root(array).op in (ops.ARRAY, ops.TABLE)  # Not every solver has the other kinds.
+
+    def _root(self, array: Term) -> Term:
+        versions: list[Term] = []
+        while array.op == ops.STORE and array not in self._roots:
+            versions.append(array)
+            array = array.args[0]
+        root = self._roots.get(array, array)
+        for version in versions:
+            self._roots[version] = root
+        return root
+
+    def _weight(self, root: Term) -> int:
+        """The cells that the lookups of a function of one byte reach, counted as in a tree."""
+        weights = self._weights
+        for term in postorder([root], weights):
+            below = sum([weights[arg] for arg in term.args])
+            own = ranges.count(term.args[0].range) if term.op == ops.LOOKUP else 0
+            weights[term] = min(below + own, TABULATED_CELLS + 1)
+        return weights[root]
+
+    def _build(self, term: Term, how: int, args: list[Term]) -> Term:
+        terms = self._terms
+        if how == _SAME_AS:
+            return args[0]
+        if how == _PLACEHOLDER:
+            array, index = term.args
+            name = f"{array.name}.{index.value}" if index.op == ops.CONST else f"{array.name}.at"
+            placeholder = terms.fresh(name, term.width)
+            self.origins[placeholder] = term
+            return placeholder
+        if how == _TABULATE and term.leaf is not None:
+            cells = pack(term.width, self._functions.values(term))
+            return self._look_up(term.width, terms.number(cells), cells, args[0], term.leaf.range)
+        if term.op == ops.LOOKUP:
+            return self._look_up(term.width, term.value, term.cells, args[0], term.args[0].range)
+        if term.op == ops.TABLE and self._tables != "whole":
+            array = args[0]
+            for place, value in enumerate(term.cells if self._tables == "stores" else b""):
+                array = terms.store(array, terms.const(term.domain, place), terms.const(term.width, value))
+            return array
+        return terms.make(term.op, term.width, tuple(args), term.value) if args else term
+
+    def _look_up(self, width: int, number: int, cells: Cells, index: Term, facts: Range) -> Term:
+        first, step = ranges.progression(facts)
+        key = (number, width, first, facts.high, step)
+        runs = self._runs.get(key)
+        if runs is None:
+            runs = self._runs[key] = cases.table_runs(self._terms, width, cells, facts)
+        if self._encoding == "chain":
+            return cases.chain(self._terms, index, facts, runs, runs.values[-1])
+        return cases.tree(self._terms, index, facts, runs)

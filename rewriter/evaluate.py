@@ -1,0 +1,162 @@
+"""The value of a term under a model. Every model is checked by this, so it uses no rewriting."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from rewriter import ops
+from rewriter.terms import Term
+
+# Keyed by (ARRAY, index) or (VAR, 0). The key (ARRAY, DEFAULT) gives every cell that has no entry.
+# What has no entry at all is 0.
+Model = dict[tuple[Term, int], int]
+DEFAULT: Final = -1
+
+
+def input_key(term: Term) -> tuple[Term, int]:
+    """Where a model keeps a variable, or a base array's cell at a constant index."""
+    return (term.args[0], term.args[1].value) if term.args else (term, 0)
+
+
+def signed(value: int, width: int) -> int:
+    return value - (value >> width - 1 << width)
+
+
+def unary(term: Term, a: int) -> int:
+    op = term.op
+    if op == ops.ZEXT:
+        return a
+    if op == ops.LOOKUP:
+        return term.cells[a] if a < len(term.cells) else 0
+    mask = (1 << term.width) - 1
+    if op == ops.EXTRACT:
+        return a >> term.value & mask
+    return a ^ mask if op == ops.NOT else signed(a, term.args[0].width) & mask
+
+
+def binary(op: int, width: int, a: int, b: int) -> int:
+    """`a` op `b`, where `b` has `width` bits."""
+    if op >= ops.EQ:
+        if op >= ops.SLT:
+            a, b = signed(a, width), signed(b, width)
+        holds = a == b if op == ops.EQ else a < b if op in (ops.ULT, ops.SLT) else a <= b
+        return 1 if holds else 0
+    if op == ops.CONCAT:
+        return a << width | b
+    if op <= ops.XOR:
+        return a & b if op == ops.AND else a | b if op == ops.OR else a ^ b
+    mask = (1 << width) - 1
+    if op <= ops.MUL:
+        return (a + b if op == ops.ADD else a - b if op == ops.SUB else a * b) & mask
+    if op >= ops.SHL:
+        b = min(b, width)
+        return (a << b if op == ops.SHL else a >> b if op == ops.LSHR else signed(a, width) >> b) & mask
+    return _divide(op, width, a, b) & mask
+
+
+def _divide(op: int, width: int, a: int, b: int) -> int:
+    if op in (ops.SDIV, ops.SREM):
+        a, b = signed(a, width), signed(b, width)
+    if op in (ops.UDIV, ops.SDIV):
+        quotient = abs(a) // abs(b) if b else -1
+        return quotient if (a < 0) == (b < 0) else -quotient
+    remainder = abs(a) % abs(b) if b else abs(a)
+    return -remainder if a < 0 else remainder
+
+
+def ternary(op: int, a: int, b: int, c: int) -> int:
+    if op == ops.WINDOW:
+        return a if b <= a <= c else b
+    return b if a else c
+
+
+class Evaluator:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._values: dict[Term, int] = {}
+
+    def input(self, term: Term, index: int) -> int:
+        """A variable or a base array's cell. One that the model lacks is added, so it can be reported."""
+        value = self.model.get((term, index))
+        if value is None:
+            value = self.model[term, index] = self.model.get((term, DEFAULT), 0)
+        return value
+
+    def satisfies(self, conjuncts: list[Term]) -> bool:
+        for conjunct in conjuncts:  # noqa: SIM110 - a generator costs more than most conjuncts
+            if not self.value(conjunct):
+                return False
+        return True
+
+    def value(self, root: Term) -> int:
+        """The value of a bit-vector. An array is 0, and `read` then gives its cells."""
+        values = self._values
+        stack = [root]
+        while stack:
+            term = stack[-1]
+            ready = True
+            for arg in term.args:
+                if arg not in values:
+                    if arg.op == ops.CONST:
+                        values[arg] = arg.value
+                    else:
+                        stack.append(arg)
+                        ready = False
+            if ready:
+                stack.pop()
+                if term not in values:
+                    values[term] = self._apply(term)
+        return values[root]
+
+    def _apply(self, term: Term) -> int:
+        values, op, args = self._values, term.op, term.args
+        if term.domain:
+            return 0
+        if op == ops.SELECT:
+            return self.read(args[0], values[args[1]])
+        if len(args) == 2:
+            if args[0].domain:
+                return 1 if self._same_array(args[0], args[1]) else 0
+            return binary(op, args[1].width, values[args[0]], values[args[1]])
+        if len(args) == 1:
+            return unary(term, values[args[0]])
+        if args:
+            return ternary(op, values[args[0]], values[args[1]], values[args[2]])
+        return term.value if op == ops.CONST else self.input(term, 0)
+
+    def read(self, array: Term, index: int) -> int:
+        """A cell of an array that has been through `value`."""
+        values = self._values
+        while array.op != ops.ARRAY:
+            args = array.args
+            if array.op == ops.STORE:
+                if values[args[1]] == index:
+                    return values[args[2]]
+            elif array.op == ops.FILL:
+                return values[args[0]]
+            elif array.op == ops.TABLE and 0 <= index < len(array.cells):
+                return array.cells[index]
+            array = self._beneath(array)
+        return self.input(array, index)
+
+    def _beneath(self, array: Term) -> Term:
+        if array.op == ops.ITE:
+            return array.args[1 if self._values[array.args[0]] else 2]
+        return array.args[0]
+
+    def known_indices(self, array: Term) -> set[int]:
+        """The indices outside which an evaluated array holds its default."""
+        found: set[int] = set()
+        while array.op not in (ops.ARRAY, ops.FILL):
+            if array.op == ops.STORE:
+                found.add(self._values[array.args[1]])
+            found.update(range(len(array.cells)))
+            array = self._beneath(array)
+        found.update([index for term, index in self.model if term is array and index != DEFAULT])
+        return found
+
+    def _same_array(self, left: Term, right: Term) -> bool:
+        indices = self.known_indices(left) | self.known_indices(right)
+        if len(indices) < 1 << left.domain:
+            indices.add(DEFAULT)
+        return all(self.read(left, index) == self.read(right, index) for index in indices)

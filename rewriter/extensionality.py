@@ -1,0 +1,89 @@
+"""Equality of whole arrays, reduced to equalities of cells so that every solver can take it.
+
+Two arrays can differ only at an index that the query names, at a witness that we add for them, or
+at all the unnamed indices alike; one more index, unlike the others, stands for those.
+"""
+
+from __future__ import annotations
+
+from rewriter import ops
+from rewriter.evaluate import DEFAULT, Evaluator, Model
+from rewriter.terms import Term, Terms, postorder, split_conjunction, substitute
+
+
+class Extensionality:
+    """`assertions` is satisfiable if and only if the given ones are, and compares no arrays."""
+
+    def __init__(self, terms: Terms, assertions: list[Term]) -> None:
+        self._terms = terms
+        self._arrays: list[Term] = []
+        self._indices: dict[int, dict[Term, None]] = {}  # by their width
+        self._unnamed: dict[int, Term] = {}
+        self.assertions = self._eliminate(assertions) if terms.compares_arrays else assertions
+
+    def _eliminate(self, assertions: list[Term]) -> list[Term]:
+        terms = self._terms
+        # An asserted difference needs its witness and nothing else.
+        assertions = [
+            self._differ(c.args[0]) if c.op == ops.NOT and _compares_arrays(c.args[0]) else c
+            for c in split_conjunction(terms, assertions)
+        ]
+        flags = {t: terms.fresh("equal", 1) for t in postorder(assertions) if _compares_arrays(t)}
+        if not flags:
+            return assertions
+        assertions += [terms.binary(ops.OR, flag, self._differ(atom)) for atom, flag in flags.items()]
+        self._collect(assertions)
+        for width in dict.fromkeys([atom.args[0].domain for atom in flags]):
+            assertions += self._cover(width)
+        for atom, flag in flags.items():
+            assertions += [
+                terms.implies(flag, self._agree(atom, i)) for i in self._indices[atom.args[0].domain]
+            ]
+        self._indices = {
+            w: dict.fromkeys(substitute(terms, list(i), flags)) for w, i in self._indices.items()
+        }
+        return substitute(terms, assertions, flags)
+
+    def _agree(self, atom: Term, index: Term) -> Term:
+        left, right = [self._terms.select(array, index) for array in atom.args]
+        return self._terms.binary(ops.EQ, left, right)
+
+    def _differ(self, atom: Term) -> Term:
+        return self._terms.invert(self._agree(atom, self._terms.fresh("witness", atom.args[0].domain)))
+
+    def _collect(self, assertions: list[Term]) -> None:
+        for term in postorder(assertions):
+            if term.op == ops.ARRAY:
+                self._arrays.append(term)
+            elif term.op in (ops.SELECT, ops.STORE):
+                self._indices.setdefault(term.args[1].width, {})[term.args[1]] = None
+            elif term.op == ops.TABLE:
+                for index in range(len(term.cells)):
+                    self._indices.setdefault(term.domain, {})[self._terms.const(term.domain, index)] = None
+
+    def _cover(self, width: int) -> list[Term]:
+        terms, named = self._terms, self._indices[width]
+        if len(named) >> width:  # There may be no index left over, so name them all.
+            self._indices[width] = {terms.const(width, index): None for index in range(1 << width)}
+            return []
+        unnamed = self._unnamed[width] = terms.fresh("unnamed", width)
+        unlike = [terms.invert(terms.binary(ops.EQ, unnamed, index)) for index in named]
+        named[unnamed] = None
+        return unlike
+
+    def complete(self, model: Model) -> Model:
+        """A model of the given assertions, from one of `assertions`."""
+        if not self._unnamed:
+            return model
+        evaluator = Evaluator(model)
+        whole = {key: value for key, value in model.items() if key[0].domain not in self._unnamed}
+        for array in self._arrays:
+            if array.domain in self._unnamed:
+                for index in self._indices[array.domain]:
+                    whole[array, evaluator.value(index)] = evaluator.input(array, evaluator.value(index))
+                whole[array, DEFAULT] = evaluator.input(array, evaluator.value(self._unnamed[array.domain]))
+        return whole
+
+
+def _compares_arrays(term: Term) -> bool:
+    return term.op == ops.EQ and term.args[0].domain != 0

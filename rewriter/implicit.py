@@ -1,0 +1,103 @@
+"""Implicit writes: within one query, reads of one untouched cell of one base array must agree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from rewriter import ops
+from rewriter.encoder import Encoder
+from rewriter.evaluate import Evaluator, Model
+from rewriter.ranges import may_alias
+from rewriter.simplify import Simplifier
+from rewriter.terms import Term, Terms
+
+MOST_PAIRS: Final = 5000  # Past this, `auto` lets the solver's array theory relate the reads.
+
+
+class Rewritten:
+    """A query as a solver gets it, and the way back from that solver's model."""
+
+    def __init__(self, s: Simplifier, encoder: Encoder, conjuncts: list[Term], may_keep_arrays: bool) -> None:
+        self._s = s
+        self._encoder = encoder
+        self.conjuncts = [encoder.encode(conjunct) for conjunct in conjuncts]
+        self._variables: list[Term] = []
+        self._reads: dict[Term, list[Term]] = {}  # by base array
+        self._kept: set[Term] = set()
+        tables: list[Term] = []
+        for term in {term: None for conjunct in conjuncts for term in encoder.inputs(conjunct)}:
+            if term.op == ops.VAR:
+                self._variables.append(term)
+            elif term.op == ops.SELECT:
+                self._reads.setdefault(term.args[0], []).append(term)
+            elif term.op == ops.ARRAY:
+                self._kept.add(term)
+            else:
+                tables.append(term)
+        for array, reads in self._reads.items():
+            symbolic = [read for read in reads if read.args[1].op != ops.CONST]
+            if array in self._kept or (may_keep_arrays and len(symbolic) * len(reads) > 2 * MOST_PAIRS):
+                self._tie_to_array(array, reads)
+            elif symbolic:
+                self._relate(symbolic, [read for read in reads if read.args[1].op == ops.CONST])
+        self._own = len(self.conjuncts)
+        for table in tables:
+            self.conjuncts.extend(encoder.table_facts(table))
+
+    @property
+    def has_arrays(self) -> bool:
+        return bool(self._kept)
+
+    def _tie_to_array(self, array: Term, reads: list[Term]) -> None:
+        terms, encode = self._s.terms, self._encoder.encode
+        self._kept.add(array)
+        for read in reads:
+            self.conjuncts.append(
+                terms.binary(ops.EQ, encode(read), terms.select(array, encode(read.args[1])))
+            )
+
+    def _relate(self, symbolic: list[Term], earlier: list[Term]) -> None:
+        """Each read takes the value of any earlier one that it meets; if none, its placeholder is free."""
+        terms, encode = self._s.terms, self._encoder.encode
+        for read in symbolic:
+            index = read.args[1]
+            for other in earlier:
+                if may_alias(index.range, other.args[1].range):
+                    meets = self._s.binary(ops.EQ, other.args[1], index)
+                    if meets.range.high:
+                        agree = terms.binary(ops.EQ, encode(other), encode(read))
+                        self.conjuncts.append(terms.implies(encode(meets), agree))
+            earlier.append(read)
+
+    def model(self, value_of: Callable[[Term], int]) -> Model:
+        """The model in the original inputs. `value_of` asks the solver for a variable or a constant cell."""
+        solver = _SolverModel(self._s.terms, value_of)
+        model: Model = {}
+        if self._kept:
+            for conjunct in self.conjuncts[: self._own]:
+                solver.value(conjunct)
+            model = {key: value for key, value in solver.model.items() if key[0].domain}
+        for variable in self._variables:
+            model[variable, 0] = solver.input(variable, 0)
+        encode = self._encoder.encode
+        for array, reads in self._reads.items():
+            for read in reads:
+                index = read.args[1]
+                place = index.value if index.op == ops.CONST else solver.value(encode(index))
+                model[array, place] = solver.input(encode(read), 0)
+        return model
+
+
+class _SolverModel(Evaluator):
+    def __init__(self, terms: Terms, value_of: Callable[[Term], int]) -> None:
+        super().__init__({})
+        self._terms = terms
+        self._value_of = value_of
+
+    def input(self, term: Term, index: int) -> int:
+        value = self.model.get((term, index))
+        if value is None:
+            value = self._value_of(self._terms.cell(term, index) if term.domain else term)
+            self.model[term, index] = value
+        return value

@@ -1,0 +1,123 @@
+"""Evaluation under many assignments at once: a term's value is a list with one lane for each."""
+
+from __future__ import annotations
+
+from itertools import compress
+
+from rewriter import evaluate, ops, ranges
+from rewriter.ranges import Range
+from rewriter.terms import Term, postorder
+
+
+def apply(term: Term, args: list[list[int]]) -> list[int]:
+    """The lanes of a term that reads no array, from the lanes of its arguments."""
+    op, first = term.op, args[0]
+    mask = (1 << term.width) - 1
+    if len(args) == 1:
+        if op == ops.ZEXT:
+            return first
+        if op == ops.NOT:
+            return [a ^ mask for a in first]
+        if op == ops.EXTRACT:
+            offset = term.value
+            return [a >> offset & mask for a in first]
+        return [evaluate.unary(term, a) for a in first]
+    second = args[1]
+    if op == ops.ITE:
+        return [b if a else c for a, b, c in zip(first, second, args[2])]  # noqa: B905
+    if op == ops.WINDOW:
+        return [evaluate.ternary(op, a, b, c) for a, b, c in zip(first, second, args[2])]  # noqa: B905
+    return _binary(op, term.args[1].width, mask, first, second)
+
+
+def _binary(op: int, width: int, mask: int, first: list[int], second: list[int]) -> list[int]:
+    # The common operators are spelt out, as a call for each lane would cost more than the work.
+    lanes = range(len(first))
+    if op == ops.EQ:
+        return [1 if first[n] == second[n] else 0 for n in lanes]
+    if op == ops.ULT:
+        return [1 if first[n] < second[n] else 0 for n in lanes]
+    if op == ops.ADD:
+        return [first[n] + second[n] & mask for n in lanes]
+    if op == ops.AND:
+        return [first[n] & second[n] for n in lanes]
+    if op == ops.OR:
+        return [first[n] | second[n] for n in lanes]
+    if op == ops.CONCAT:
+        return [first[n] << width | second[n] for n in lanes]
+    return [evaluate.binary(op, width, first[n], second[n]) for n in lanes]
+
+
+class ByteFunctions:
+    """Terms that depend on one input of at most 8 bits, tabulated over all its values.
+
+    A *domain* is a set of such values, as an integer with a byte per value: 1 if it is in the set.
+    """
+
+    def __init__(self) -> None:
+        self._lanes: list[dict[Term, list[int]]] = [{} for _ in range(9)]  # by the input's width
+        self._domains: dict[Term, int] = {}
+        self._ranges: dict[tuple[Term, int], Range] = {}
+
+    def size(self) -> int:
+        """In terms that would take as much memory."""
+        return 8 * sum([len(known) for known in self._lanes]) + len(self._ranges)
+
+    def values(self, term: Term) -> list[int]:
+        leaf = term.leaf
+        assert leaf is not None
+        known = self._lanes[leaf.width]
+        if leaf not in known:
+            known[leaf] = list(range(1 << leaf.width))
+        if term not in known:
+            for part in postorder([term], known):
+                args = [known[arg] for arg in part.args]
+                known[part] = apply(part, args) if args else [part.value] * (1 << leaf.width)
+        return known[term]
+
+    def spread(self, root: Term, known: dict[Term, list[int]], count: int) -> list[int]:
+        """The `count` lanes of a term over bytes. `known` has those of the bytes, and gains the rest."""
+        stack = [root]
+        while stack:
+            term = stack[-1]
+            if term not in known:
+                if term.leaf is not None:
+                    table = self.values(term)
+                    known[term] = [table[value] for value in known[term.leaf]]
+                else:
+                    args = [known[arg] for arg in term.args if arg in known]
+                    if len(args) < len(term.args):
+                        stack.extend(term.args)
+                        continue
+                    known[term] = apply(term, args) if args else [term.value] * count
+            stack.pop()
+        return known[root]
+
+    def domain(self, condition: Term) -> int:
+        """The values for which `condition` holds."""
+        domain = self._domains.get(condition)
+        if domain is None:
+            domain = self._domains[condition] = int.from_bytes(bytes(self.values(condition)), "little")
+        return domain
+
+    def domains(self, conjuncts: list[Term]) -> dict[Term, int]:
+        """What the conjuncts that depend on one input leave of each input."""
+        found: dict[Term, int] = {}
+        for conjunct in conjuncts:
+            leaf = conjunct.leaf
+            if leaf is not None:
+                found[leaf] = found.get(leaf, -1) & self.domain(conjunct)
+        return found
+
+    def span(self, term: Term, domain: int) -> Range:
+        """The least range of `term` over a domain that is not empty; -1 stands for every value."""
+        facts = self._ranges.get((term, domain))
+        if facts is None:
+            values = self.values(term)
+            kept = set(values) if domain < 0 else set(compress(values, domain.to_bytes(256, "little")))
+            facts = self._ranges[term, domain] = ranges.spanning(term.width, kept)
+        return facts
+
+
+def members(domain: int) -> list[int]:
+    return list(compress(range(256), domain.to_bytes(256, "little")))

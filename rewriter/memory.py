@@ -1,0 +1,99 @@
+"""The rewriter's MemSight memory: what a chain of STOREs has written, filed by address range."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from rewriter import ops
+from rewriter.ranges import may_alias
+from rewriter.records import RecordStore
+from rewriter.simplify import Simplifier
+from rewriter.terms import Term, pack
+
+COPY_PER_WRITE: Final = 1024  # cells that a write is worth when it joins a table
+
+
+class Record:
+    __slots__ = ("address", "time", "value")
+
+    def __init__(self, address: Term, value: Term, time: int) -> None:
+        self.address = address
+        self.value = value
+        self.time = time
+
+
+def _time(record: Record) -> int:
+    return record.time
+
+
+class Memory:
+    """Persistent, so that the versions of an array share records. `base` holds the cells never written."""
+
+    __slots__ = ("base", "records", "time")
+
+    def __init__(self, base: Term, records: RecordStore[Record], time: int) -> None:
+        self.base = base
+        self.records = records
+        self.time = time
+
+    def store(self, address: Term, value: Term) -> Memory:
+        record = Record(address, value, self.time + 1)
+        records = self.records.add(address.range.low, address.range.high, address.id, record)
+        return Memory(self.base, records, record.time)
+
+    def candidates(self, address: Term) -> list[Record]:
+        """The records that a load from `address` may see, oldest first."""
+        facts = address.range
+        found = [
+            r for r in self.records.overlapping(facts.low, facts.high) if may_alias(r.address.range, facts)
+        ]
+        found.sort(key=_time)
+        return found
+
+
+class Memories:
+    """The memory of every array version met so far. Each STORE is replayed once."""
+
+    def __init__(self) -> None:
+        self._memories: dict[Term, Memory] = {}
+
+    def replay(self, s: Simplifier, version: Term) -> Memory:
+        stores: list[Term] = []
+        while version.op == ops.STORE and version not in self._memories:
+            stores.append(version)
+            version = version.args[0]
+        stores.reverse()
+        memory = self._memories.get(version) or Memory(version, RecordStore(), 0)
+        taken = 0
+        if not memory.time:
+            taken, table = _recover_table(s, memory.base, stores)
+            if taken:
+                memory = self._memories[stores[taken - 1]] = Memory(table, RecordStore(), 0)
+        for store in stores[taken:]:
+            memory = self._memories[store] = memory.store(store.args[1], store.args[2])
+        return memory
+
+
+def _recover_table(s: Simplifier, base: Term, stores: list[Term]) -> tuple[int, Term]:
+    """Fold the oldest stores into `base`, as far as they put constants in a table's cells from 0 up."""
+    if base.op not in (ops.ARRAY, ops.TABLE):
+        return 0, base
+    written: dict[int, int] = {}
+    size, taken, length = len(base.cells), 0, 0
+    for count, store in enumerate(stores, 1):
+        _, index, value = store.args
+        if index.op != ops.CONST or value.op != ops.CONST:
+            break
+        written[index.value] = value.value
+        length = max(length, index.value + 1)
+        while size in written:
+            size += 1
+        if length <= size:  # No holes.
+            taken = count
+    if taken * COPY_PER_WRITE < len(base.cells) or not taken:
+        return 0, base
+    cells = dict(enumerate(base.cells))
+    for store in stores[:taken]:
+        cells[store.args[1].value] = store.args[2].value
+    values = pack(base.width, [cells[index] for index in range(len(cells))])
+    return taken, s.simplify(s.terms.table(base.args[0] if base.op == ops.TABLE else base, values))

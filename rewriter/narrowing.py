@@ -1,0 +1,58 @@
+"""Narrows the index of each costly read to the window that the query's own bounds leave it."""
+
+from __future__ import annotations
+
+from rewriter import ops, ranges
+from rewriter.bounds import Bounds
+from rewriter.lanes import ByteFunctions
+from rewriter.ranges import Range
+from rewriter.simplify import WIDE_LOOKUP, Simplifier
+from rewriter.terms import Term, postorder, split_conjunction
+
+
+class _Narrow:
+    def __contains__(self, term: object) -> bool:
+        return isinstance(term, Term) and not term.wide
+
+
+def narrow(s: Simplifier, functions: ByteFunctions, conjuncts: list[Term]) -> list[Term]:
+    """Conjuncts with the same models, whose wide reads go through a WINDOW where that helps.
+
+    A window is part of its term, so every memo above it is keyed on it. Each is also asserted, of the
+    bare index, so it holds even if the bound that it came from has been narrowed in turn.
+    """
+    wide = [conjunct for conjunct in conjuncts if conjunct.wide]
+    if not wide:
+        return conjuncts
+    bounds = Bounds(s, functions, conjuncts)
+    changed: dict[Term, Term] = {}
+    guards: list[Term] = []
+    for term in postorder(wide, _Narrow()):
+        args = [changed.get(arg, arg) for arg in term.args]
+        if term.op in (ops.SELECT, ops.LOOKUP) and args[-1].op != ops.CONST:
+            facts = bounds.range(term.args[-1])
+            if bounds.contradictory:
+                return [s.const(1, 0)]
+            window = _window(term, args[-1].range, facts)
+            if window is not None:
+                index = args[-1]
+                low, high = s.const(index.width, window.low), s.const(index.width, window.high)
+                guards += [s.binary(ops.ULE, low, index), s.binary(ops.ULE, index, high)]
+                args[-1] = s.make(ops.WINDOW, index.width, (index, low, high))
+        if tuple(args) != term.args:
+            changed[term] = s.make(term.op, term.width, tuple(args), term.value)
+    if not changed:
+        return conjuncts
+    return split_conjunction(s, guards + [changed.get(conjunct, conjunct) for conjunct in conjuncts])
+
+
+def _window(read: Term, before: Range, after: Range) -> Range | None:
+    size = len(read.args[0].cells) if read.op == ops.SELECT else 0
+    if after.high < size <= before.high:
+        # A small table's window is the whole table, so that queries with other bounds share the read.
+        if size <= WIDE_LOOKUP:
+            after = Range(0, size - 1, 0, 0)
+    elif 2 * (after.high - after.low) >= before.high - before.low:
+        return None
+    window = ranges.meet(read.args[-1].width, before, Range(after.low, after.high, 0, 0))
+    return None if window.is_empty() else window

@@ -1,0 +1,40 @@
+"""A query, in whichever language it was written."""
+
+from __future__ import annotations
+
+from rewriter.terms import Maker, Term
+
+
+class Request:
+    """A part of the model to report: an array's cells at `indices` (None for all), or a term's value."""
+
+    __slots__ = ("boolean", "indices", "name", "term")
+
+    def __init__(
+        self, name: str, term: Term, indices: list[Term] | None = None, boolean: bool = False
+    ) -> None:
+        self.name = name
+        self.term = term
+        self.indices = indices
+        self.boolean = boolean
+
+
+class Query:
+    """Asks whether `constraints` ∧ ¬`goal` is satisfiable. A missing goal is `false`."""
+
+    __slots__ = ("constraints", "goal", "requests", "values")
+
+    def __init__(
+        self,
+        constraints: list[Term],
+        goal: Term | None = None,
+        values: list[Term] | None = None,
+        requests: list[Request] | None = None,
+    ) -> None:
+        self.constraints = constraints
+        self.goal = goal
+        self.values = values or []
+        self.requests = requests or []
+
+    def assertions(self, maker: Maker) -> list[Term]:
+        return self.constraints if self.goal is None else [*self.constraints, maker.invert(self.goal)]

@@ -1,0 +1,73 @@
+"""The rewrite rules, and the order in which each operator tries them.
+
+In a rule's pattern, c and k are constants. A rule never sees a term that its range already decides.
+"""
+
+from __future__ import annotations
+
+from rewriter import ops
+from rewriter.rules import arithmetic, comparisons, slices
+from rewriter.simplify import Rule
+
+
+def standard_rules() -> dict[int, list[Rule]]:
+    associative: list[Rule] = [arithmetic.commute, arithmetic.neutral, arithmetic.gather_constants]
+    return {
+        ops.NOT: [arithmetic.double_negation],
+        ops.AND: [*associative, arithmetic.same_operands, arithmetic.narrow],
+        ops.OR: [*associative, arithmetic.same_operands, arithmetic.narrow],
+        ops.XOR: [*associative, arithmetic.same_operands, arithmetic.flip_bits, arithmetic.narrow],
+        ops.ADD: [*associative, arithmetic.add_to_low_part, arithmetic.narrow, arithmetic.hoist_constant],
+        ops.SUB: [
+            arithmetic.same_operands,
+            arithmetic.subtract_constant,
+            arithmetic.narrow,
+            arithmetic.hoist_constant,
+        ],
+        ops.MUL: [*associative, arithmetic.power_of_two, arithmetic.narrow],
+        ops.UDIV: [arithmetic.power_of_two, arithmetic.narrow_division],
+        ops.UREM: [arithmetic.power_of_two, arithmetic.narrow_division],
+        ops.SDIV: [arithmetic.unsigned],
+        ops.SREM: [arithmetic.unsigned],
+        ops.SHL: [slices.constant_shift, arithmetic.narrow_shift],
+        ops.LSHR: [slices.constant_shift, arithmetic.narrow_shift],
+        ops.ASHR: [arithmetic.unsigned, slices.constant_shift],
+        ops.EXTRACT: [
+            slices.extract_extract,
+            slices.extract_extension,
+            slices.extract_concat,
+            slices.extract_low_bits,
+        ],
+        ops.ZEXT: [slices.extend_twice],
+        ops.SEXT: [slices.extend_twice, slices.extend_non_negative],
+        ops.CONCAT: [slices.concat_zeros, slices.concat_neighbours],
+        ops.EQ: [
+            comparisons.equal_to_itself,
+            arithmetic.commute,
+            comparisons.equal_to_bit,
+            comparisons.compare_lookup,
+            comparisons.equal_offsets,
+            comparisons.narrow_comparison,
+            comparisons.compare_sign_extended,
+            comparisons.equal_parts,
+            comparisons.equal_to_choice,
+        ],
+        ops.ULT: [
+            comparisons.constant_to_the_right,
+            comparisons.compare_lookup,
+            comparisons.narrow_comparison,
+            comparisons.compare_sign_extended,
+            comparisons.below_scaled,
+            comparisons.below_offset,
+        ],
+        ops.SLT: [
+            arithmetic.unsigned,
+            comparisons.constant_to_the_right,
+            comparisons.compare_lookup,
+            comparisons.compare_sign_extended,
+            comparisons.negative,
+        ],
+        ops.ULE: [comparisons.strict],
+        ops.SLE: [comparisons.strict],
+        ops.ITE: [comparisons.decided_choice, comparisons.negated_choice, comparisons.boolean_choice],
+    }

@@ -1,0 +1,92 @@
+"""Rules for operators that only move bits: extraction, extension, concatenation, constant shifts."""
+
+from __future__ import annotations
+
+from rewriter import ops
+from rewriter.simplify import Simplifier
+from rewriter.terms import Term
+
+
+def constant_shift(s: Simplifier, t: Term) -> Term | None:
+    # x << c → low(x) ++ 0; x >> c → extend(high(x))
+    x, c = t.args
+    if c.op != ops.CONST:
+        return None
+    if not c.value:
+        return x
+    if t.op == ops.ASHR:
+        by = min(c.value, t.width - 1)
+        return s.resize(s.extract(x, t.width - by, by), t.width, ops.SEXT)
+    kept = t.width - c.value
+    if kept <= 0:
+        return s.const(t.width, 0)
+    if t.op == ops.SHL:
+        return s.binary(ops.CONCAT, s.extract(x, kept), s.const(c.value, 0))
+    return s.resize(s.extract(x, kept, c.value), t.width)
+
+
+def extract_extract(s: Simplifier, t: Term) -> Term | None:
+    # extract(extract(x)) → extract(x)
+    a = t.args[0]
+    return s.extract(a.args[0], t.width, t.value + a.value) if a.op == ops.EXTRACT else None
+
+
+def extract_extension(s: Simplifier, t: Term) -> Term | None:
+    # extract(extend(x)) → extend(extract(x))
+    a = t.args[0]
+    if a.op not in (ops.ZEXT, ops.SEXT):
+        return None
+    x = a.args[0]
+    if t.value >= x.width and a.op == ops.ZEXT:
+        return s.const(t.width, 0)
+    offset = min(t.value, x.width - 1)
+    return s.resize(s.extract(x, min(t.width, x.width - offset), offset), t.width, a.op)
+
+
+def extract_concat(s: Simplifier, t: Term) -> Term | None:
+    # extract(x ++ y) → extract(x) ++ extract(y), or the one side that it falls in
+    if t.args[0].op != ops.CONCAT:
+        return None
+    x, y = t.args[0].args
+    from_y = y.width - t.value
+    if from_y <= 0:
+        return s.extract(x, t.width, -from_y)
+    if from_y >= t.width:
+        return s.extract(y, t.width, t.value)
+    return s.binary(ops.CONCAT, s.extract(x, t.width - from_y), s.extract(y, from_y, t.value))
+
+
+def extract_low_bits(s: Simplifier, t: Term) -> Term | None:
+    # low(x ∘ y) → low(x) ∘ low(y), for operators whose carries only move up
+    a = t.args[0]
+    if t.value or not ops.AND <= a.op <= ops.MUL:
+        return None
+    return s.binary(a.op, s.extract(a.args[0], t.width), s.extract(a.args[1], t.width))
+
+
+def extend_twice(s: Simplifier, t: Term) -> Term | None:
+    # extend(extend(x)) → extend(x)
+    a = t.args[0]
+    return s.resize(a.args[0], t.width, a.op) if a.op in (ops.ZEXT, t.op) else None
+
+
+def extend_non_negative(s: Simplifier, t: Term) -> Term | None:
+    # sext(x) → zext(x) where x is not negative
+    x = t.args[0]
+    return None if x.range.high >> x.width - 1 else s.resize(x, t.width)
+
+
+def concat_zeros(s: Simplifier, t: Term) -> Term | None:
+    # 0 ++ y → zext(y); zext(x) ++ y → zext(x ++ y)
+    high, y = t.args
+    if high.op == ops.ZEXT:
+        return s.resize(s.binary(ops.CONCAT, high.args[0], y), t.width)
+    return None if high.range.high else s.resize(y, t.width)
+
+
+def concat_neighbours(s: Simplifier, t: Term) -> Term | None:
+    # x[i+n…] ++ x[i…i+n] → x[i…]
+    high, low = t.args
+    if high.op == low.op == ops.EXTRACT and high.args == low.args and high.value == low.value + low.width:
+        return s.extract(low.args[0], t.width, low.value)
+    return None

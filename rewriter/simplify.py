@@ -1,0 +1,158 @@
+"""Builds simplified terms, and records on each what is known of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from rewriter import evaluate, ops, ranges
+from rewriter.ranges import Range
+from rewriter.terms import Maker, Term, Terms, split_conjunction
+
+RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
+SUPPORT_BITS: Final = 1024
+WIDE_LOOKUP: Final = 4096  # cells
+
+
+class Simplifier(Maker):
+    """`make` takes simplified arguments. Results are kept on the terms, so a table has one simplifier."""
+
+    def __init__(self, terms: Terms, rules: dict[int, list[Rule]]) -> None:
+        self.terms = terms
+        self.rules = rules
+        self._depth = 0
+        self._inputs = 0
+        self._arrays = 0  # The support bits that stand for whole arrays,
+        self._cells: dict[int, int] = {}  # and for each of them, the bits of its cells.
+        self._spans: dict[tuple[int, int, int, int, int], Range] = {}
+        self._conjuncts: dict[Term, list[Term]] = {}
+
+    def simplify(self, root: Term) -> Term:
+        stack = [root]
+        while stack:
+            term = stack[-1]
+            if term.simple is None:
+                args = [arg.simple for arg in term.args if arg.simple is not None]
+                if len(args) < len(term.args):
+                    stack.extend([arg for arg in term.args if arg.simple is None])
+                    continue
+                if args:
+                    term.simple = self.make(term.op, term.width, tuple(args), term.value)
+                else:
+                    term.simple = self._settle(term)
+            stack.pop()
+        assert root.simple is not None
+        return root.simple
+
+    def conjuncts(self, assertions: list[Term]) -> list[Term]:
+        """The simplified top-level conjuncts, in order and once each."""
+        found: dict[Term, None] = {}
+        for assertion in split_conjunction(self.terms, assertions):
+            parts = self._conjuncts.get(assertion)
+            if parts is None:
+                parts = self._conjuncts[assertion] = split_conjunction(self, [self.simplify(assertion)])
+            for part in parts:
+                found[part] = None
+        return list(found)
+
+    def make(self, op: int, width: int, args: tuple[Term, ...], value: int = 0) -> Term:
+        term = self.terms.make(op, width, args, value)
+        simple = term.simple
+        if simple is None:
+            simple = term.simple = self._settle(term)
+        return simple
+
+    def _settle(self, term: Term) -> Term:
+        facts = term.range = self.range_of(term, [arg.range for arg in term.args])
+        if term.op == ops.CONST:
+            return term
+        if facts.low == facts.high and not term.domain:
+            return self.const(term.width, facts.low)
+        rules = self.rules.get(term.op)
+        if rules is not None and self._depth < RULE_DEPTH:
+            self._depth += 1
+            try:
+                for rule in rules:
+                    result = rule(self, term)
+                    if result is not None:
+                        return result
+            finally:
+                self._depth -= 1
+        self._note_inputs(term)
+        return term
+
+    def range_of(self, term: Term, args: list[Range]) -> Range:
+        """The range of `term` when its arguments have the ranges `args`, none of them empty."""
+        op, width = term.op, term.width
+        if op == ops.CONST:
+            return ranges.exactly(width, term.value)
+        if term.domain or not args:
+            return ranges.anything(width)
+        a = args[0]
+        if op == ops.LOOKUP:
+            return self._span(term, a)
+        if len(args) == 1:
+            return ranges.unary(op, width, term.args[0].width, term.value, a)
+        b = args[1]
+        if op == ops.ITE:
+            return ranges.choice(a, b, args[2])
+        if op == ops.WINDOW:
+            inside = ranges.meet(width, a, Range(b.low, args[2].high, 0, 0))
+            return b if inside.is_empty() else ranges.join(inside, b)
+        first = term.args[0]
+        if first.domain:
+            within = op == ops.SELECT and b.high < len(first.cells)
+            return self._span(first, b) if within else ranges.anything(width)
+        if a.low == a.high and b.low == b.high:
+            return ranges.exactly(width, evaluate.binary(op, term.args[1].width, a.low, b.low))
+        return ranges.binary(op, width, term.args[1].width, a, b)
+
+    def _span(self, table: Term, index: Range) -> Range:
+        first, step = ranges.progression(index)
+        key = (table.value, table.width, first, index.high, step)
+        span = self._spans.get(key)
+        if span is None:
+            values = set(table.cells[first : index.high + 1 : step])
+            if index.high >= len(table.cells) or not values:
+                values.add(0)
+            span = self._spans[key] = ranges.spanning(table.width, values)
+        return span
+
+    def _note_inputs(self, term: Term) -> None:
+        op, args = term.op, term.args
+        is_cell = op == ops.SELECT and args[0].op == ops.ARRAY and args[1].op == ops.CONST
+        if is_cell or not args:
+            bit = term.support = 1 << self._inputs % SUPPORT_BITS
+            self._inputs += 1
+            if is_cell:
+                self._cells[args[0].support] = self._cells.get(args[0].support, 0) | bit
+                self._arrays |= args[0].support
+            if term.width <= 8 and not term.domain:
+                term.leaf = term
+            return
+        leaf: Term | None = None
+        single = True
+        for arg in args:
+            if arg.op != ops.CONST:
+                term.support |= arg.support
+                term.wide = term.wide or arg.wide
+                single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
+                leaf = arg.leaf
+        if single and not term.domain:
+            term.leaf = leaf
+        if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > WIDE_LOOKUP):
+            term.wide = True
+
+    def reach(self, term: Term) -> int:
+        """The support, with every cell of each array that is read at a symbolic index."""
+        support = term.support
+        arrays = support & self._arrays if term.wide else 0
+        while arrays:
+            bit = arrays & -arrays
+            support |= self._cells[bit]
+            arrays ^= bit
+        return support
+
+
+# A rule gets a term with simplified arguments and its range, and returns an equal term or None.
+Rule = Callable[[Simplifier, Term], Term | None]

@@ -1,0 +1,103 @@
+"""Translation of encoded terms into a language in which Booleans and one-bit vectors differ."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rewriter import ops
+from rewriter.terms import Term
+
+
+class Target:
+    """A solver's API or a printer. Its methods get and return its own kind of term."""
+
+    def constant(self, width: int, value: int) -> Any:
+        raise NotImplementedError
+
+    def truth(self, value: bool) -> Any:
+        raise NotImplementedError
+
+    def declare(self, term: Term) -> Any:
+        """A new bit-vector variable (of one bit too) or array."""
+        raise NotImplementedError
+
+    def logic(self, op: int, args: list[Any]) -> Any:
+        """NOT, AND, OR, XOR, EQ or ITE, all of Booleans."""
+        raise NotImplementedError
+
+    def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        """An operator on bit-vectors or arrays, whose first operand has `inner` bits.
+
+        A comparison gives a Boolean, and the condition of an ITE is one.
+        """
+        raise NotImplementedError
+
+
+class Translator:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self.done: dict[Term, Any] = {}  # Each term in the sort that its operator gives;
+        self._other: dict[Term, Any] = {}  # and in the other one, where that was needed.
+
+    def formula(self, root: Term) -> Any:
+        self._translate(root)
+        return self._as_boolean(root)
+
+    def vector(self, root: Term) -> Any:
+        self._translate(root)
+        return self._as_vector(root)
+
+    def _translate(self, root: Term) -> None:
+        done = self.done
+        stack = [root]
+        while stack:
+            term = stack[-1]
+            ready = True
+            for arg in term.args:
+                if arg not in done:
+                    stack.append(arg)
+                    ready = False
+            if ready:
+                stack.pop()
+                if term not in done:
+                    done[term] = self._apply(term)
+
+    def _apply(self, term: Term) -> Any:
+        op, args = term.op, term.args
+        if op == ops.CONST:
+            return self._target.constant(term.width, term.value)
+        if not args:
+            return self._target.declare(term)
+        if _gives_boolean(term) and (op < ops.EQ or op == ops.ITE or (op == ops.EQ and args[0].width == 1)):
+            return self._target.logic(op, [self._as_boolean(arg) for arg in args])
+        if op == ops.ITE:
+            operands = [self._as_boolean(args[0]), self.done[args[1]], self.done[args[2]]]
+        else:
+            operands = [self._as_vector(arg) for arg in args]
+        return self._target.operate(op, term.width, args[0].width, term.value, operands)
+
+    def _as_boolean(self, term: Term) -> Any:
+        if _gives_boolean(term):
+            return self.done[term]
+        if term not in self._other:
+            target = self._target
+            if term.op == ops.CONST:
+                self._other[term] = target.truth(term.value == 1)
+            else:
+                self._other[term] = target.operate(ops.EQ, 1, 1, 0, [self.done[term], target.constant(1, 1)])
+        return self._other[term]
+
+    def _as_vector(self, term: Term) -> Any:
+        if not _gives_boolean(term):
+            return self.done[term]
+        if term not in self._other:
+            arms = [self.done[term], self._target.constant(1, 1), self._target.constant(1, 0)]
+            self._other[term] = self._target.operate(ops.ITE, 1, 1, 0, arms)
+        return self._other[term]
+
+
+def _gives_boolean(term: Term) -> bool:
+    op = term.op
+    if term.width != 1 or term.domain:
+        return False
+    return op == ops.NOT or ops.AND <= op <= ops.XOR or ops.EQ <= op <= ops.ITE
