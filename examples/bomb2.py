@@ -1,4 +1,4 @@
-"""The paper's bomb2: the bomb on a matrix whose rows are allocated apart. Run with `python examples/bomb2.py`.
+"""The paper's bomb2: the bomb on a matrix of separate rows. Run with `python examples/bomb2.py`.
 
 void bomb2(unsigned char i, unsigned char j, unsigned char k) {
     char **a = malloc(256 * sizeof(char *)), boom;

@@ -6,7 +6,12 @@ from typing import Any, Final, Self
 
 from angr import SimState, claripy, sim_options
 from angr.errors import SimMergeError
-from angr.storage.memory_mixins import AddressConcretizationMixin, DefaultMemory, SizeConcretizationMixin
+from angr.storage.memory_mixins import (
+    AddressConcretizationMixin,
+    DefaultMemory,
+    DirtyAddrsMixin,
+    SizeConcretizationMixin,
+)
 
 from memsight.angr_plugin import permissions
 from memsight.angr_plugin.merge import merge
@@ -108,7 +113,19 @@ class _Sizes(SizeConcretizationMixin):
         super().store(addr, data, size, condition=condition, **options)
 
 
-class MemSightMemory(DefaultMemory, _Sizes, _Pointers):
+class _WholeLoads(DirtyAddrsMixin):
+    """angr's pages drop bytes from a load that starts inside a symbol and runs on into untouched memory."""
+
+    def load(self, addr: int, size: Any = None, **options: Any) -> Term:
+        load = super().load
+        value = load(addr, size, **options)
+        if len(value) == 8 * size:
+            return value
+        data = [load((addr + offset) % (1 << self.state.arch.bits), 1, **options) for offset in range(size)]
+        return claripy.Concat(*(data if self._is_big(options) else data[::-1]))
+
+
+class MemSightMemory(DefaultMemory, _Sizes, _Pointers, _WholeLoads):
     """The order of the bases puts each of ours just above the layer of angr's that it derives from."""
 
     def copy(self, memo: dict[int, Any] | None = None) -> Self:

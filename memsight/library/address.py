@@ -100,6 +100,11 @@ def total(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[T]:
     return _made(terms, left.width, base, left.offset + right.offset, facts)
 
 
+def either(terms: Terms[T], condition: T, then: Address[T], otherwise: Address[T]) -> Address[T]:
+    base = terms.apply("ite", condition, then.term(terms), otherwise.term(terms))
+    return _made(terms, then.width, base, 0, ranges.join(then.range, otherwise.range))
+
+
 def equal(terms: Terms[T], left: Address[T], right: Address[T]) -> T:
     """`left = right`, with the offsets on one side so that all the bytes of a word share one condition."""
     if left.base is None:
@@ -112,7 +117,7 @@ def equal(terms: Terms[T], left: Address[T], right: Address[T]) -> T:
 
 def extent(start: Address[T], size: int) -> Range:
     """The range of all the bytes of a block of at most `size` bytes."""
-    last = start.range.high + size - 1
+    last = start.range.high + max(size, 1) - 1
     if last >> start.width:
         return ranges.anything(start.width)
     return ranges.between(start.width, start.range.low, last)

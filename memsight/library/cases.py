@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Final, Generic, TypeVar
 
-from memsight.library.address import Address, difference, equal, extent, total
+from memsight.library.address import Address, difference, either, equal, extent, total
 from memsight.library.table import Run, compacted
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte
-from memsight.library.writes import Record, Source, Writes
+from memsight.library.writes import MOST_READS, Record, Source, Writes
 from rewriter import ranges
 
 T = TypeVar("T")
@@ -93,5 +93,10 @@ def _block(terms: Terms[T], record: Record[T], size: Address[T], address: Addres
     origin = total(terms, start, distance)
     # This range is true only under the condition, which is also the only place where the byte is used.
     origin.range = ranges.meet(origin.width, origin.range, extent(start, size.range.high))
-    if not origin.range.is_empty():
+    if origin.range.is_empty():
+        return
+    if inside is None or record.value.reads <= MOST_READS:
         yield Case(condition, Source(origin.plus(0), record.value.writes))
+    else:
+        # To read the past at both addresses would double the term with each copy. So choose the address.
+        yield Case(record.guard, Source(either(terms, inside, origin, address).plus(0), record.value.writes))

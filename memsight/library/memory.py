@@ -9,7 +9,6 @@ from memsight.library.contents import Contents
 from memsight.library.path import Path
 from memsight.library.reader import Background
 from memsight.library.terms import Terms
-from memsight.library.writes import Source
 
 T = TypeVar("T")
 
@@ -64,8 +63,9 @@ class GenericMemory(Generic[T]):
     def copy(self, target: T | int, source: T | int, size: T | int) -> None:
         """`memmove`, as one record."""
         start = self._arguments.address(self._path, "target", target)
-        origin = Source(self._arguments.address(self._path, "source", source).plus(0), self._contents.writes)
-        self._contents.block(start, origin, self._arguments.size(self._path, size))
+        origin = self._arguments.address(self._path, "source", source)
+        length = self._arguments.size(self._path, size)
+        self._contents.block(start, self._contents.writes.source(origin, length), length)
 
     def assume(self, condition: T | bool) -> None:
         """Add a path constraint, which narrows later ranges."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Generic, TypeAlias, TypeVar
+from typing import Final, Generic, TypeAlias, TypeVar
 
 from memsight.library.address import Address, extent
 from memsight.library.values import Byte
@@ -13,6 +13,8 @@ from rewriter.ranges import Range
 from rewriter.records import RecordStore
 
 T = TypeVar("T")
+
+MOST_READS: Final = 4
 
 Name: TypeAlias = tuple[int, int, int]
 
@@ -23,6 +25,9 @@ class Source(Generic[T]):
 
     address: Address[T]
     writes: Writes[T]
+    # How many reads one byte of it can take, through older copies. Over 1 only if `writes` is the past of
+    # the memory that holds this copy, since a load may then read all its older bytes from there.
+    reads: int = 1
 
 
 @dataclass(slots=True, eq=False)
@@ -73,6 +78,14 @@ class Writes(Generic[T]):
 
     def overlapping(self, low: int, high: int) -> list[Record[T]]:
         return [record for records in self.store.overlapping(low, high) for record in records]
+
+    def source(self, address: Address[T], size: Address[T]) -> Source[T]:
+        """What a copy of `size` bytes from `address` would read, were it made now."""
+        reach = extent(address, size.range.high)
+        filed = RecordStore(self.store.symbolic).overlapping(reach.low, reach.high)
+        older = (record.value for records in filed for record in records)
+        reads = 1 + sum(value.reads for value in older if isinstance(value, Source))
+        return Source(address.plus(0), self, min(reads, MOST_READS + 1))
 
     def named(self, name: Name) -> Records[T]:
         filed = find(self.index, name)

@@ -1,0 +1,117 @@
+"""MemSight against angr's concrete, partial and full memory settings. Run with `python -m bench.angr_memory`.
+
+The exit status is 1 if MemSight misses a path that another setting finds, or a target for its speed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Final
+
+from bench.angr_explore import PROGRAMS, compiled
+
+NAMES: Final = ("indices", "table", "vla", "wide", "plain")
+SETTINGS: Final = ("concrete", "partial", "full", "memsight")
+WIDE: Final = ("vla", "wide")
+LEAST_GAIN_ON_WIDE: Final = 10.0
+MOST_LOSS_ON_PLAIN: Final = 1.5
+
+
+@dataclass(frozen=True)
+class Run:
+    paths: (
+        frozenset[tuple[int, ...]] | None
+    )  # None if the run was cut off; its figures are then lower bounds.
+    seconds: float
+    megabytes: float
+
+
+def run_once(binary: Path, setting: str, limit: float) -> Run:
+    command = [sys.executable, "-m", "bench.angr_explore", str(binary), setting]
+    with tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as child:
+            assert child.stdout is not None
+            child.stdout.readline()  # angr and the binary are loaded.
+            try:
+                output, _ = child.communicate(timeout=limit)
+            except subprocess.TimeoutExpired:
+                megabytes = _peak_megabytes(child.pid)
+                child.kill()
+                return Run(None, limit, megabytes)
+        if child.returncode:
+            errors.seek(0)
+            sys.exit(f"{binary.name} under {setting} ended with status {child.returncode}:\n{errors.read()}")
+    result = json.loads(output)
+    return Run(frozenset(map(tuple, result["paths"])), result["seconds"], result["megabytes"])
+
+
+def _peak_megabytes(process: int) -> float:
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) / 1024
+
+
+def median_run(binary: Path, setting: str, limit: float, repeat: int) -> Run:
+    runs = [run_once(binary, setting, limit)]
+    while len(runs) < repeat and runs[0].paths is not None:
+        runs.append(run_once(binary, setting, limit))
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
+def row(name: str, setting: str, run: Run, ours: Run) -> str:
+    paths, over = ("cut off", "over ") if run.paths is None else (str(len(run.paths)), "")
+    figures = (f"{run.seconds:.2f}", f"{run.seconds / ours.seconds:.2f}", f"{run.megabytes:.0f}")
+    return f"| {name} | {setting} | {paths} | " + " | ".join(over + figure for figure in figures) + " |"
+
+
+def misses(name: str, runs: dict[str, Run]) -> Iterator[str]:
+    ours = runs["memsight"]
+    for setting, run in runs.items():
+        if ours.paths is None or not (run.paths or frozenset()) <= ours.paths:
+            yield f"{name}: MemSight did not find every path of {setting}"
+    if name != "plain" and ours.paths == runs["partial"].paths:
+        yield f"{name}: MemSight found no path that the default misses"
+    if name in WIDE and runs["full"].seconds < LEAST_GAIN_ON_WIDE * ours.seconds:
+        yield f"{name}: MemSight was not shown to be {LEAST_GAIN_ON_WIDE:g} times faster than full"
+    if name == "plain" and ours.seconds > MOST_LOSS_ON_PLAIN * runs["partial"].seconds:
+        yield f"{name}: MemSight was over {MOST_LOSS_ON_PLAIN:g} times slower than the default"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench.angr_memory", description=__doc__)
+    parser.add_argument("--program", action="append", choices=NAMES, help="repeatable (default: all)")
+    parser.add_argument(
+        "--limit", type=float, default=30, help="seconds before a run is cut off (default: 30)"
+    )
+    parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of (default: 3)")
+    options = parser.parse_args()
+    if find_spec("angr") is None or shutil.which("cc") is None:
+        parser.error(
+            "this needs a C compiler (cc) and angr: pip install 'memsight-klee[angr]' on Python 3.12+"
+        )
+    print("| Program | Memory | Paths | Seconds | Times MemSight's | Peak MB |\n|---|---|--:|--:|--:|--:|")
+    missed: list[str] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.program or NAMES:
+            binary = compiled(PROGRAMS / f"{name}.c", Path(folder))
+            runs = {
+                setting: median_run(binary, setting, options.limit, options.repeat) for setting in SETTINGS
+            }
+            for setting, run in runs.items():
+                print(row(name, setting, run, runs["memsight"]), flush=True)
+            missed.extend(misses(name, runs))
+    for miss in missed:
+        print(miss, file=sys.stderr)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
