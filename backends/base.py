@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from rewriter import ops
+from rewriter.target import Target
 from rewriter.terms import Term
-from rewriter.translate import Target, Translator
+from rewriter.translate import Translator
 
 
 class Backend(Target):

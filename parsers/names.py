@@ -6,16 +6,17 @@ from __future__ import annotations
 import re
 from typing import Final
 
-_DELIMITERS: Final = '()[]{}:;,=@#|"\\' + "".join(
-    [chr(code) for code in range(0x3001) if chr(code).isspace()]
+_SPACES: Final = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    [chr(code) for code in range(0x2000, 0x200B)]
 )
 _STAND_IN: Final = 0xF0000  # a private-use plane
-_MASK: Final = {ord(character): _STAND_IN + ord(character) for character in _DELIMITERS}
-_UNMASK: Final = {stand_in: code for code, stand_in in _MASK.items()}
+KQUERY: Final = {ord(character): _STAND_IN + ord(character) for character in "()[]:,=@#" + _SPACES}
+SMTLIB: Final = {ord(character): _STAND_IN + ord(character) for character in '()|";:#' + _SPACES}
+_UNMASK: Final = {stand_in: code for code, stand_in in (KQUERY | SMTLIB).items()}
 
 
-def mask(name: str) -> str:
-    return name.translate(_MASK)
+def mask(name: str, language: dict[int, int]) -> str:
+    return name.translate(language)
 
 
 def unmask(text: str) -> str:
@@ -28,18 +29,14 @@ def alternatives(names: list[str]) -> str:
     return rf"(?<![^\s\[@])(?:{longest_first})(?![^\s)\]])"
 
 
-def mask_all(text: str, names: list[str]) -> str:
+def mask_all(text: str, names: list[str], language: dict[int, int]) -> str:
     present = [name for name in names if name in text]
-    return re.sub(alternatives(present), _mask_match, text) if present else text
-
-
-def _mask_match(match: re.Match[str]) -> str:
-    return mask(match.group())
+    return re.sub(alternatives(present), lambda name: mask(name[0], language), text) if present else text
 
 
 def shown(word: str) -> str:
     """A user's word as a message may quote it: short, and with nothing that a terminal would obey."""
-    word = unmask(word)
+    word = str(unmask(word))
     return repr(word if len(word) <= 40 else word[:40] + "...")
 
 

@@ -11,8 +11,9 @@ from pysmt.smtlib.printers import to_smtlib
 
 from rewriter import ops
 from rewriter.errors import InputError
+from rewriter.target import Target
 from rewriter.terms import Term
-from rewriter.translate import Target, Translator
+from rewriter.translate import Translator
 
 _LOGIC = {ops.NOT: "Not", ops.AND: "And", ops.OR: "Or", ops.XOR: "Xor", ops.EQ: "Iff", ops.ITE: "Ite"}
 _OPERATORS = {

@@ -27,7 +27,7 @@ class KQueryReader(Reader):
         self._enter(unit.context, unit.count)
         text, line, column = unit.statements[0]
         if self._odd_names:
-            text = names.mask_all(text, self._odd_names)
+            text = names.mask_all(text, self._odd_names, names.KQUERY)
         query = self._fast.read(text) if self._fast else None
         if query is None:
             from parsers.kquery.reference import read_query

@@ -136,7 +136,7 @@ class KQuerySplitter(Scanner):
 
     def _spoil(self, name: str, error: InputError) -> None:
         self.events.append(error)
-        self._declare((names.mask(name), 0, b"", (error.cause, error.line, error.column)))
+        self._declare((names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column)))
 
     def _declaration(self) -> bool:
         self.release()
@@ -174,7 +174,7 @@ class KQuerySplitter(Scanner):
         text, line, column = statement
         if named is not None:
             low, high = named.start(1) - named.start(), named.end(1) - named.start()
-            text = text[:low] + names.mask(text[low:high]) + text[high:]
+            text = text[:low] + names.mask(text[low:high], names.KQUERY) + text[high:]
         return read_declaration((text, line, column))
 
     def _declare(self, declaration: Declaration) -> None:
@@ -223,7 +223,7 @@ def read_plain_declaration(line: str) -> Declaration | None:
     except ValueError:
         return None
     size = int(match.group(2))
-    return (names.mask(match.group(1)), size, cells, None) if len(cells) in (0, size) else None
+    return (names.mask(match.group(1), names.KQUERY), size, cells, None) if len(cells) in (0, size) else None
 
 
 def _has_widths(line: str) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 from parsers.names import Renamer
 from parsers.smtlib.builder import OPERATORS, sort_name
 from rewriter import ops
+from rewriter.target import Target
 from rewriter.terms import Term
-from rewriter.translate import Target, Translator
+from rewriter.translate import Translator
 
 LONGEST_INLINE = 200  # characters
 

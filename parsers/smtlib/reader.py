@@ -82,7 +82,7 @@ class SmtlibReader(Reader):
         if klee is not None and is_odd(klee.group(1)):
             scope.odd_names.append(klee.group(1))
         if scope.odd_names:
-            text = names.mask_all(text, scope.odd_names)
+            text = names.mask_all(text, scope.odd_names, names.SMTLIB)
         if self._fast is not None:
             requests = self._execute_fast(self._fast, text)
             if requests is not None:

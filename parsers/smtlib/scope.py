@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from parsers.names import mask, shown, unmask
+from parsers.names import SMTLIB, mask, shown, unmask
 from rewriter.errors import InputError
 from rewriter.terms import Term, Terms, substitute
 
@@ -25,8 +25,8 @@ class Macro:
 def symbol(word: str) -> str:
     """The key of a symbol, the same with and without its bars."""
     if word.startswith("|"):
-        return mask(word[1:-1]) or "||"
-    return word if word.startswith("#") else mask(word)
+        return mask(word[1:-1], SMTLIB) or "||"
+    return word if word.startswith("#") else mask(word, SMTLIB)
 
 
 class Scope:

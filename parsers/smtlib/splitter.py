@@ -25,7 +25,9 @@ _START: Final = (
 )
 _HEADER: Final = re.compile(f";{HEADER}")
 _REQUESTS: Final = re.compile(r'(?:\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n)++')
-_STATUS: Final = re.compile(r":status\s+(sat|unsat)\b|; Recorded validity: (?:(Valid)|Invalid)")
+_STATUS: Final = re.compile(  # the standard's attribute, or the comment of S2E's logs
+    r":status\s+(sat|unsat)\b|; Query type: (?!Value).*\n; Recorded validity: (?:(Valid)|Invalid)"
+)
 _LEVELS: Final = re.compile(r"\(\s*\w+\s*([0-9]{0,18})\s*\)")
 _SILENT: Final = (
     "set-logic", "set-option", "set-info", "echo", "get-info", "get-option", "get-assertions", "get-assignment",

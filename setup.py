@@ -1,0 +1,75 @@
+"""Compiles the hot modules with mypyc where it can. Without a C compiler the same source runs as it is.
+
+MEMSIGHT_BUILD=pure never compiles, and MEMSIGHT_BUILD=compiled makes a failure to compile an error.
+"""
+
+import os
+import shutil
+import sys
+import sysconfig
+from glob import glob
+
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+
+MODE = os.environ.get("MEMSIGHT_BUILD", "")
+HOT = [
+    "rewriter/*.py",
+    "rewriter/rules/*.py",
+    "parsers/names.py",
+    "parsers/limits.py",
+    "parsers/scanner.py",
+    "parsers/*/builder.py",
+    "parsers/*/fast.py",
+    "parsers/*/splitter.py",
+    "parsers/smtlib/scope.py",
+    "memsight/engine/stages/*.py",
+    "memsight/engine/reporting.py",
+]
+SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
+
+
+def give_up(reason):
+    if MODE == "compiled":
+        sys.exit(f"memsight: cannot compile: {reason}")
+    print(f"memsight: not compiling, so it will run slower: {reason}", file=sys.stderr)
+
+
+def extensions():
+    # An editable install stays pure: a stale binary would hide every edit.
+    if MODE == "pure" or "bdist_wheel" not in sys.argv:
+        return []
+    compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc").split()[0]
+    if not shutil.which(compiler):
+        give_up(f"{compiler} was not found")
+        return []
+    paths = [path for pattern in HOT for path in sorted(glob(pattern))]
+    paths = [path for path in paths if not path.endswith(SUBCLASSED_ELSEWHERE)]
+    try:
+        from mypyc.build import mypycify
+
+        flags = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
+        return mypycify(flags + paths, opt_level="2", debug_level="0", group_name="memsight._hot")
+    except (Exception, SystemExit) as error:
+        give_up(error)
+        return []
+
+
+class AllOrNothing(build_ext):
+    def run(self):
+        try:
+            super().run()
+        except Exception as error:
+            give_up(error)
+            for extension in self.extensions:
+                if os.path.exists(path := self.get_ext_fullpath(extension.name)):
+                    os.remove(path)
+            self.extensions = []
+
+
+# What an earlier build left there would be packed too, and its binaries would hide newer source.
+if "bdist_wheel" in sys.argv:
+    for folder in glob("build/lib*"):
+        shutil.rmtree(folder)
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": AllOrNothing})

@@ -1,0 +1,51 @@
+"""Every encoding, solver and shortcut against Z3's theory of arrays. `make fuzz` runs it long."""
+
+import functools
+from collections import Counter
+
+import pytest
+from harness import ROUNDS, answers, results
+from random_queries import random_log
+
+from backends import registry
+from memsight import rewrite_text
+from memsight.options import ENCODINGS, SHORTCUTS
+
+log_for = functools.cache(random_log)
+SEEDS = range(ROUNDS)
+WORLDS = 14
+
+
+def agree(log, **options):
+    found = answers(log, **options)
+    wrong = [(index, answer) for index, answer in enumerate(found) if answer.result != answer.recorded]
+    assert not wrong, options
+    return found
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("language", ["kquery", "smtlib"])
+def test_every_encoding_and_solver_agrees_with_arrays(language, seed):
+    log = log_for(language, seed, WORLDS)
+    for encoding in ENCODINGS:
+        for solver in registry.installed():
+            found = agree(log, solver=solver, encoding=encoding, shortcuts="none")
+        agree(log, encoding=encoding)
+    assert min(Counter(answer.result for answer in found).values()) > len(found) // 10
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("shortcut", SHORTCUTS)
+def test_each_shortcut_alone_agrees_with_arrays(shortcut, seed):
+    found = agree(log_for("kquery", seed, WORLDS) * 2, shortcuts=shortcut)
+    used = {stage for answer in found for stage in answer.stages} - {"rewriting", "solver"}
+    assert used == {shortcut} or (seed and not used)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("language", "to"), [("kquery", "smt2"), ("kquery", "kquery"), ("smtlib", "kquery")])
+def test_rewritten_text_has_the_same_answers(language, to, seed):
+    log = log_for(language, seed, WORLDS)
+    expected = [answer.recorded for answer in answers(log)]
+    for encoding in ("tree", "chain") if language == "smtlib" else ENCODINGS:
+        assert results("".join(rewrite_text(log, to=to, encoding=encoding))) == expected
