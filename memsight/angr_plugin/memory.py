@@ -13,11 +13,11 @@ from angr.storage.memory_mixins import (
     SizeConcretizationMixin,
 )
 
-from memsight.angr_plugin import permissions
+from memsight.angr_plugin import pages, permissions
 from memsight.angr_plugin.merge import merge
 from memsight.angr_plugin.overlay import Overlay, bytes_of
 from memsight.angr_plugin.terms import Term
-from memsight.library.address import Address, extent
+from memsight.library.address import Address
 from memsight.library.contents import Contents
 
 _AVOIDANCE: Final = {False: sim_options.AVOID_MULTIVALUED_READS, True: sim_options.AVOID_MULTIVALUED_WRITES}
@@ -65,21 +65,18 @@ class _Pointers(AddressConcretizationMixin):
             self, address.range.low, size
         ):
             return address.range.low
-        if sim_options.STRICT_PAGE_ACCESS in self.state.options and not options.get("priv"):
-            address = self._permitted(addr, address, size, condition, writing)
-        self._note(address, size, writing, options.get("action"))
-        return address
+        return self._admitted(addr, size, condition, writing, options)
 
-    def _permitted(
-        self, addr: Any, address: Address[Term], size: int, condition: Any, writing: bool
+    def _admitted(
+        self, addr: Term | int, size: Term | int, condition: Any, writing: bool, options: dict[str, Any]
     ) -> Address[Term]:
-        pointer = claripy.BVV(addr, address.width) if isinstance(addr, int) else addr
-        safe = permissions.requirement(self, pointer, size, extent(address, size), writing)
-        if safe is None:
-            return address
-        safe = safe if condition is None else claripy.Or(claripy.Not(condition), safe)
-        permissions.enforce(self, pointer, safe, writing, survive=not self.searching)
-        return self.overlay.locate(self, addr)
+        """The address of an access to the records, once it has been checked and noted."""
+        address, length = self.overlay.locate(self, addr), self.overlay.locate(self, size)
+        if sim_options.STRICT_PAGE_ACCESS in self.state.options and not options.get("priv"):
+            permissions.enforce(self, address, length, condition, writing)
+            address = self.overlay.locate(self, addr)  # Inputs that fault may be ruled out now.
+        self._note(address, length.range.high, writing, options.get("action"))
+        return address
 
     def _note(self, address: Address[Term], size: int, writing: bool, action: Any) -> None:
         """The bookkeeping of the layers that this access will not pass through."""
@@ -95,22 +92,23 @@ class _Pointers(AddressConcretizationMixin):
 
 
 class _Sizes(SizeConcretizationMixin):
-    """Makes one record of a store with a symbolic size, where angr would make a store for each size."""
+    """Makes one record of a store with a symbolic size, where angr stores once for each of 256 sizes."""
 
     def store(
         self, addr: Any, data: Term, size: Any = None, *, condition: Any = None, **options: Any
     ) -> None:
-        if getattr(size, "symbolic", False):
-            most = min(len(data) // 8, self.state.solver.max(size))
-            length = size if condition is None else claripy.If(condition, size, claripy.BVV(0, len(size)))
-            length = claripy.If(claripy.ULE(length, most), length, claripy.BVV(most, len(size)))
-            addr = self._routed(addr, most, length != 0, True, options)
-            if isinstance(addr, Address):
-                self.overlay.store_prefix(
-                    self, addr, bytes_of(self, data, self._is_big(options))[:most], length
-                )
-                return
-        super().store(addr, data, size, condition=condition, **options)
+        avoided = getattr(addr, "symbolic", False) and _AVOIDANCE[True] in self.state.options
+        if avoided or not getattr(size, "symbolic", False):
+            super().store(addr, data, size, condition=condition, **options)
+            return
+        most = min(len(data) // 8, self.overlay.locate(self, size).range.high)
+        length = size if condition is None else claripy.If(condition, size, claripy.BVV(0, len(size)))
+        length = claripy.If(claripy.ULE(length, most), length, claripy.BVV(most, len(size)))
+        if most:
+            address = self._admitted(addr, length, length != 0, True, options)
+            self.overlay.store_prefix(
+                self, address, bytes_of(self, data, self._is_big(options))[:most], length
+            )
 
 
 class _WholeLoads(DirtyAddrsMixin):
@@ -150,9 +148,17 @@ class MemSightMemory(DefaultMemory, _Sizes, _Pointers, _WholeLoads):
 
     def concrete_load(self, addr: Any, size: int, writing: bool = False, **options: Any) -> Any:
         start = self.state.solver.eval(addr)
-        if not self.overlay.touches(self, start, size):
-            return super().concrete_load(addr, size, writing, **options)
-        return self._load_to_memoryview(start, size, options.get("with_bitmap", False))
+        if self.overlay.touches(self, start, size) and not self._is_code(start, size):
+            return self._load_to_memoryview(start, size, options.get("with_bitmap", False))
+        return super().concrete_load(addr, size, writing, **options)
+
+    def _is_code(self, start: int, size: int) -> bool:
+        """angr fetches instructions by `concrete_load`; a wild pointer must not make them all symbolic."""
+        page = pages.mapped(self, start, start).get(start // self.page_size)
+        if page is None or self.state.solver.is_true(page.perm_write):
+            return False
+        records = self.overlay.contents.writes.overlapping(start, start + size - 1)
+        return all(record.address.base is not None for record in records)
 
     def map_region(self, addr: Any, length: Any, permissions: Any, **options: Any) -> None:
         super().map_region(addr, length, permissions, **options)

@@ -9,7 +9,8 @@ from angr import claripy
 from angr.errors import SimSegfaultException
 
 from memsight.angr_plugin import pages
-from memsight.angr_plugin.terms import Term
+from memsight.angr_plugin.terms import ClaripyTerms, Term
+from memsight.library.address import Address, extent
 from rewriter.ranges import Range
 
 log = logging.getLogger(__name__)
@@ -17,8 +18,24 @@ log = logging.getLogger(__name__)
 MOST_STACK_GROWTH: Final = 8 << 20  # A pointer that reaches further below the stack is not a stack pointer.
 
 
-def requirement(memory: Any, pointer: Term, size: int, reach: Range, writing: bool) -> Term | None:
-    """The condition under which the access does not fault, or None if it never does."""
+def enforce(memory: Any, address: Address[Term], size: Address[Term], condition: Any, writing: bool) -> None:
+    """Fault if the access must. If it only may, go on with the inputs that do not, except in a search."""
+    solver, terms = memory.state.solver, ClaripyTerms(memory.state)
+    pointer = address.term(terms)
+    safe = _safe(memory, pointer, size.term(terms), extent(address, size.range.high), writing)
+    safe = safe if condition is None else claripy.Or(claripy.Not(condition), safe)
+    if safe.is_true() or not solver.satisfiable(extra_constraints=(claripy.Not(safe),)):
+        return
+    example = solver.eval(pointer, extra_constraints=(claripy.Not(safe),))
+    reason = "unmapped or non-writable" if writing else "unmapped or non-readable"
+    if memory.searching or not solver.satisfiable(extra_constraints=(safe,)):
+        raise SimSegfaultException(example, reason, original_addr=pointer)
+    log.warning("An access can fault, as at %#x (%s); following only the inputs that do not", example, reason)
+    memory.state.add_constraints(safe)
+
+
+def _safe(memory: Any, pointer: Term, size: Term, reach: Range, writing: bool) -> Term:
+    """The condition under which every byte of the access is permitted."""
     _grow_stack(memory, reach)
     allowed = [
         number
@@ -27,27 +44,12 @@ def requirement(memory: Any, pointer: Term, size: int, reach: Range, writing: bo
     ]
     fits = []
     for region in pages.regions(allowed):
-        start, stop = region.start * memory.page_size, region.stop * memory.page_size
-        if start <= reach.low and reach.high < stop:
-            return None
-        if stop - start >= size:
-            fits.append(claripy.And(claripy.UGE(pointer, start), claripy.ULE(pointer, stop - size)))
+        start, length = region.start * memory.page_size, len(region) * memory.page_size
+        if start <= reach.low and reach.high < start + length:
+            return claripy.true()
+        offset = pointer - start
+        fits.append(claripy.And(claripy.ULT(offset, length), claripy.ULE(size, length - offset)))
     return claripy.Or(claripy.false(), *fits)
-
-
-def enforce(memory: Any, pointer: Term, safe: Term, writing: bool, survive: bool) -> None:
-    """Fault if the access must, or may and `survive` is off. Otherwise go on with the inputs that do not."""
-    solver = memory.state.solver
-    if not solver.satisfiable(extra_constraints=(claripy.Not(safe),)):
-        return
-    address = solver.eval(pointer, extra_constraints=(claripy.Not(safe),))
-    reason = "unmapped or non-writable" if writing else "unmapped or non-readable"
-    if not survive or not solver.satisfiable(extra_constraints=(safe,)):
-        raise SimSegfaultException(address, reason, original_addr=pointer)
-    log.warning(
-        "A symbolic pointer can fault at %#x (%s); following only the inputs that do not", address, reason
-    )
-    memory.state.add_constraints(safe)
 
 
 def _grow_stack(memory: Any, reach: Range) -> None:

@@ -92,12 +92,14 @@ class Path(Generic[T]):
         place, length = (address.identity, 0, 0), _length(self.newest)
         earlier = find(self.solved, place)
         if earlier is not None:
-            distance = address.offset - earlier[0].offset
+            half = 1 << address.width - 1
+            distance = (address.offset - earlier[0].offset + half) % (2 * half) - half
             moved = shifted(address.width, earlier[0].range, distance)
             met = ranges.meet(address.width, address.range, moved)
             address.range = address.range if met.is_empty() else met
-            wraps = (moved.high - moved.low) >> address.width - 1 and distance
-            if (earlier[1] == length and not wraps) or met.high - met.low <= self.wide:
+            # A range that wraps around says nothing, but far from there the same base may not wrap.
+            telling = moved.high - moved.low < half or abs(distance) <= WIDE
+            if (earlier[1] == length and telling) or met.high - met.low <= self.wide:
                 return address
         address.range = solved_range(self.terms, self.constraints(), term, address.range)
         self.solved = insert(self.solved, place, (address, length))

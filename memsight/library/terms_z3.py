@@ -17,6 +17,7 @@ _VECTOR_MAKERS: Final = {
 _CONDITION_MAKERS: Final = {
     "not": z3.Z3_mk_not, "=": z3.Z3_mk_eq, "bvult": z3.Z3_mk_bvult, "bvule": z3.Z3_mk_bvule,
 }  # fmt: skip
+_WRAPPERS: Final = {z3.Z3_BV_SORT: z3.BitVecRef, z3.Z3_BOOL_SORT: z3.BoolRef}
 _OPERATORS: Final = {
     z3.Z3_OP_ITE: "ite", z3.Z3_OP_NOT: "not", z3.Z3_OP_AND: "and", z3.Z3_OP_OR: "or", z3.Z3_OP_EQ: "=",
     z3.Z3_OP_DISTINCT: "distinct", z3.Z3_OP_ULT: "bvult", z3.Z3_OP_ULEQ: "bvule", z3.Z3_OP_UGT: "bvugt",
@@ -82,18 +83,22 @@ class Z3Terms:
         return z3.BoolRef(make(context.ref(), len(asts), (z3.Ast * len(asts))(*asts)), context)
 
     def parts(self, term: Term) -> tuple[str, int, Sequence[Term]]:
-        if isinstance(term, z3.QuantifierRef):
-            return "", 0, ()
         context = self._context.ref()
+        if not z3.Z3_is_app(context, term.ast):
+            return "", 0, ()  # A quantifier.
         declaration = z3.Z3_get_app_decl(context, term.ast)
         kind = z3.Z3_get_decl_kind(context, declaration)
         if kind == z3.Z3_OP_BNUM:
             return "constant", int(z3.Z3_get_numeral_binary_string(context, term.ast), 2), ()
         if kind not in _OPERATORS:
             return "", 0, ()
-        operands = term.children()
-        if not isinstance(operands[-1], z3.BitVecRef | z3.BoolRef):
-            return "", 0, ()  # An equality in some other theory.
+        operands = []
+        for place in range(z3.Z3_get_app_num_args(context, term.ast)):
+            operand = z3.Z3_get_app_arg(context, term.ast, place)
+            wrapper = _WRAPPERS.get(z3.Z3_get_sort_kind(context, z3.Z3_get_sort(context, operand)))
+            if wrapper is None:
+                return "", 0, ()  # An equality in some other theory.
+            operands.append(wrapper(operand, self._context))
         low = z3.Z3_get_decl_int_parameter(context, declaration, 1) if kind == z3.Z3_OP_EXTRACT else 0
         return _OPERATORS[kind], low, operands
 

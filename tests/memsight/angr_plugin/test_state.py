@@ -165,6 +165,19 @@ def test_an_access_that_may_fault_goes_on_with_the_safe_inputs(strict, caplog):
     assert "can fault" in caplog.text
 
 
+def test_a_store_of_symbolic_size_keeps_every_size_that_fits(strict, always):
+    size = index(strict, 1000)
+    strict.memory.map_region(HEAP, 4096, 3, init_zero=True)
+    strict.memory.store(HEAP + 4096 - 700, b"a" * 1000, size=size)
+    assert (strict.solver.min(size), strict.solver.max(size)) == (0, 700)
+    assert always(strict, (strict.memory.load(HEAP + 4096 - 100, 1) == ord("a")) == (size > 600))
+
+
+def test_code_still_runs_after_a_write_through_a_wild_pointer(state):
+    state.memory.store(state.solver.BVS("anywhere", 64), b"a")
+    assert len(state.step().flat_successors) == 2
+
+
 def test_a_search_near_the_end_of_a_region_rules_no_input_out(strict):
     i = index(strict, 4000)
     strict.memory.map_region(HEAP, 4096, 3, init_zero=True)
