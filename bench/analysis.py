@@ -1,0 +1,128 @@
+"""From stored rows to the figures that the terminal and the report show."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bench.confidence import ratio_interval
+from bench.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
+from memsight.engine.survey import Survey
+
+
+@dataclass(frozen=True)
+class Time:
+    """Seconds in each repeat. If some query went unanswered, the true time is longer."""
+
+    repeats: list[float]
+    lower_bound: bool
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.repeats)
+
+
+@dataclass(frozen=True)
+class Speedup:
+    ratio: float
+    interval: tuple[float, float] | None
+    bound: str  # "≥", "≤" or nothing
+
+
+def total(times: list[Time]) -> Time:
+    repeats = [sum(seconds) for seconds in zip(*(time.repeats for time in times), strict=True)]
+    return Time(repeats, any(time.lower_bound for time in times))
+
+
+def speedup(baseline: Time, rival: Time) -> Speedup | None:
+    """None if the times say nothing of it."""
+    if (baseline.lower_bound and rival.lower_bound) or not baseline.mean or not rival.mean:
+        return None
+    bound = "≥" if baseline.lower_bound else "≤" if rival.lower_bound else ""
+    interval = None if bound else ratio_interval(baseline.repeats, rival.repeats)
+    return Speedup(baseline.mean / rival.mean, interval, bound)
+
+
+class Analysis:
+    """Of a campaign in which every log has been run under every configuration, `repeats` times."""
+
+    def __init__(
+        self,
+        surveys: dict[str, Survey],
+        configs: list[str],
+        repeats: int,
+        settings: Settings,
+        rows: Iterable[Row],
+        runs: Iterable[Run],
+    ) -> None:
+        self.surveys = surveys
+        self.configs = configs
+        self.repeats = repeats
+        self.settings = settings
+        self.runs = sorted(run for run in runs if self._is_wanted(run))
+        self._queries: dict[tuple[str, int], list[Row]] = defaultdict(list)
+        for row in sorted(filter(self._is_wanted, rows), key=lambda row: (row.log, row.query, row.repeat)):
+            self._queries[row.log, row.query].append(row)
+        for key, same in list(self._queries.items()):  # A query that cannot be read is nobody's failure.
+            if any(row.result == "error" for row in same):
+                del self._queries[key]
+        self.results: dict[str, Counter[str]] = {config: Counter() for config in configs}
+        self.times = self._log_times()
+
+    def _is_wanted(self, record: Row | Run) -> bool:
+        return record.log in self.surveys and record.config in self.configs and record.repeat < self.repeats
+
+    def _log_times(self) -> dict[tuple[str, str], Time]:
+        seconds = {(run.log, run.config): [0.0] * self.repeats for run in self.runs}
+        short = {(run.log, run.config) for run in self.runs if run.status != FINISHED}
+        for same in self._queries.values():
+            for row in same:
+                self.results[row.config][row.result] += 1
+                seconds[row.log, row.config][row.repeat] += row.seconds or 0.0
+                if row.result not in ANSWERED:
+                    short.add((row.log, row.config))
+        if self.settings.whole_process:
+            for run in self.runs:
+                seconds[run.log, run.config][run.repeat] = run.wall_seconds
+        return {key: Time(repeats, key in short) for key, repeats in seconds.items()}
+
+    def total(self, config: str) -> Time:
+        return total([self.times[log, config] for log in self.surveys])
+
+    def item_times(self, config: str) -> list[Time]:
+        """Of each query or, for whole processes, each log, in an order that all configurations share."""
+        if self.settings.whole_process:
+            return [self.times[log, config] for log in self.surveys]
+        own = ([row for row in same if row.config == config] for same in self._queries.values())
+        return [
+            Time([row.seconds or 0.0 for row in rows], any(row.result not in ANSWERED for row in rows))
+            for rows in own
+        ]
+
+    def disagreements(self) -> list[str]:
+        """A line for each query that was found both satisfiable and not, the log's own answer included."""
+        lines = []
+        for (log, query), same in self._queries.items():
+            votes = [(row.result, row.config) for row in same] + [(row.recorded, "the log") for row in same]
+            sides = [dict.fromkeys(who for said, who in votes if said == result) for result in ANSWERED]
+            if all(sides):
+                lines.append(
+                    f"{log}, query {query}: sat by {', '.join(sides[0])}; unsat by {', '.join(sides[1])}"
+                )
+        return lines
+
+    def failures(self) -> list[str]:
+        """Why queries went unanswered, other than at a limit that the user set."""
+        causes = Counter(
+            (row.log, row.config, row.reason or row.result)
+            for same in self._queries.values()
+            for row in same
+            if row.result not in (*ANSWERED, TIMEOUT)
+        )
+        causes.update({(run.log, run.config, run.reason): 0 for run in self.runs if run.status == FAILED})
+        return [
+            f"{log}, {config}: {reason}" + (f" ({count} unanswered)" if count else "")
+            for (log, config, reason), count in causes.items()
+        ]

@@ -1,0 +1,112 @@
+"""The output folder: what has been measured so far, and under which conditions."""
+
+from __future__ import annotations
+
+import dataclasses
+import fcntl
+import itertools
+import json
+import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from bench.logs import Log
+from bench.records import Row, Run, Settings
+from bench.sheet import Sheet
+from bench.task import Task
+from memsight import InputError, UsageError
+from memsight.engine.survey import Survey
+
+FORMAT = 1  # of campaign.json and of the two CSV files
+
+
+def new_folder() -> Path:
+    for number in itertools.count():
+        with suppress(FileExistsError):
+            os.mkdir(f"bench-out-{number}")
+            break
+    return Path(f"bench-out-{number}")
+
+
+class Campaign(ExitStack):
+    """Opening a folder again resumes it. Logs, configurations and repeats may be added."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        super().__init__()
+        self.folder = folder
+        self._path = folder / "campaign.json"
+        with ExitStack() as opened:
+            folder.mkdir(parents=True, exist_ok=True)
+            opened.callback(os.close, _lock(folder))
+            self._stored = self._load(settings)
+            self._save()
+            self.rows = Sheet(folder / "results.csv", Row, 4)
+            opened.callback(self.rows.close)
+            self.runs = Sheet(folder / "runs.csv", Run, 3)
+            opened.callback(self.runs.close)
+            self.push(opened.pop_all())
+
+    def _load(self, settings: Settings) -> dict[str, Any]:
+        if not self._path.exists():
+            for name in ("results.csv", "runs.csv", "report.html"):
+                if (self.folder / name).exists():
+                    raise UsageError(f"{self.folder} has a {name} but no campaign.json; choose another --out")
+            return {"format": FORMAT, "settings": settings._asdict(), "logs": {}, "invocations": []}
+        try:
+            stored: dict[str, Any] = json.loads(self._path.read_bytes())
+            if stored["format"] != FORMAT:
+                raise UsageError(f"{self._path} has format {stored['format']}; this release reads {FORMAT}")
+            before = Settings(**stored["settings"])
+            for log in stored["logs"].values():
+                Survey(**log["survey"])
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"damaged ({error}); choose another --out", file=str(self._path)) from None
+        for name, old, new in zip(Settings._fields, before, settings, strict=True):
+            if old != new:
+                raise UsageError(
+                    f"{self.folder} was measured with --{name.replace('_', '-')} {old}, not {new}; "
+                    "give the same, or choose another --out"
+                )
+        return stored
+
+    def _save(self) -> None:
+        scratch = self._path.with_suffix(".tmp")
+        scratch.write_text(json.dumps(self._stored, indent=1) + "\n")
+        scratch.replace(self._path)
+
+    def survey(self, log: Log) -> Survey | None:
+        known = self._stored["logs"].get(log.name)
+        if known is not None and known["sha256"] != log.sha256:
+            raise UsageError(f"{self.folder} has measured another log as {log.name}; choose another --out")
+        return None if known is None else Survey(**known["survey"])
+
+    def add_survey(self, log: Log, survey: Survey) -> None:
+        self._stored["logs"][log.name] = {"sha256": log.sha256, "survey": dataclasses.asdict(survey)}
+        self._save()
+
+    @property
+    def invocations(self) -> list[dict[str, Any]]:
+        """The command, date and machines of each call that measured something."""
+        return list(self._stored["invocations"])
+
+    def add_invocation(self, invocation: dict[str, Any]) -> None:
+        self._stored["invocations"].append(invocation)
+        self._save()
+
+    def has_done(self, task: Task) -> bool:
+        rows = self.rows.records
+        whole = all((*task.key, query) in rows for query in range(task.survey.queries))
+        return whole and task.key in self.runs.records
+
+
+def _lock(folder: Path) -> int:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UsageError(f"another `memsight bench` is writing to {folder}") from None
+    except OSError:  # Some network file systems have no locks.
+        pass
+    return descriptor

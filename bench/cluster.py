@@ -1,0 +1,94 @@
+"""The same tasks on Dask distributed. Logs travel with them, so no file system is shared."""
+
+from __future__ import annotations
+
+import gzip
+import logging
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+from bench.executors import TICK, J, T
+from memsight import MemSightError, UsageError
+
+CONNECT_SECONDS = 10
+_PACKED = (b"\x1f\x8b", b"\xfd7zXZ")
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise UsageError("--scheduler needs the `dask` extra: pip install '.[dask]'") from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs tracebacks.
+        self._dask: Any = distributed
+        try:
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client.wait_for_workers(1)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot reach the Dask scheduler at {address!r}: {error}") from None
+
+    def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
+        try:
+            return list(self._client.run(function, *arguments).values())
+        except ImportError as error:
+            raise UsageError(f"a Dask worker lacks this program ({error}); install it on each") from None
+
+    def run(self, function: Callable[[J, str], Iterator[T]], jobs: Sequence[J]) -> Iterator[T | None]:
+        waiting = deque(jobs)
+        running: dict[Any, J] = {}
+        while waiting or running:
+            # Few at a time: that keeps the interleaved order, and the scheduler holds each one's log.
+            room = 2 * max(1, self._threads()) - len(running)
+            for job in [waiting.popleft() for _ in range(min(room, len(waiting)))]:
+                # As an argument, not scattered, the log outlives the worker that gets it.
+                shipment = _Shipment(function, job, _packed(job.log.path))
+                running[self._client.submit(_unload, shipment, pure=False)] = job
+            try:
+                self._dask.wait(list(running), timeout=TICK, return_when="FIRST_COMPLETED")
+            except (TimeoutError, CancelledError):
+                yield None
+            for future in [future for future in running if future.done()]:
+                yield from self._result(future, running.pop(future))
+
+    def _threads(self) -> int:
+        try:
+            return int(sum(self._client.nthreads().values()))
+        except Exception as error:  # Dask has no one type for a lost connection.
+            raise MemSightError(f"lost the Dask scheduler ({error}); the same command resumes") from None
+
+    def _result(self, future: Any, job: J) -> list[Any]:
+        try:
+            return list(future.result())
+        except (self._dask.KilledWorker, CancelledError):
+            raise MemSightError(
+                f"the cluster gave up a task on {job.log.name}; the same command resumes"
+            ) from None
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Shipment:
+    """Opaque to Dask, which would search a tuple or a dataclass for futures."""
+
+    def __init__(self, function: Callable[[Any, str], Iterator[Any]], job: Any, data: bytes) -> None:
+        self.function = function
+        self.job = job
+        self.data = data
+
+
+def _packed(path: str) -> bytes:
+    data = Path(path).read_bytes()
+    return data if data.startswith(_PACKED) else gzip.compress(data, compresslevel=1)
+
+
+def _unload(shipment: _Shipment) -> list[Any]:
+    with tempfile.NamedTemporaryFile(prefix="memsight-bench-") as file:
+        file.write(shipment.data)
+        file.flush()
+        return list(shipment.function(shipment.job, file.name))

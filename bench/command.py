@@ -1,0 +1,171 @@
+"""`memsight bench`."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import signal
+import sys
+import warnings
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import memsight
+from bench import configuration, logs, machine, report, runner, tables
+from bench.analysis import Analysis
+from bench.campaign import Campaign, new_folder
+from bench.configuration import Configuration
+from bench.executors import Executor, LocalCores
+from bench.logs import Log
+from bench.records import Settings
+from bench.task import interleave
+from memsight import UsageError
+from memsight.commands.arguments import new_parser
+from memsight.commands.display import printable
+from memsight.engine.survey import Survey
+from memsight.options import Options
+
+CUTOFF = 60.0
+MOST_LINES = 20
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = new_parser("bench", "Compare solvers and encodings on your logs.")
+    add = parser.add_argument
+    add("logs", nargs="+", metavar="LOG", help="a KQuery or SMT-LIB file, or a klee-out-N folder")
+    add("--config", action="append", metavar="CONFIG",
+        help="SOLVER:ENCODING[:SHORTCUTS], kleaver, or smtlib:COMMAND; repeatable; the first is the baseline "
+        "(default: arrays and auto on each installed solver)")  # fmt: skip
+    add("--repeat", type=int, default=3, metavar="N", help="runs of each log and configuration (default: 3)")
+    add("--out", metavar="DIR", help="for the results; naming it again resumes (default: a new bench-out-N)")
+    add("--shortcuts", default="all", metavar="LIST", help="as for solve, where a CONFIG names none")
+    add("--timeout", type=float, metavar="SECONDS", help="for each query (default: none)")
+    add("--check", action="store_true", help="also compare with the answers recorded in the logs")
+    add("--whole-process", action="store_true", help="time each log from start to exit; implies --check")
+    add("--cutoff", type=float, metavar="SECONDS", help=f"for each whole process (default: {CUTOFF:g})")
+    add("--jobs", "-j", type=int, metavar="N", help="runs at a time on this machine (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    return parser
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    Options(timeout=arguments.timeout, shortcuts=arguments.shortcuts)  # It refuses bad values.
+    for name in ("repeat", "cutoff", "jobs"):
+        value = getattr(arguments, name)
+        if value is not None and not 0 < value < 1e6:
+            raise UsageError(f"--{name} must be a positive number of a sane size, not {value}")
+    if arguments.scheduler and arguments.jobs:
+        raise UsageError("--jobs is for this machine; with --scheduler the cluster's workers decide")
+    if not arguments.whole_process:
+        if arguments.cutoff:
+            raise UsageError("--cutoff needs --whole-process; --timeout limits each query")
+        return Settings(False, arguments.timeout, None, arguments.check)
+    if arguments.timeout:
+        raise UsageError("--whole-process has no --timeout for each query; --cutoff limits each log")
+    return Settings(True, None, arguments.cutoff or CUTOFF, True)
+
+
+def _executor(arguments: argparse.Namespace) -> Executor:
+    if not arguments.scheduler:
+        return LocalCores(arguments.jobs or 1)
+    from bench.cluster import Cluster
+
+    return Cluster(arguments.scheduler)
+
+
+def _configurations(arguments: argparse.Namespace, executor: Executor) -> list[Configuration]:
+    texts = arguments.config
+    if not texts:
+        installed = executor.everywhere(memsight.solvers)
+        common = [solver for solver in installed[0] if all(solver in solvers for solvers in installed)]
+        common.sort(key=lambda solver: solver != "stp")  # Arrays on STP is what KLEE does.
+        texts = [f"{solver}:{encoding}" for solver in common or ["z3"] for encoding in ("arrays", "auto")]
+    configurations = configuration.parse_all(texts, arguments.shortcuts)
+    for chosen in configurations:
+        if chosen.kind == configuration.SMTLIB and not arguments.whole_process:
+            raise UsageError(f"--config {chosen.name} tells no time for each query; add --whole-process")
+    return configurations
+
+
+def main(argv: list[str]) -> int:
+    arguments = _parser().parse_intermixed_args(argv)
+    settings = _settings(arguments)
+    found = logs.find(arguments.logs)
+    warnings.simplefilter("ignore", memsight.InputWarning)  # Each run would repeat what the survey says.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Children and scratch files must go too.
+    with closing(_executor(arguments)) as executor:
+        configurations = _configurations(arguments, executor)
+        machines = executor.everywhere(machine.describe, configurations)
+        with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
+            surveys = runner.survey_all(campaign, executor, found)
+            usable = _usable(surveys, configurations)
+            tasks = list(interleave(usable, configurations, arguments.repeat, settings))
+            left = [task for task in tasks if not campaign.has_done(task)]
+            if len(left) < len(tasks):
+                _say(f"resuming {campaign.folder}: {len(tasks) - len(left)} of {len(tasks)} runs are done")
+            if left:
+                campaign.add_invocation(_invocation(argv, machines))
+            try:
+                runner.measure_all(campaign, executor, left)
+            except KeyboardInterrupt:
+                _say(f"interrupted; the same command with --out {campaign.folder} resumes")
+                raise
+            analysis = Analysis(
+                {log.name: survey for log, survey in usable.items()},
+                [chosen.name for chosen in configurations],
+                arguments.repeat, settings, campaign.rows.records.values(), campaign.runs.records.values(),
+            )  # fmt: skip
+            return _present(analysis, campaign, any(survey.damage for survey in surveys.values()))
+
+
+def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> dict[Log, Survey]:
+    for log, survey in surveys.items():
+        if not survey.queries and not survey.damage:
+            survey.damage.append(f"{log.path}: it holds no query")
+        _say_all(survey.damage)
+        for chosen in configurations:
+            if survey.queries and not chosen.reads(survey.language):
+                language = "KQuery" if survey.language == "kquery" else "SMT-LIB"
+                raise UsageError(f"{chosen.name} cannot read {printable(log.path)}, which is {language}")
+    usable = {log: survey for log, survey in surveys.items() if survey.queries}
+    if not usable:
+        raise UsageError("there is no query to measure")
+    return usable
+
+
+def _invocation(argv: list[str], machines: list[dict[str, str]]) -> dict[str, object]:
+    return {
+        "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "command": shlex.join(["memsight", "bench", *argv]),
+        "machines": [facts for place, facts in enumerate(machines) if facts not in machines[:place]],
+    }
+
+
+def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
+    disagreements, failures = analysis.disagreements(), analysis.failures()
+    _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
+    _say_all(failures)
+    path = campaign.folder / "report.html"
+    path.write_text(report.render(analysis, campaign.invocations), encoding="utf-8")
+    if disagreements:
+        print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")
+    if len(analysis.surveys) > 1 or analysis.settings.whole_process:
+        print(tables.markdown(tables.per_log(analysis, analysis.configs)), end="\n\n")
+    print(tables.markdown(tables.summary(analysis)), end="\n\n")
+    print(
+        tables.method(analysis), *([] if disagreements else [tables.verdict(analysis)]), sep="\n", flush=True
+    )
+    _say(f"wrote {path} and results.csv" + ("" if report.can_plot() else f". {report.NO_PLOTS}"))
+    return 1 if disagreements else 2 if damaged else 3 if failures else 0
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def _say_all(lines: list[str]) -> None:
+    for line in lines[:MOST_LINES]:
+        _say(line)
+    if len(lines) > MOST_LINES:
+        _say(f"and {len(lines) - MOST_LINES:,} more")

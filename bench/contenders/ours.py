@@ -1,0 +1,61 @@
+"""MemSight itself: query by query in a new worker, or as a whole `memsight solve`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
+
+from bench.contenders.common import conclude, unpacked
+from bench.process import memsight_command, time_process
+from bench.records import FINISHED, TIMEOUT, Row, Run
+from bench.task import Task
+from memsight import Solver
+from memsight.answer import PHASES
+from memsight.cli import INTERRUPTED
+
+NO_DEADLINE = 1e8  # Under a deadline a worker loads its solver first, so that no query is billed for it.
+
+
+def measure(task: Task, path: str) -> Iterator[Row | Run]:
+    chosen = task.configuration
+    solver = Solver(
+        solver=chosen.solver,
+        encoding=chosen.encoding,
+        shortcuts=chosen.shortcuts,
+        timeout=task.settings.timeout or NO_DEADLINE,
+        statistics=True,
+    )
+    start = perf_counter()
+    with solver:
+        for answer in solver.solve(path, check=task.settings.check):
+            yield _row(task, answer.as_dict(), path)
+    yield Run(*task.key, FINISHED, perf_counter() - start)
+
+
+def measure_process(task: Task, path: str) -> Iterator[Row | Run]:
+    chosen = task.configuration
+    with unpacked(task, path) as log:
+        command = memsight_command(
+            "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver}",
+            f"--encoding={chosen.encoding}", f"--shortcuts={chosen.shortcuts}", str(log),
+        )  # fmt: skip
+        ended = time_process(command, log.parent, task.settings.cutoff)
+        if ended.status == INTERRUPTED:
+            raise KeyboardInterrupt
+        with ended.output.open() as lines:
+            rows = [_row(task, json.loads(line), str(log)) for line in lines if line.endswith("\n")]
+        yield from conclude(task, rows, ended)
+
+
+def _row(task: Task, record: dict[str, Any], path: str) -> Row:
+    reason = record.get("reason", "").replace(path, task.log.path)
+    timed_out = record["result"] == "unknown" and reason.startswith("timeout")
+    parse, rewrite, solve, check = (record["seconds"][phase] for phase in PHASES)
+    terms = record.get("statistics", {})
+    return Row(
+        *task.key, record["index"], TIMEOUT if timed_out else record["result"],
+        parse + rewrite + solve + check, parse, rewrite, solve, check,
+        terms.get("terms_before"), terms.get("terms_after"), record.get("recorded", ""), reason,
+    )  # fmt: skip

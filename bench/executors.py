@@ -1,0 +1,95 @@
+"""Where work is done. `LocalCores` is here; `bench.cluster` has the same interface."""
+
+from __future__ import annotations
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+from bench.logs import Log
+
+TICK = 0.2  # seconds
+
+
+class Job(Protocol):
+    @property
+    def log(self) -> Log: ...
+
+
+J = TypeVar("J", bound=Job)
+T = TypeVar("T")
+
+
+class Executor(Protocol):
+    def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
+        """What `function` returns on each machine."""
+
+    def run(self, function: Callable[[J, str], Iterator[T]], jobs: Sequence[J]) -> Iterator[T | None]:
+        """What `function` yields for each job and its log's path, and None every TICK of silence.
+
+        Jobs start in order, and each one's items come in order.
+        """
+
+    def close(self) -> None: ...
+
+
+class _End:
+    def __init__(self, error: BaseException | None) -> None:
+        self.error = error
+
+
+class LocalCores:
+    """Threads are enough, since all that is timed happens in a child process."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+
+    def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
+        return [function(*arguments)]
+
+    def run(self, function: Callable[[J, str], Iterator[T]], jobs: Sequence[J]) -> Iterator[T | None]:
+        waiting = deque(jobs)
+        items: queue.SimpleQueue[T | _End] = queue.SimpleQueue()
+        running = min(self._jobs, len(jobs))
+        for _ in range(running):  # Daemons, unlike a pool's threads, do not make Ctrl-C wait for a solver.
+            threading.Thread(target=_work, args=(function, waiting, items), daemon=True).start()
+        try:
+            while running:
+                try:
+                    item = items.get(timeout=TICK)
+                except queue.Empty:
+                    yield None
+                    continue
+                if not isinstance(item, _End):
+                    yield item
+                elif item.error is not None:
+                    raise item.error
+                else:
+                    running -= 1
+        finally:
+            waiting.clear()
+
+    def close(self) -> None:
+        """Nothing outlives `run` but children, which die with this process."""
+
+
+def _work(
+    function: Callable[[J, str], Iterator[T]], waiting: deque[J], items: queue.SimpleQueue[T | _End]
+) -> None:
+    try:
+        while job := _next(waiting):
+            for item in function(job, job.log.path):
+                items.put(item)
+    except BaseException as error:
+        items.put(_End(error))
+    else:
+        items.put(_End(None))
+
+
+def _next(waiting: deque[J]) -> J | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None

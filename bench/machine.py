@@ -1,0 +1,64 @@
+"""What a report says of a machine and of the programs that were timed on it."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import memsight
+from bench.configuration import KLEAVER, SMTLIB, Configuration
+from bench.contenders.smtlib import command_words
+from bench.process import memsight_command
+
+
+def describe(configurations: list[Configuration]) -> dict[str, str]:
+    """Raises UsageError if a configuration cannot run here."""
+    from memsight.engine import session
+
+    build = "pure Python" if session.__file__.endswith(".py") else "compiled"
+    facts = {
+        "processor": f"{_processor()}, {os.cpu_count()} cores",
+        "memory": f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') / 2**30:.0f} GiB",
+        "system": f"{platform.system()} {platform.machine()}",
+        "Python": platform.python_version(),
+        "MemSight": f"{memsight.__version__} ({build})",
+    }
+    listed = _output(memsight_command("solvers"))
+    for configuration in configurations:
+        facts.update(_version(configuration, listed))
+    return facts
+
+
+def _version(configuration: Configuration, listed: str) -> dict[str, str]:
+    solver = configuration.solver
+    if configuration.kind == KLEAVER:
+        if not shutil.which("kleaver"):
+            raise memsight.UsageError("--config kleaver needs KLEE's `kleaver` on the PATH")
+        return {"kleaver": _output(["kleaver", "--version"]).partition("\n")[0].partition(" (")[0]}
+    if configuration.kind == SMTLIB:
+        program = command_words(solver)[0]
+        return {configuration.name: _output([program, "--version"]).partition("\n")[0]}
+    memsight.Solver(solver=solver).close()
+    pattern = r"^(\w+) +(\S+).*\(default\)$" if solver == "auto" else rf"^({re.escape(solver)}) +(\S+)"
+    found = re.search(pattern, listed, re.MULTILINE)
+    if found is None:
+        return {}
+    return {found[1]: found[2]} | ({"solver auto": found[1]} if solver == "auto" else {})
+
+
+def _output(command: list[str]) -> str:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode(errors="replace")
+
+
+def _processor() -> str:
+    information = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", information.read_text()) if information.exists() else None
+    return found[1] if found else platform.machine()

@@ -1,0 +1,37 @@
+"""The unit of work, and the order in which a campaign's tasks are done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bench.configuration import Configuration
+from bench.logs import Log
+from bench.records import RunKey, Settings
+from memsight.engine.survey import Survey
+
+
+@dataclass(frozen=True)
+class Task:
+    """One whole log, so that caches work as they do in real use, in a process that has seen no other."""
+
+    log: Log
+    survey: Survey
+    configuration: Configuration
+    repeat: int
+    settings: Settings
+
+    @property
+    def key(self) -> RunKey:
+        return self.log.name, self.configuration.name, self.repeat
+
+
+def interleave(
+    surveys: dict[Log, Survey], configurations: list[Configuration], repeats: int, settings: Settings
+) -> Iterator[Task]:
+    """Rivals run back to back and take turns to go first, so that a machine's drift favours none."""
+    for repeat in range(repeats):
+        for place, (log, survey) in enumerate(surveys.items()):
+            first = (repeat + place) % len(configurations)
+            for configuration in configurations[first:] + configurations[:first]:
+                yield Task(log, survey, configuration, repeat, settings)

@@ -1,0 +1,58 @@
+"""The loads and stores of a query as it was written, and the addresses that each may reach."""
+
+from __future__ import annotations
+
+from memsight.engine.workspace import Workspace
+from rewriter import ops
+from rewriter.bounds import Bounds
+from rewriter.extensionality import Extensionality
+from rewriter.query import Query
+from rewriter.terms import Term, postorder
+
+
+class Access:
+    """A SELECT or STORE whose index lies in [low, high], over `depth` earlier writes to `array`."""
+
+    __slots__ = ("array", "depth", "high", "low", "term")
+
+    def __init__(self, term: Term, array: Term, depth: int, low: int, high: int) -> None:
+        self.term = term
+        self.array = array
+        self.depth = depth
+        self.low = low
+        self.high = high
+
+    @property
+    def is_load(self) -> bool:
+        return self.term.op == ops.SELECT
+
+    @property
+    def is_symbolic(self) -> bool:
+        return self.term.args[1].op != ops.CONST
+
+
+def assertions_of(workspace: Workspace, query: Query) -> list[Term]:
+    return Extensionality(workspace.terms, query.assertions(workspace.terms)).assertions
+
+
+def accesses(workspace: Workspace, assertions: list[Term]) -> list[Access]:
+    """Ranges come from the index's own shape and the query's bounds, with no solver, so they may be loose."""
+    simplifier = workspace.rewriter.simplifier
+    bounds: Bounds | None = None
+    versions: dict[Term, tuple[Term, int]] = {}
+    found: list[Access] = []
+    for term in postorder(assertions):
+        if term.op not in (ops.SELECT, ops.STORE):
+            continue
+        array, depth = versions.get(term.args[0], (term.args[0], 0))
+        if term.op == ops.STORE:
+            versions[term] = array, depth + 1
+        index = simplifier.simplify(term.args[1])
+        facts = index.range
+        if index.op != ops.CONST:
+            if bounds is None:
+                bounds = Bounds(simplifier, workspace.rewriter.functions, simplifier.conjuncts(assertions))
+            narrowed = bounds.range(index)
+            facts = facts if bounds.contradictory else narrowed
+        found.append(Access(term, array, depth, facts.low, facts.high))
+    return found

@@ -1,0 +1,88 @@
+"""What a log holds, found without solving. It has a workspace of its own, so it warms no timed one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from memsight.engine.accesses import accesses, assertions_of
+from memsight.engine.workspace import BUDGET, Workspace
+from parsers import decoding
+from parsers.limits import Limits
+from parsers.splitting import find_logs, split_files
+from parsers.units import Unit
+from rewriter import ops
+from rewriter.errors import InputError
+from rewriter.query import Query
+
+
+@dataclass
+class Survey:
+    """Loads and stores are those at a symbolic index, counted once in each query that has them."""
+
+    language: str = ""
+    queries: int = 0
+    loads: int = 0
+    widest_load: int = 0
+    stores: int = 0
+    widest_store: int = 0
+    literal: list[int] = field(default_factory=list)  # queries that KLEE answers before its solver chain
+    damage: list[str] = field(default_factory=list)
+
+
+def logs_at(path: str) -> list[str]:
+    """The file itself, or the logs of a `klee-out-N` folder."""
+    if os.path.isfile(path):
+        return [path]
+    if not os.path.isdir(path):
+        raise InputError("not a regular file" if os.path.exists(path) else "no such file", file=path)
+    logs = find_logs(path)
+    if not logs:
+        raise InputError("no query log here; run KLEE with --use-query-log=solver:kquery", file=path)
+    return logs
+
+
+def plain_text(path: str) -> Iterator[str]:
+    """The file's text, unpacked and decoded. It ends quietly at damage, which `survey` reports."""
+    with open(path, "rb", buffering=0) as file:
+        try:
+            for text in decoding.decode(decoding.read_chunks(file.fileno())):
+                if isinstance(text, str):
+                    yield text
+        except InputError:
+            return
+
+
+def survey(path: str, name: str, limits: Limits) -> Survey:
+    """`name` is what messages call the file."""
+    found = Survey()
+    workspace = Workspace("auto", limits)
+    for event in split_files([path], limits):
+        try:
+            if isinstance(event, InputError):
+                raise event
+            if isinstance(event, Unit):
+                found.language, found.queries = event.language, event.index + 1
+                if workspace.size() > BUDGET:
+                    workspace = Workspace("auto", limits)
+                _add(found, workspace, workspace.read(event), event.index)
+        except InputError as error:
+            placed = event.locate(error) if isinstance(event, Unit) else error
+            found.damage.append(str(InputError(placed.cause, placed.line, placed.column, name)))
+    found.damage = list(dict.fromkeys(found.damage))
+    return found
+
+
+def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:
+    asked = query.values[0] if query.values else None if query.requests else query.goal
+    if asked is not None and asked.op == ops.CONST:
+        found.literal.append(index)
+    for access in accesses(workspace, assertions_of(workspace, query)):
+        if not access.is_symbolic:
+            continue
+        width = access.high - access.low + 1
+        if access.is_load:
+            found.loads, found.widest_load = found.loads + 1, max(found.widest_load, width)
+        else:
+            found.stores, found.widest_store = found.stores + 1, max(found.widest_store, width)
