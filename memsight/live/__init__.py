@@ -1,0 +1,1 @@
+"""Runs an unpatched KLEE on the server."""

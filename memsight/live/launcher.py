@@ -1,0 +1,97 @@
+"""One run of KLEE with the shim in it: sets up, waits, and cleans up."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from memsight.live import build, environment
+from memsight.live.servers import PrivateServer
+from memsight.live.signals import FORWARDED, Witness
+from memsight.live.summary import Report, read_report
+from memsight.options import Options
+from memsight.server.sockets import LONGEST_PATH, Listener
+from rewriter.errors import UsageError
+
+_AWAITED = FORWARDED | {signal.SIGCHLD}
+_NAME_ROOM = 40  # bytes of a socket's path below the temporary folder
+
+
+def run_klee(
+    command: list[str], server: str | Options, *, record: str | None, patience: float, plain_fork: bool
+) -> tuple[int, Report | None]:
+    """KLEE's exit status, or minus its signal. `server` is a socket's path, or a private one's options.
+
+    The signals that KLEE should get stay blocked in this process, which is expected to end.
+    """
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would lose us KLEE's status.
+    with ExitStack() as cleanup:
+        folder = cleanup.enter_context(_private_folder())
+        private = None
+        if isinstance(server, Options):
+            listener = cleanup.enter_context(Listener(os.path.join(folder, "socket")))
+            private, server = PrivateServer(listener.socket, server), listener.path
+            cleanup.callback(private.stop)
+        report = os.path.join(folder, "report")
+        variables = environment.with_shim(
+            environment.users_environment(command[0]),
+            _preloadable(build.shim_library(folder), folder),
+            socket=server,
+            report=report,
+            record=record,
+            patience_ms=round(patience * 1000),
+            plain_fork=int(plain_fork),
+        )
+        ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
+        klee = os.posix_spawn(command[0], command, variables, setsigmask=mask, setsigdef=ignored_by_python)
+        witness = Witness()  # After KLEE, so that it has seen no signal that KLEE has missed.
+        cleanup.callback(witness.stop)
+        return _wait(klee, witness, private), read_report(report)
+
+
+def _wait(klee: int, witness: Witness, private: PrivateServer | None) -> int:
+    while True:
+        number = signal.sigwait(_AWAITED)
+        ended, status = os.waitpid(klee, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+        if number != signal.SIGCHLD:
+            witness.forward(number, klee)
+        elif private is not None:
+            private.keep_up()
+
+
+def _has_separator(path: str) -> bool:
+    """LD_PRELOAD has no quoting."""
+    return " " in path or ":" in path
+
+
+def _preloadable(library: str, folder: str) -> str:
+    if not _has_separator(library):
+        return library
+    link = os.path.join(folder, "shim.so")
+    os.symlink(library, link)
+    return link
+
+
+@contextmanager
+def _private_folder() -> Iterator[str]:
+    """`tempfile` takes long to import, and would not mind a path that is too long for a socket."""
+    for base in (os.environ.get("TMPDIR", ""), "/tmp", os.environ.get("XDG_RUNTIME_DIR", ""), "/dev/shm"):
+        fits = len(os.fsencode(base)) + _NAME_ROOM <= LONGEST_PATH and not _has_separator(base)
+        if fits and os.path.isabs(base) and os.path.isdir(base) and os.access(base, os.W_OK):
+            break
+    else:
+        raise UsageError("there is no folder for temporary files; set TMPDIR to a short path without spaces")
+    folder = os.path.join(base, f"memsight-{os.urandom(8).hex()}")
+    os.mkdir(folder, 0o700)
+    try:
+        yield folder
+    finally:
+        if os.path.isdir(folder):
+            for name in os.listdir(folder):
+                os.unlink(os.path.join(folder, name))
+            os.rmdir(folder)

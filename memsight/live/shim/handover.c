@@ -1,0 +1,49 @@
+#include "handover.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "link.h"
+
+static struct {
+  enum { UNTOUCHED, SPOILED, IN_STEP } connection;
+  Node *goal;
+  size_t sent;
+} *shared;
+
+static uint64_t inherited;
+
+void handover_begin(void) {
+  if (claim_process()) { /* The program under test has forked KLEE, and both go on. */
+    link_abandon();
+    shared = NULL;
+  }
+  if (!shared) shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) stop("cannot map a shared page: %s", strerror(errno));
+  shared->connection = UNTOUCHED;
+}
+
+void handover_child_starts(void) {
+  signal(SIGINT, SIG_IGN); /* KLEE's handler may exit with 1, which here means "unsatisfiable". */
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  inherited = link_generation();
+  shared->connection = SPOILED; /* It may die in the middle of a message. */
+}
+
+void handover_child_ends(Node *goal) {
+  if (link_generation() != inherited) return;
+  shared->goal = goal;
+  shared->sent = wire_sent();
+  shared->connection = IN_STEP;
+}
+
+void handover_end(const Nodes *constraints) {
+  if (shared->connection == UNTOUCHED) return;
+  /* The same walk gives the nodes the numbers that they got in the child. */
+  if (shared->connection == IN_STEP) wire_request(REQUEST_SOLVE, (Query){constraints, shared->goal});
+  if (shared->connection == SPOILED || shared->sent != wire_sent()) link_close();
+  shared->connection = UNTOUCHED;
+}

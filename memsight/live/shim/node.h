@@ -1,0 +1,49 @@
+/* Interned, reference-counted terms. A handle that KLEE holds is one reference. */
+#pragma once
+#include "buffer.h"
+
+/* The numbers are those of the protocol (docs/server.md). */
+typedef enum {
+  OP_CONST, OP_ARRAY, OP_NOT, OP_EXTRACT, OP_SEXT, OP_AND, OP_OR, OP_XOR, OP_ADD, OP_SUB, OP_MUL, OP_UDIV,
+  OP_UREM, OP_SDIV, OP_SREM, OP_CONCAT, OP_EQ, OP_ULT, OP_ULE, OP_SLT, OP_SLE, OP_ITE, OP_READ, OP_WRITE,
+  OP_TYPE /* never sent */
+} Op;
+
+enum { BOOL = 0 }; /* the width of a formula, which STP tells from a vector of one bit */
+
+typedef struct {
+  char *name;
+  Buffer cells; /* the contents of a constant array, from index 0 */
+} Array;
+
+typedef struct Node {
+  struct Node *args[3];
+  struct Node *next; /* in its bucket */
+  Array *array;      /* of OP_ARRAY */
+  uint64_t value;    /* of OP_CONST; the lowest bit of OP_EXTRACT */
+  size_t references;
+  uint32_t width;
+  uint32_t number; /* from 1, once the server has it */
+  uint32_t label;  /* from 1, while it is being printed */
+  Op op;
+} Node;
+
+/* These return a new reference. Unused arguments are NULL. */
+Node *node_make(Op op, uint32_t width, Node *a, Node *b, Node *c, uint64_t value);
+Node *node_constant(uint32_t width, uint64_t value);
+Node *node_array(const char *name);
+Node *node_retain(Node *node);
+void node_release(Node *node);
+
+/* Turns a write to the next cell of an array that nothing else can see into a longer constant array. */
+void node_absorb_base(Node *write);
+
+typedef struct {
+  Node **items;
+  size_t count, capacity;
+} Nodes;
+
+void nodes_add(Nodes *nodes, Node *node);
+
+/* Visits what is not `done` under `root`, arguments first. A visit must make its node done. */
+void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *));

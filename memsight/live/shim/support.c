@@ -1,0 +1,64 @@
+#include "support.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { HIGH_DESCRIPTOR = 500, CHILD_FAILED = 2 };
+
+static pid_t owner;
+
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
+  char text[1024];
+  vsnprintf(text, sizeof text, format, arguments);
+  fprintf(stderr, "memsight: %s\n", text);
+}
+
+void warning(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  say(format, arguments);
+  va_end(arguments);
+}
+
+void stop(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  say(format, arguments);
+  va_end(arguments);
+  if (in_forked_child()) _exit(CHILD_FAILED); /* There, status 1 would mean "unsatisfiable". */
+  exit(1);
+}
+
+bool claim_process(void) {
+  pid_t previous = owner;
+  owner = getpid();
+  return previous && previous != owner;
+}
+
+bool in_forked_child(void) { return owner && owner != getpid(); }
+
+static void *checked(void *memory) {
+  if (!memory) stop("out of memory");
+  return memory;
+}
+
+void *allocate(size_t size) { return checked(calloc(1, size)); }
+
+void *resize(void *memory, size_t size) { return checked(realloc(memory, size)); }
+
+uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+int hide_descriptor(int descriptor) {
+  int moved = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+  if (moved < 0) return descriptor;
+  close(descriptor);
+  return moved;
+}

@@ -1,0 +1,25 @@
+/* Messages, memory, time and descriptors. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define FORMAT(at) __attribute__((format(printf, at, at + 1)))
+#define SECOND UINT64_C(1000000000)
+#define MILLISECOND UINT64_C(1000000)
+#define NEVER UINT64_MAX
+
+FORMAT(1) void warning(const char *format, ...);
+FORMAT(1) _Noreturn void stop(const char *format, ...);
+
+/* The calling process is KLEE itself from now on. True if another one was. */
+bool claim_process(void);
+bool in_forked_child(void);
+
+void *allocate(size_t size); /* zeroed */
+void *resize(void *memory, size_t size);
+uint64_t now(void);
+
+/* Moves a descriptor clear of the numbers that the program under test would be given. */
+int hide_descriptor(int descriptor);

@@ -1,0 +1,20 @@
+/* Requests, and the nodes that the server already has. */
+#pragma once
+#include "node.h"
+
+typedef enum { REQUEST_SOLVE = 1, REQUEST_PRINT = 2 } RequestKind;
+
+typedef struct {
+  const Nodes *constraints;
+  Node *goal;
+} Query;
+
+/* The message, valid until the next call. Its nodes count as sent from now on. */
+const Buffer *wire_request(RequestKind kind, Query query);
+size_t wire_sent(void);
+
+/* The next request starts the server's list of nodes anew. */
+void wire_forget(void);
+
+/* Between queries: forgets if the list has outgrown its budget, which keeps memory flat on both sides. */
+void wire_tidy(void);

@@ -1,0 +1,1 @@
+"""The solver daemon and its client. docs/server.md defines both protocols."""

@@ -1,0 +1,38 @@
+"""A client's own process: it finds out which protocol the client speaks."""
+
+from __future__ import annotations
+
+import os
+import socket
+from typing import NoReturn
+
+from memsight.engine import process
+from memsight.options import Options
+from memsight.server import protocol, shim_protocol
+
+
+def run(connection: socket.socket, lifeline: int, options: Options) -> NoReturn:
+    """Call it right after the fork."""
+    try:
+        process.close_all_but((connection.fileno(), lifeline))
+        process.detach(lifeline, options)
+        start = _read_start(connection)
+        if start == protocol.MAGIC:
+            shim_protocol.converse(connection, options)
+        elif start:
+            from memsight.server import text_protocol
+
+            text_protocol.converse(connection, start, options)
+    finally:
+        os._exit(0)
+
+
+def _read_start(connection: socket.socket) -> bytes:
+    """Enough to tell the protocols apart, and no more than the magic."""
+    start = b""
+    while start != protocol.MAGIC and protocol.MAGIC.startswith(start):
+        more = connection.recv(len(protocol.MAGIC) - len(start))
+        if not more:
+            break
+        start += more
+    return start

@@ -1,0 +1,84 @@
+"""Opening a Unix socket, from either side."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import socket
+import stat
+from contextlib import suppress
+
+from rewriter.errors import UsageError
+
+LONGEST_PATH = 107  # bytes
+
+
+def _check(path: str) -> None:
+    if not 0 < len(os.fsencode(path)) <= LONGEST_PATH:
+        raise UsageError(f"a socket's path must have 1 to {LONGEST_PATH} bytes, unlike {path!r}")
+
+
+def connect(path: str) -> socket.socket:
+    _check(path)
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(path)
+    except OSError as error:
+        connection.close()
+        raise UsageError(
+            f"no server answers at {path} ({error.strerror}); `memsight serve --socket PATH` starts one"
+        ) from None
+    return connection
+
+
+class Listener:
+    """A listening socket that only its owner can open. Closing removes its file."""
+
+    def __init__(self, path: str) -> None:
+        _check(path)
+        self.path = path
+        self.socket = socket.socket(socket.AF_UNIX)
+        try:
+            self._bind_in_turn()
+        except OSError as error:
+            raise UsageError(f"cannot listen at {path}: {error.strerror}") from None
+        self.socket.setblocking(False)
+        self._file = os.lstat(path)
+
+    def _bind_in_turn(self) -> None:
+        """Of two servers that start at once, one must not take the other's new socket for a stale one."""
+        folder = os.open(os.path.dirname(self.path) or ".", os.O_RDONLY | os.O_DIRECTORY)
+        mask = os.umask(0o177)
+        try:
+            with suppress(OSError):  # Some file systems have no locks.
+                fcntl.flock(folder, fcntl.LOCK_EX)
+            self._clear_stale()
+            self.socket.bind(self.path)
+            self.socket.listen(socket.SOMAXCONN)
+        finally:
+            os.umask(mask)
+            os.close(folder)
+
+    def _clear_stale(self) -> None:
+        if not os.path.lexists(self.path):
+            return
+        if not stat.S_ISSOCK(os.lstat(self.path).st_mode):
+            raise UsageError(f"{self.path} exists and is not a socket")
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.setblocking(False)
+            try:
+                with suppress(BlockingIOError):  # Its queue is full.
+                    probe.connect(self.path)
+            except ConnectionRefusedError:
+                os.unlink(self.path)
+                return
+        raise UsageError(f"a server is already running at {self.path}")
+
+    def __enter__(self) -> Listener:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            if os.path.samestat(os.lstat(self.path), self._file):  # It may be a newer server's by now.
+                os.unlink(self.path)
+        self.socket.close()

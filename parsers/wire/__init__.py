@@ -1,0 +1,1 @@
+"""The nodes that the KLEE shim sends. docs/server.md defines them."""
