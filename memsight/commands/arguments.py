@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from memsight.options import ENCODINGS, SHORTCUTS, Options
+from rewriter.errors import UsageError
 
 _LIMITS = {
     "max_size": "characters in one statement, and bytes in one requested array",
@@ -49,6 +50,14 @@ def add_solving(parser: argparse.ArgumentParser) -> None:
     )
     add("--max-memory", type=int, metavar="MB", help="address space of each worker (default: no limit)")
     add_rewriting(parser)
+
+
+def refuse_with_server(arguments: argparse.Namespace) -> None:
+    """A server has its own options, and ignoring the user's would mislead."""
+    for name in Options().keywords():
+        if getattr(arguments, name, None) is not None:
+            advice = "each client has one worker" if name == "jobs" else "give it to `memsight serve`"
+            raise UsageError(f"--{name.replace('_', '-')} has no effect with --server; {advice}")
 
 
 def options_from(arguments: argparse.Namespace, **fixed: Any) -> Options:

@@ -25,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--format", choices=("text", "jsonl"), default="text", help="a line for a person, or a JSON object")
     add("--quiet", "-q", action="store_true", help="print no line for each query")
     add("--jobs", "-j", type=int, metavar="N", help="workers; the output keeps its order (default: 1)")
+    add("--server", metavar="PATH", help="ask the `memsight serve` that listens there")
     shared.add_solving(parser)
     return parser
 
@@ -34,6 +35,11 @@ def main(argv: list[str]) -> int:
     options = shared.options_from(arguments)
     if not arguments.files and os.isatty(0):
         print("memsight: reading queries from the terminal; Ctrl-D ends", file=sys.stderr)
+    if arguments.server is not None:
+        from memsight.server.client import solve_files
+
+        shared.refuse_with_server(arguments)
+        return present(solve_files(arguments.server, arguments.files or ["-"], arguments.check), arguments)
     with Supervisor(options, fork=True) as supervisor:
         events = split_files(arguments.files or ["-"], options.limits(), arguments.check)
         return present(supervisor.run(events), arguments)

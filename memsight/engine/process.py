@@ -32,14 +32,22 @@ def serve(requests: int, replies: int, lifeline: int, keywords: dict[str, Any]) 
     status = 1
     try:
         options = Options(**keywords)
-        _detach(lifeline, options)
+        detach(lifeline, options)
         _answer_all(requests, replies, options)
         status = 0
     finally:
         os._exit(status)
 
 
-def _detach(lifeline: int, options: Options) -> None:
+def close_all_but(descriptors: tuple[int, ...]) -> None:
+    """For a forked process, which must above all not keep others' lifelines open."""
+    low = 3
+    for kept in [*sorted(descriptors), os.sysconf("SC_OPEN_MAX")]:
+        os.closerange(low, kept)
+        low = kept + 1
+
+
+def detach(lifeline: int, options: Options) -> None:
     os.setpgid(0, 0)  # The terminal's Ctrl-C is for the parent, and a solver's process dies with us.
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGALRM, signal.SIGIO, signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):
@@ -83,7 +91,7 @@ def _answer_all(requests: int, replies: int, options: Options) -> None:
                 context += additions
                 unit = Unit(language, statements, context, len(context))
                 unit.file = file
-                answer, sound = _answer(session, unit, options.timeout)
+                answer, sound = answer_in_time(session, unit, options.timeout)
                 fields = answer.result, answer.reason, answer.model, answer.values, answer.seconds
                 sink.write(frame((*fields, answer.stages, answer.statistics, sound)))
                 sink.flush()
@@ -91,7 +99,7 @@ def _answer_all(requests: int, replies: int, options: Options) -> None:
                     return
 
 
-def _answer(session: Session, unit: Unit, timeout: float | None) -> tuple[Answer, bool]:
+def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple[Answer, bool]:
     """The answer, and whether the session can still be trusted."""
     try:
         session.tidy()

@@ -143,10 +143,7 @@ def _pipe() -> tuple[int, int]:
 def _fork(descriptors: tuple[int, int, int], options: Options) -> int:
     pid = os.fork()
     if not pid:
-        low = 3
-        for kept in [*sorted(descriptors), os.sysconf("SC_OPEN_MAX")]:  # Others' lifelines above all.
-            os.closerange(low, kept)
-            low = kept + 1
+        process.close_all_but(descriptors)
         process.serve(*descriptors, options.keywords())
     return pid
 

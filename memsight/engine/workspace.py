@@ -38,6 +38,10 @@ class Workspace:
             from parsers.kquery.reader import KQueryReader
 
             return KQueryReader(self.terms, self._limits)
+        if language == "wire":
+            from parsers.wire.reader import WireReader
+
+            return WireReader(self.terms, self._limits)
         from parsers.smtlib.reader import SmtlibReader
 
         return SmtlibReader(self.terms, self._limits)
