@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -81,6 +82,7 @@ def run_program(program: str, command: Callable[[list[str]], int], failure: int 
     status = _guard(program, command, failure)
     if status in (failure, PIPE_CLOSED):  # Python would try to flush again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # Nothing is left that a last collection could free to any purpose.
     sys.exit(status)
 
 

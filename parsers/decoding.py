@@ -12,7 +12,7 @@ from typing import Any
 
 from rewriter.errors import InputError
 
-CHUNK = 1 << 18
+CHUNK = 1 << 16
 PATIENCE = 0.25  # seconds of silence after which a writer is taken to be waiting for an answer
 
 WAITING = 0  # Among the chunks: nothing can be read just now,
@@ -85,7 +85,7 @@ def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
                 stream = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(31)
             try:
                 # Small steps: what a step had unpacked before it met damage is lost.
-                text = stream.decompress(data, CHUNK // 8)
+                text = stream.decompress(data, CHUNK // 2)
             except damage as error:
                 raise InputError(f"the {kind} data is damaged ({error})") from None
             yield text

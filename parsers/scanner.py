@@ -83,6 +83,18 @@ class Scanner:
         error.line, error.column = self._line, self._column
         return error
 
+    def take_gap(self, gap: re.Pattern[str]) -> str:
+        """Spaces and whole comments, with at most one header among them."""
+        match = gap.match(self.buffer, self.position)
+        if match is None or match.end() == self.position:
+            return ""
+        end = match.end()
+        first = _HEADER.search(self.buffer, self.position, end)
+        second = _HEADER.search(self.buffer, first.end(), end) if first else None
+        if first and second:
+            end = self.buffer.find("\n", first.end()) + 1
+        return self.take(end)[0]
+
     def note_comments(self, comments: str) -> bool:
         """Take the held query's answer from them. True if they begin a new entry of a log."""
         header = _HEADER.search(comments)

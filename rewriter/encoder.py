@@ -12,7 +12,7 @@ from rewriter.ranges import Range
 from rewriter.simplify import Simplifier
 from rewriter.terms import Cells, Term, pack, postorder
 
-NESTED_LOAD_BUDGET: Final = 200_000  # ITE nodes past which `auto` leaves a read to the solver's arrays
+NESTED_LOAD_BUDGET: Final = 20_000  # ITE nodes past which `auto` leaves a read to the solver's arrays
 TABULATED_CELLS: Final = 64  # `auto` tabulates a function of one byte whose lookups reach more cells
 
 _REBUILD: Final = 0

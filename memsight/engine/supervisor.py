@@ -5,7 +5,7 @@ from __future__ import annotations
 import select
 from collections import deque
 from collections.abc import Iterable, Iterator
-from time import monotonic
+from time import monotonic, sleep
 
 from backends import registry
 from memsight.answer import Answer
@@ -14,9 +14,10 @@ from memsight.options import Options
 from parsers.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
-BATCH = 48  # units in one message
+BATCH = 64  # units in one message
+NAP = 0.001  # seconds in which answers gather: being woken for each would cost both sides more
 LONGEST_RUN = 2000  # Neighbours share most of their terms, so a worker takes them together.
-AHEAD = 256, 4 << 20  # units and characters read before their answers are out, for one worker
+AHEAD = 384, 4 << 20  # units and characters read before their answers are out, for one worker
 AHEAD_EACH = 6000, 24 << 20  # and for each of several, which need whole runs to choose from
 GRACE = 5.0  # seconds past its deadline after which a worker has evidently lost its own alarm
 
@@ -76,6 +77,8 @@ class Supervisor:
         all before it is out."""
         if self._queue:  # The last run was abandoned.
             self.close()
+        first = self._lanes[0]
+        first.worker = first.worker or Worker(self._options, self._fork)  # It starts up while we read.
         source = iter(events)
         queue = self._queue
         exhausted = False
@@ -163,6 +166,8 @@ class Supervisor:
 
     def _exchange(self, wait: bool) -> None:
         busy = [(lane, lane.worker) for lane in self._lanes if lane.sent and lane.worker is not None]
+        if wait and all(len(lane.sent) > BATCH // 2 and not worker.unsent for lane, worker in busy):
+            sleep(NAP)
         poll = select.poll()
         for _, worker in busy:
             poll.register(worker.source, select.POLLIN)

@@ -27,7 +27,8 @@ class Survey:
     widest_load: int = 0
     stores: int = 0
     widest_store: int = 0
-    literal: list[int] = field(default_factory=list)  # queries that KLEE answers before its solver chain
+    literal: list[int] = field(default_factory=list)
+    unreadable: list[int] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
 
 
@@ -68,15 +69,22 @@ def survey(path: str, name: str, limits: Limits) -> Survey:
                     workspace = Workspace("auto", limits)
                 _add(found, workspace, workspace.read(event), event.index)
         except InputError as error:
-            placed = event.locate(error) if isinstance(event, Unit) else error
-            found.damage.append(str(InputError(placed.cause, placed.line, placed.column, name)))
+            if isinstance(event, Unit):
+                found.unreadable.append(event.index)
+                error = event.locate(error)
+            found.damage.append(str(InputError(error.cause, error.line, error.column, name)))
     found.damage = list(dict.fromkeys(found.damage))
     return found
 
 
-def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:
+def is_literal(query: Query) -> bool:
+    """Whether it asks about a constant, which KLEE answers before its solver chain and never logs."""
     asked = query.values[0] if query.values else None if query.requests else query.goal
-    if asked is not None and asked.op == ops.CONST:
+    return asked is not None and asked.op == ops.CONST
+
+
+def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:
+    if is_literal(query):
         found.literal.append(index)
     for access in accesses(workspace, assertions_of(workspace, query)):
         if not access.is_symbolic:

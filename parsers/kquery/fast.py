@@ -44,6 +44,17 @@ class _List:
         self.label = label
 
 
+class _Piece:
+    """A stretch of a query's text, what it takes from before it, and what it gave for each such binding."""
+
+    __slots__ = ("arrays", "labels", "readings")
+
+    def __init__(self, labels: list[str], arrays: list[str]) -> None:
+        self.labels = labels
+        self.arrays = arrays
+        self.readings: dict[tuple[Term | None, ...], tuple[list[object], list[tuple[str, Term]]]] = {}
+
+
 def _classify(text: str) -> _Token:
     opening = _OPENING.fullmatch(text)
     if opening is None:
@@ -60,8 +71,6 @@ def _classify(text: str) -> _Token:
 
 
 def _words(text: str) -> list[str]:
-    if "#" in text:
-        text = re.sub(r"#[^\n]*", "", text)
     text = text.replace("(", " (").replace(")", " ) ").replace("[", " [ ").replace("]", " ] ")
     if "@" in text:
         text = text.replace("@", " @ ").replace("=", " = ").replace(",", " , ")
@@ -87,30 +96,75 @@ class FastReader:
         self._builder = builder
         self._tokens: dict[str, _Token] = {}
         self._forms: dict[tuple[object, ...], Term] = {}  # A log repeats nearly all of its forms.
+        self._pieces: dict[str, _Piece] = {}  # and most of its constraints, label for label.
         self._labels: dict[str, Term] = {}
+        self._used_labels: list[str] = []
+        self._used_arrays: list[str] = []
+        self._defined: list[tuple[str, Term]] = []
 
     def read(self, text: str) -> Query | None:
-        try:
-            return self._read(text)
-        except (_DeclinedError, InputError):
+        if "#" in text:
+            text = re.sub(r"#[^\n]*", "", text).rstrip()
+        if not text.startswith(("(query ", "(query\n", "(query\t", "(query[")) or not text.endswith(")"):
             return None
+        end = text.find("]\n") if text.startswith("(query [(") else -1
+        for cut in (end, -1) if end > 0 else (-1,):
+            self._labels = {}
+            try:
+                return self._query(self._by_constraint(text, cut) if cut > 0 else self._piece(text[6:-1]))
+            except (_DeclinedError, InputError):
+                continue
+        return None
 
-    def _read(self, text: str) -> Query:
-        words = _words(text)
-        if len(words) < 2 or words[0] != "(query" or words.pop() != ")":
-            raise _DeclinedError
-        tokens, forms = self._tokens, self._forms
-        labels = self._labels = {}
+    def _by_constraint(self, text: str, end: int) -> list[object]:
+        """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced and declined."""
+        constraints: list[object] = []
+        for piece in text[9:end].split("\n         ("):
+            constraints.extend(self._piece("(" + piece))
+        return [_List(constraints, ""), *self._piece(text[end + 1 : -1])]
+
+    def _piece(self, text: str) -> list[object]:
+        piece = self._pieces.get(text)
+        reading = None if piece is None else piece.readings.get(self._binding(piece))
+        if reading is not None:
+            for label, term in reading[1]:
+                self._define(label, term)
+            return reading[0]
+        self._used_labels, self._used_arrays, self._defined = [], [], []
+        items = self._items(_words(text))
+        if piece is None:
+            own = {label for label, _ in self._defined}
+            free = [label for label in dict.fromkeys(self._used_labels) if label not in own]
+            piece = self._pieces[text] = _Piece(free, list(dict.fromkeys(self._used_arrays)))
+            self._builder.terms.cell_count += len(text)  # This memo counts towards the session's budget.
+        piece.readings[self._binding(piece)] = (items, self._defined)
+        self._builder.terms.cell_count += 512 + 64 * len(self._defined)
+        self._defined = []
+        return items
+
+    def _binding(self, piece: _Piece) -> tuple[Term | None, ...]:
+        terms = [self._labels.get(label) for label in piece.labels]
+        for name in piece.arrays:
+            terms.append(self._builder.array(name))
+        return tuple(terms)
+
+    def _items(self, words: list[str]) -> list[object]:
+        tokens, forms, labels = self._tokens, self._forms, self._labels
         items: list[object] = []
         outer: list[list[object]] = []
         opened: list[_Token] = []
-        for word in words[1:]:
+        for word in words:
             token = tokens.get(word)
             if token is None:
                 token = tokens[word] = _classify(word)
             kind = token.kind
             if kind == _WORD:
-                items.append(labels.get(word) or token.head)
+                labelled = labels.get(word)
+                if labelled is None:
+                    items.append(token.head)
+                else:
+                    items.append(labelled)
+                    self._used_labels.append(word)
             elif kind < _CLOSE:
                 outer.append(items)
                 opened.append(token)
@@ -133,10 +187,11 @@ class FastReader:
                     term = forms[key] = self._form(inner)
                 if token.label:
                     self._define(token.label, term)
+                    self._defined.append((token.label, term))
                 items.append(term)
         if opened:
             raise _DeclinedError
-        return self._query(items)
+        return items
 
     def _define(self, label: str, term: Term) -> None:
         # One table serves both kinds of label, which is right as long as no name is used twice.
@@ -150,8 +205,8 @@ class FastReader:
         version = self._builder.array(last) if isinstance(last, str) else last
         if not isinstance(version, Term) or not version.domain:
             raise _DeclinedError
-        if isinstance(last, str) and (last in self._labels or (len(items) == 1 and _WIDTH.fullmatch(last))):
-            raise _DeclinedError
+        if isinstance(last, str):
+            self._used_arrays.append(last)
         while len(items) > 2 and items[-1] == "@":
             items.pop()
             writes = items.pop()
@@ -160,6 +215,7 @@ class FastReader:
             version = self._update(version, writes.items)
             if writes.label:
                 self._define(writes.label, version)
+                self._defined.append((writes.label, version))
         items.append(version)
 
     def _update(self, base: Term, items: list[object]) -> Term:

@@ -21,7 +21,7 @@ _MARGIN: Final = re.compile(r"\n[^ ]")
 _ARRAY: Final = re.compile(r"array[\s#]")
 _QUERY: Final = re.compile(r"\((?:\s|#[^\n]*\n)*query\b")
 _START: Final = rf"(#{HEADER}|\(\s*query\b|^[ \t]*array[ \t][^\n]*?\]\s*:)"
-_PLAIN: Final = re.compile(r"array (.*?)\[([0-9]{1,9})\] : w32 -> w8 = (?:symbolic|\[([0-9 ]*)\])")
+_PLAIN: Final = re.compile(r"array (.*?)\[([0-9]{1,9})\] : w32 -> w8 = (?:symbolic|\[([0-9 \t\n]*)\])")
 _ODD_NAME: Final = re.compile(r"array[ \t]+(.*?)[ \t]*\[\w*\][ \t]*:[ \t]*w")
 _CONTENTS: Final = re.compile(r"#[^\n]*|(=(?:\s|#[^\n]*\n)*+(?:symbolic\b|\[(?:[^\]#]++|#[^\n]*\n)*+\]))")
 
@@ -39,13 +39,11 @@ class KQuerySplitter(Scanner):
 
     def step(self) -> bool:
         buffer = self.buffer
-        gap = _GAP.match(buffer, self.position)
-        assert gap is not None
-        if gap.end() > self.position:
-            comments = self.take(gap.end())[0]
-            if "#" in comments and self.note_comments(comments):
-                self._close_entry()
-                self._in_entry = True
+        comments = self.take_gap(_GAP)
+        if "#" in comments and self.note_comments(comments):
+            self._close_entry()
+            self._in_entry = True
+            return True
         start = self.position
         if start == len(buffer) or buffer[start] == "#":
             return False
@@ -169,9 +167,12 @@ class KQuerySplitter(Scanner):
         return True
 
     def _read_declaration(self, statement: Statement, named: re.Match[str] | None) -> Declaration:
+        text, line, column = statement
+        plain = read_plain_declaration(text)  # Its cells may have been wrapped.
+        if plain is not None:
+            return plain
         from parsers.kquery.reference import read_declaration
 
-        text, line, column = statement
         if named is not None:
             low, high = named.start(1) - named.start(), named.end(1) - named.start()
             text = text[:low] + names.mask(text[low:high], names.KQUERY) + text[high:]

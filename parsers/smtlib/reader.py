@@ -28,6 +28,7 @@ _HEAD: Final = re.compile(
 _CELL_REQUEST: Final = re.compile(
     r'\(get-value \( \(select ([^\s()|";:]+) \(_ bv([0-9]{1,9}) 32\) \) \) \)\n?'
 )
+_CONSTANT_REQUEST: Final = re.compile(r"\(get-value\s*\(([\w\s]*)\)\s*\)")
 _ARRAY_USE: Final = re.compile(r"\((?:select|store) +([^\s()|?][^\s()|]*)")
 _BYTES: Final[Sort] = (32, 8, False)
 
@@ -83,6 +84,8 @@ class SmtlibReader(Reader):
             scope.odd_names.append(klee.group(1))
         if scope.odd_names:
             text = names.mask_all(text, scope.odd_names, names.SMTLIB)
+        if text.startswith(tables.FIRST_CELL) and self._define_table(text):
+            return []
         if self._fast is not None:
             requests = self._execute_fast(self._fast, text)
             if requests is not None:
@@ -95,8 +98,6 @@ class SmtlibReader(Reader):
         return execute(self._builder, scope, (text, line, column))
 
     def _execute_fast(self, fast: FastReader, text: str) -> list[Request] | None:
-        if text.startswith(tables.FIRST_CELL) and self._define_table(text):
-            return []
         if text.startswith("(assert") and text[7:8] in " (\n" and text.endswith(")"):
             mark = self._scope.mark()
             term = fast.term(text[7:-1]) if ";" not in text[text.rfind("\n") + 1 :] else None
@@ -105,6 +106,12 @@ class SmtlibReader(Reader):
                 return None
             self._scope.assume(term)
             return []
+        if text == "(get-model)":
+            return [self._scope.request(name) for name in self._scope.declared]
+        if listed := _CONSTANT_REQUEST.fullmatch(text):
+            words = listed.group(1).split()
+            known = words and all(word in self._scope.constants for word in words)
+            return [self._scope.request(word) for word in words] if known else None
         if text.startswith("(get-value"):
             return self._request_cells(text)
         head = _HEAD.match(text)

@@ -92,10 +92,7 @@ class _Elaborator(grammars.Actions):
         raise self.locate(unknown(keyword, "command"), keyword)
 
     def _get_model(self) -> None:
-        for name in self.scope.declared:
-            self.requests.append(
-                Request(unmask(name), self.scope.constants[name], None, name in self.scope.booleans)
-            )
+        self.requests += map(self.scope.request, self.scope.declared)
 
     def _get_value(self, *trees: Any) -> None:
         for tree in trees:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from parsers.names import SMTLIB, mask, shown, unmask
 from rewriter.errors import InputError
+from rewriter.query import Request
 from rewriter.terms import Term, Terms, substitute
 
 Sort = tuple[int, int, bool]  # index width (0 for no array), width, whether it was written as Bool
@@ -67,6 +68,9 @@ class Scope:
         )
         self.define(name, term, boolean)
         self.declared.append(name)
+
+    def request(self, name: str) -> Request:
+        return Request(unmask(name), self.constants[name], None, name in self.booleans)
 
     def mark(self) -> tuple[int, int, int, int, bool]:
         return len(self._trail), len(self.declared), len(self.assertions), len(self.odd_names), self.used

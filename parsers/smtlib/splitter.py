@@ -20,8 +20,9 @@ BLOCK_BUDGET: Final = 8 << 20  # characters of remembered blocks
 _GAP: Final = re.compile(r"(?:\s++|;[^\n]*+\n)*+")
 _COMMAND: Final = re.compile(r"\((?:\s|;[^\n]*\n)*+([a-z-]*)")
 _START: Final = (
-    rf"(;{HEADER}|\(\s*(?:check-sat|check-sat-assuming|declare-fun|declare-const|define-fun|set-logic)"
-    r"(?![^\s()])|^\((?:assert|push|pop|reset|exit|get-value|get-model|set-option|set-info)(?![^\s()]))"
+    rf"(;{HEADER}"
+    r"|\(\s*(?:check-sat|check-sat-assuming|declare-fun|declare-const|define-fun|set-logic)(?![^\s()])"
+    r"|^\((?:assert|push|pop|reset|exit|get-value|get-model|set-option|set-info)(?![^\s()]))"
 )
 _HEADER: Final = re.compile(f";{HEADER}")
 _REQUESTS: Final = re.compile(r'(?:\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n)++')
@@ -58,15 +59,13 @@ class SmtlibSplitter(Scanner):
 
     def step(self) -> bool:
         buffer = self.buffer
-        gap = _GAP.match(buffer, self.position)
-        assert gap is not None
-        if gap.end() > self.position:
-            comments = self.take(gap.end())[0]
-            if ";" in comments:
-                if self.note_comments(comments):
-                    self._reset()
-                    self._in_entry = True
-                self._note_status(comments)
+        comments = self.take_gap(_GAP)
+        if ";" in comments:
+            if self.note_comments(comments):
+                self._reset()
+                self._in_entry = True
+            self._note_status(comments)
+            return True
         if self.position == len(buffer) or buffer[self.position] == ";":
             return False
         command = _COMMAND.match(buffer, self.position)

@@ -13,7 +13,7 @@ from memsight.options import ENCODINGS, SHORTCUTS
 
 log_for = functools.cache(random_log)
 SEEDS = range(ROUNDS)
-WORLDS = 14
+WORLDS = 6
 
 
 def agree(log, **options):

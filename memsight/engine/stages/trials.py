@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import Final
 
 from memsight.engine.stages.base import Stage, Tally
 from rewriter import lanes, ops
-from rewriter.evaluate import Model, input_key
+from rewriter.evaluate import Evaluator, Model, input_key
 from rewriter.pipeline import Rewriter
 from rewriter.terms import Term
 
@@ -79,27 +80,75 @@ class Enumeration(_Trials):
 
 
 class Guess(_Trials):
+    """A query extends the path of an earlier one, so a small change to that one's model often does."""
+
     def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
         super().__init__(below, rewriter, tally)
+        self._models: dict[Term, Model] = {}  # for each conjunct, the last model that satisfied it
         self._seed = 1
 
-    def _random(self) -> int:
+    def _random(self, count: int) -> int:
         self._seed = self._seed * 48271 % 0x7FFFFFFF
-        return self._seed
+        return self._seed % count
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
+        earlier: Model = {}
+        for conjunct in conjuncts:
+            if conjunct.leaf is None:
+                earlier = self._models.get(conjunct, earlier)
         choices = self.choices(conjuncts)
+        model: Model | None = None
         if choices is not None:
-            inputs = {
-                leaf: [values[0], values[-1]]
-                + [values[self._random() % len(values)] for _ in range(GUESSES - 2)]
-                for leaf, values in choices.items()
-            }
-            model = self.attempt(conjuncts, inputs, GUESSES)
-            if model is not None:
-                self._tally.count("guess")
-                return model
-        return self._below.solve(conjuncts)
+            newest = self._leaves[conjuncts[-1]] or []
+            model = self.attempt(conjuncts, self._variations(earlier, choices, newest), GUESSES)
+        else:
+            # It keeps only what it read: the rest of `earlier` may belong to another part of this query.
+            reuse = _Reuse(earlier)
+            model = reuse.model if reuse.satisfies(conjuncts[::-1]) else None
+        if model is None:
+            model = self._below.solve(conjuncts)
+        else:
+            self._tally.count("guess")
+        if model is not None:
+            for conjunct in conjuncts:
+                self._models[conjunct] = model
+        return model
+
+    def _variations(
+        self, earlier: Model, choices: dict[Term, list[int]], newest: list[Term]
+    ) -> dict[Term, list[int]]:
+        inputs: dict[Term, list[int]] = {}
+        kept: list[int] = []
+        unknown: list[Term] = []
+        for leaf, values in choices.items():
+            value = earlier.get(input_key(leaf), -1)
+            if _has(values, value):
+                kept.append(value)
+            else:
+                unknown.append(leaf)
+            inputs[leaf] = [value if _has(values, value) else values[0]] * GUESSES
+        for lane in range(1, GUESSES):
+            for leaf in [*unknown, newest[self._random(len(newest))]] if lane & 2 or not unknown else unknown:
+                # Half are another byte's value: indices alias only where bytes are equal.
+                value = kept[self._random(len(kept))] if kept and lane & 1 else -1
+                values = choices[leaf]
+                inputs[leaf][lane] = value if _has(values, value) else values[self._random(len(values))]
+        return inputs
+
+
+class _Reuse(Evaluator):
+    def __init__(self, earlier: Model) -> None:
+        super().__init__({})
+        self._earlier = earlier
+
+    def input(self, term: Term, index: int) -> int:
+        value = self.model[term, index] = self._earlier.get((term, index), 0)
+        return value
+
+
+def _has(values: list[int], value: int) -> bool:
+    at = bisect_left(values, value)
+    return at < len(values) and values[at] == value
 
 
 def _leaves_of(conjunct: Term) -> list[Term] | None:

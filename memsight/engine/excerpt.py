@@ -1,0 +1,24 @@
+"""One query of a file as a file of its own, in its original words, so that even a bad one is kept as it is."""
+
+from __future__ import annotations
+
+import re
+
+from parsers import names
+from parsers.units import Unit
+
+
+def excerpt(unit: Unit) -> str:
+    own = [statement[0] for statement in unit.statements]
+    context = unit.context[: unit.count]
+    if unit.language == "smtlib":
+        return "".join(text.rstrip("\n") + "\n" for text in [*(statement[0] for statement in context), *own])
+    newest = {names.unmask(name): (size, cells, error) for name, size, cells, error in context}
+    words = set(re.findall(r"[^\s()\[\]:,=@#]+", own[0]))
+    lines = []
+    for name, (size, cells, error) in newest.items():
+        is_used = name in words or (names.mask(name) != name and name in own[0])
+        if is_used and error is None:
+            contents = f"[{' '.join(map(str, cells))}]" if cells else "symbolic"
+            lines.append(f"array {name}[{size}] : w32 -> w8 = {contents}\n")
+    return "".join(lines) + own[0].rstrip("\n") + "\n"

@@ -1,0 +1,69 @@
+"""Every solver behind the one interface."""
+
+import pytest
+from harness import DATA, SOLVERS, answers, program, run
+
+from backends import registry
+from memsight.options import ENCODINGS
+from rewriter import evaluate, ops
+from rewriter.terms import Terms
+
+SEMANTICS = "".join(path.read_text() for path in sorted(DATA.glob("semantics/*")))
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_the_semantics_cases(solver, encoding):
+    for shortcuts in ("none", "all"):
+        found = answers(SEMANTICS, solver=solver, encoding=encoding, shortcuts=shortcuts)
+        assert [answer.result for answer in found] == [answer.recorded for answer in found] != []
+
+
+@pytest.mark.parametrize("width", [1, 3, 65])
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_operator_means_what_the_evaluator_says(solver, width):
+    terms, backend = Terms(), registry.create(*registry.resolve(solver))
+    x, y = terms.variable("x", width), terms.variable("y", width)
+    made = [terms.binary(op, x, y) for op in range(ops.AND, ops.SLE + 1)]
+    made += [
+        terms.invert(x),
+        terms.resize(x, 70),
+        terms.resize(x, 70, ops.SEXT),
+        terms.extract(y, 1, width - 1),
+    ]
+    made.append(terms.ite(made[-1], x, y))
+    outputs = [terms.fresh("out", term.width) for term in made]
+    ties = [terms.binary(ops.EQ, output, term) for output, term in zip(outputs, made, strict=True)]
+    half, ones = 1 << width - 1, (1 << width) - 1
+    try:
+        for a, b in [(0, 0), (0, 1), (1, 0), (half, ones), (ones, 0), (ones, 1), (ones, half)]:
+            inputs = [terms.binary(ops.EQ, v, terms.const(width, value)) for v, value in ((x, a), (y, b))]
+            assert backend.check(inputs + ties, False)
+            expected = evaluate.Evaluator({(x, 0): a, (y, 0): b})
+            assert [backend.value(output) for output in outputs] == [expected.value(term) for term in made]
+    finally:
+        backend.close()
+
+
+@pytest.mark.parametrize(("name", "flags"), [("cvc5", "--lang smt2"), ("z3", "-in"), ("yices-smt2", "")])
+@pytest.mark.parametrize("encoding", ["auto", "arrays"])
+def test_any_smtlib_solver_by_its_command_line(name, flags, encoding):
+    text = "".join(
+        (DATA / "semantics" / f"{stem}.kquery").read_text() for stem in ("nested-reads", "wide-values")
+    )
+    found = answers(text, solver=f"{program(name)} {flags}", encoding=encoding, shortcuts="none")
+    assert [answer.result for answer in found] == [answer.recorded for answer in found] != []
+
+
+def test_a_missing_solver_says_how_to_get_it(monkeypatch):
+    monkeypatch.setenv("MEMSIGHT_LIBSTP", "/nowhere/libstp.so")
+    done = run("solve", "--solver", "stp")
+    assert done.returncode == 2 and "github.com/stp/stp" in done.stderr and "MEMSIGHT_LIBSTP" in done.stderr
+    assert "nor a command on the PATH" in run("solve", "--solver", "no-such-solver").stderr
+    listing = run("solvers").stdout
+    assert "stp       missing" in listing and f"z3        {registry.version('z3')}" in listing
+
+
+def test_auto_falls_back_on_z3(monkeypatch):
+    monkeypatch.setenv("MEMSIGHT_LIBYICES", "/nowhere/libyices.so")
+    assert registry.resolve("auto")[0] == "z3"

@@ -1,0 +1,170 @@
+"""What SMT-LIB means, and what is said of SMT-LIB that is wrong."""
+
+import itertools
+
+import pytest
+import z3
+from harness import answers, events, results, units
+
+from parsers.limits import Limits
+from parsers.smtlib.reader import SmtlibReader
+from rewriter import ops
+from rewriter.errors import InputError
+from rewriter.terms import Terms, postorder
+
+BYTES = "(Array (_ BitVec 32) (_ BitVec 8) )"
+X = "(declare-const x (_ BitVec 8))\n"
+BINARY = """bvand bvor bvxor bvnand bvnor bvxnor bvadd bvsub bvmul bvudiv bvurem bvsdiv bvsrem bvsmod bvshl bvlshr
+bvashr bvult bvule bvugt bvuge bvslt bvsle bvsgt bvsge bvcomp concat = distinct bvuaddo bvsaddo bvusubo bvssubo
+bvumulo bvsmulo bvsdivo"""
+UNARY = ["bvnot", "bvneg", "bvnego", "bvredor", "bvredand", "(_ extract 2 1)", "(_ zero_extend 0)"]
+UNARY += ["(_ sign_extend 2)", "(_ repeat 3)", "(_ rotate_left 1)", "(_ rotate_right 4)", "(_ rotate_left 3)"]
+VECTORS, TRUTHS = [f"#b{value:03b}" for value in range(8)], ["true", "false"]
+
+
+@pytest.mark.parametrize(
+    ("function", "operands", "count"),
+    [(name, VECTORS, 2) for name in BINARY.split()]
+    + [(name, VECTORS, 1) for name in UNARY]
+    + [(name, TRUTHS, 3) for name in ("and", "or", "xor", "=>", "=", "distinct", "ite")],
+)
+def test_each_function_means_what_z3_says(function, operands, count):
+    terms = [f"({function} {' '.join(args)})" for args in itertools.product(operands, repeat=count)]
+    (answer,) = answers(f"(check-sat)(get-value ({' '.join(terms)}))")
+    assert list(answer.model) == terms
+    for term, value in answer.model.items():
+        expected = z3.simplify(z3.parse_smt2_string(f"(assert (= {term} {term}))")[0].arg(0))
+        assert value == (z3.is_true(expected) if z3.is_bool(expected) else expected.as_long()), term
+
+
+def test_scopes_assumptions_and_definitions():
+    script = f"""{X}(define-sort Word () (_ BitVec 8)) (declare-fun p () Bool)
+    (define-fun twice ((x Word)) Word (bvadd x x)) (define-fun odd () Bool (= ((_ extract 0 0) x) #b1))
+    (assert (=> p odd)) (check-sat)
+    (push 2) (declare-const y Word) (assert (= x (twice y))) (check-sat) (check-sat-assuming (p)) (check-sat)
+    (pop 1) (check-sat-assuming (p (not (not odd)))) (assert false) (check-sat) (pop 1)
+    (declare-const y Bool) (assert (let ((x y) (y x)) (and x (= y #x01)))) (check-sat)
+    (reset) (declare-const x Bool) (assert (! x :named it)) (check-sat) (assert (not it)) (check-sat)
+    (reset-assertions) (echo "a ) ; "" (check-sat)") (check-sat)"""
+    assert results(script) == ["sat", "sat", "unsat", "sat", "sat", "unsat", "sat", "sat", "unsat", "sat"]
+
+
+def test_a_macro_is_not_remembered_past_its_scope():
+    scripts = [f"(define-fun f ((p Bool)) Bool {body})(assert (f true))(check-sat)(reset)" for body in TRUTHS]
+    assert results("".join(scripts)) == ["sat", "unsat"]
+
+
+def test_models_are_lists_objects_numbers_and_booleans():
+    script = f"""(declare-fun a () {BYTES})(declare-fun |b c| () {BYTES}){X}(declare-const p Bool)
+    (assert (and p (= x #x07 (select a #x00000001) (select |b c| #x00000009)) (= (select a #x00000000) #x02)))
+    (check-sat)(get-model)
+    (check-sat)(get-value ((select a #x00000001) (select a #x00000000)))(get-value (p (bvadd x x)))"""
+    whole, asked = [answer.model for answer in answers(script)]
+    assert whole == {"a": [2, 7], "b c": {9: 7}, "x": 7, "p": True}
+    assert asked == {"a": [2, 7], "p": True, "(bvadd x x)": 14}
+    assert whole["p"] is asked["p"] is True
+
+
+def test_a_model_of_an_array_equality_has_its_default():
+    (answer,) = answers(
+        f"(declare-fun a () {BYTES})(assert (= a ((as const {BYTES}) #x05)))(check-sat)(get-model)"
+    )
+    assert set(answer.model["a"].values()) == {5} and "default" in answer.model["a"]
+
+
+def klee_cells(values, name="t"):
+    return "".join(
+        f"(assert (=  (select {name} (_ bv{i} 32) ) (_ bv{v} 8) ) )\n" for i, v in enumerate(values)
+    )
+
+
+def other_cells(values):
+    return "".join(
+        f"(assert (= #x{v:02x} (select t #x{i:08x})))" for i, v in reversed(list(enumerate(values)))
+    )
+
+
+@pytest.mark.parametrize("cells", [klee_cells, other_cells])
+def test_tables_are_recovered_within_their_scope(cells):
+    find = "(assert (= #xff (select t ((_ zero_extend 24) (bvand x #x0f)))))(check-sat)"
+    head = f"(declare-fun t () {BYTES})\n{X}(push 1)\n{cells(range(20))}"
+    script = f"{head}{find}(pop 1){find}(reset){head}(assert (= (select t #x00000003) #x04))(check-sat)"
+    assert results(script) == ["unsat", "sat", "unsat"]
+    query = SmtlibReader(Terms(), Limits()).read(units(script)[0])
+    assert [list(t.cells) for t in postorder(query.constraints) if t.op == ops.TABLE] == [list(range(20))]
+
+
+def test_a_table_that_comes_back_longer_is_read_whole():
+    last = "(assert (= (select t #x00000002) #x09))\n(check-sat)\n(exit)\n"
+    log = "".join(f"(declare-fun t () {BYTES} )\n{klee_cells(v)}{last}" for v in ([1, 2], [1, 2, 3], [1, 2]))
+    assert results(log) == ["sat", "unsat", "sat"]
+
+
+@pytest.mark.parametrize(
+    "name", ["my var", "x[0]", "select", "1x", "f(x", "a;b", "a|b", 'a"b', "a:b", "let", "#1"]
+)
+def test_a_name_is_whatever_klee_printed(name):
+    cell = f"(select  {name} (_ bv0 32) )"
+    script = f"(declare-fun {name} () {BYTES} )\n(assert (=  (_ bv5 8) {cell} ) )\n(check-sat)\n"
+    script += f"(get-value ( (select {name} (_ bv0 32) ) ) )\n(exit)\n"
+    assert [answer.model for answer in answers(script * 2)] == [{name: [5]}] * 2
+
+
+def test_arrays_that_klee_forgets_to_declare():
+    script = f"(set-logic QF_AUFBV )\n(declare-fun a () {BYTES} )\n(assert (=  (_ bv1 8) (select  (store  a "
+    script += "(_ bv0 32) (select  NAME (_ bv0 32) ) ) (_ bv0 32) ) ) )\n(check-sat)\n(exit)\n"
+    symbolic, constant = answers(script.replace("NAME", "b") + script.replace("NAME", "const_arr1"))
+    assert symbolic.result == "sat"
+    assert "KLEE left out the contents of 'const_arr1'" in constant.reason
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("(assert (= x y))", "q:3:14: the constant 'y' is not declared"),
+        ("(assert (= x #x0001))", "q:3:10: an operand of = is (_ BitVec 16) where (_ BitVec 8) is needed"),
+        ("(assert x)", "q:3:2: an assertion must be a Bool"),
+        ("(assert (frob x))", "q:3:10: the function 'frob' is not declared"),
+        ("(assert (= x x)", "q:3:16: the statement that starts at line 3 is cut short"),
+        ("(asert true)", "q:3:2: unexpected 'asert'"),
+        ("(declare-const x Bool)", "q:3:16: 'x' is already declared"),
+        ("(declare-const n Int)", "q:3:18: the theory of Ints is not supported"),
+        ("(declare-const f (_ FloatingPoint 8 24))", "FloatingPoint"),
+        ("(declare-const s String)", "Strings"),
+        ("(assert (> 1.5 x))", "Reals"),
+        ("(assert (forall ((y Bool)) y))", "quantifiers"),
+        ("(declare-fun f (Bool) Bool)", "uninterpreted functions"),
+        ("(declare-sort U 0)", "uninterpreted sorts"),
+        ("(declare-const m (Array Bool (Array Bool Bool)))", "nested arrays"),
+    ],
+)
+def test_a_bad_command_is_placed_and_spoils_only_its_scope(command, message):
+    bad, good = answers(f"{X}(push 1)\n{command}\n(check-sat)\n(pop 1)\n(check-sat)\n")
+    assert (bad.result, good.result) == ("error", "sat")
+    assert message in bad.reason
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (f"{X}(assert true)", "q:2:1: no check-sat follows this command"),
+        (f"{X}(check-sat)\n(assert (= x", "q:3:1: this is not a whole command"),
+        (f"{X}(pop 1)", "q:2:1: pop has no push to match it"),
+        (f"{X}(get-model)", "q:2:1: get-model does not directly follow a check-sat"),
+    ],
+)
+def test_damage_outside_any_query_is_reported(script, message):
+    assert message in [str(event) for event in events(script) if isinstance(event, InputError)]
+
+
+def test_status_and_log_comments_are_the_recorded_answers():
+    script = (
+        "(set-info :status unsat)(check-sat)(check-sat)\n(exit)\n;   OK -- Elapsed: 1s\n;   Solvable: true\n"
+    )
+    assert [unit.recorded for unit in units(script)] == ["unsat", "sat"]
+
+
+def test_depth_needs_no_recursion_in_either_reader():
+    deep = "(let ((x (bvadd x #x01))) " * 5000 + "(= x #x00)" + ")" * 5000
+    script = f"{X}(assert {deep})(check-sat)(get-model)(reset){X}( assert {deep})(check-sat)(get-model)"
+    assert [answer.model for answer in answers(script)] == [{"x": -5000 % 256}] * 2
