@@ -65,9 +65,9 @@ class Analysis:
         self._queries: dict[tuple[str, int], list[Row]] = defaultdict(list)
         for row in sorted(filter(self._is_wanted, rows), key=lambda row: (row.log, row.query, row.repeat)):
             self._queries[row.log, row.query].append(row)
-        for key, same in list(self._queries.items()):  # A query that cannot be read is nobody's failure.
-            if any(row.result == "error" for row in same):
-                del self._queries[key]
+        for log, survey in surveys.items():
+            for query in survey.unreadable:  # It is nobody's failure.
+                self._queries.pop((log, query), None)
         self.results: dict[str, Counter[str]] = {config: Counter() for config in configs}
         self.times = self._log_times()
 

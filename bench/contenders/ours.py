@@ -14,8 +14,7 @@ from bench.task import Task
 from memsight import Solver
 from memsight.answer import PHASES
 from memsight.cli import INTERRUPTED
-
-NO_DEADLINE = 1e8  # Under a deadline a worker loads its solver first, so that no query is billed for it.
+from memsight.engine.statistics import NO_DEADLINE
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:

@@ -1,4 +1,4 @@
-"""One query of a file as a file of its own, in its original words, so that even a bad one is kept as it is."""
+"""One query as a file of its own. Its text is copied, not printed anew, so even a bad one is kept."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def excerpt(unit: Unit) -> str:
     words = set(re.findall(r"[^\s()\[\]:,=@#]+", own[0]))
     lines = []
     for name, (size, cells, error) in newest.items():
-        is_used = name in words or (names.mask(name) != name and name in own[0])
+        is_used = name in words or (names.mask(name, names.KQUERY) != name and name in own[0])
         if is_used and error is None:
             contents = f"[{' '.join(map(str, cells))}]" if cells else "symbolic"
             lines.append(f"array {name}[{size}] : w32 -> w8 = {contents}\n")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Final
 
 from rewriter.pipeline import Rewriter
 from rewriter.terms import Term, postorder
+
+# Seconds. Under a deadline a worker loads its solver first, so that no query is billed for that.
+NO_DEADLINE: Final = 1e8
 
 
 def gather(rewriter: Rewriter, assertions: list[Term], sent: list[Term]) -> dict[str, Any]:

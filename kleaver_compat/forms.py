@@ -1,0 +1,39 @@
+"""What a query asks for, which decides how kleaver words its answer."""
+
+from __future__ import annotations
+
+import re
+
+from kleaver_compat.source import Source
+from parsers.units import Unit
+
+_ARRAYS_ONLY = re.compile(r"\[\]\s*\[([\w.\s-]+)\]\)\Z")
+_CONSTANT_END = re.compile(r"\(\s*w[0-9]+[^()]*\)\)\Z")
+_TAIL = 400  # characters
+
+
+class Form:
+    def __init__(self, widths: list[int], arrays: list[str], literal: bool) -> None:
+        self.widths = widths  # of the value list's entries
+        self.arrays = arrays
+        self.literal = literal  # KLEE neither counts nor logs a query about a constant.
+
+
+def form_of(source: Source, unit: Unit) -> Form:
+    """Of a query that a worker has read. The usual two show in the text's end, which saves a second parse."""
+    text = unit.statements[0][0]
+    if "#" not in text:
+        listed = _ARRAYS_ONLY.search(text, max(0, len(text) - _TAIL))
+        if listed and listed[1].strip():
+            return Form([], listed[1].split(), False)
+        if text.endswith("))") and not _CONSTANT_END.match(text, text.rfind("(")):
+            return Form([], [], False)
+    return parsed_form(source, unit)
+
+
+def parsed_form(source: Source, unit: Unit) -> Form:
+    from memsight.engine.survey import is_literal
+
+    query = source.read(unit)[1]
+    arrays = [request.name for request in query.requests]
+    return Form([value.width for value in query.values], arrays, is_literal(query))
