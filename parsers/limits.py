@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rewriter.errors import past_limit
+from rewriter.errors import LimitError, past_limit
 
 
 class Limits:
@@ -26,3 +26,9 @@ class Limits:
     def depth(self, levels: int) -> None:
         if levels > self.max_depth:
             raise past_limit("the nesting depth", levels, self.max_depth, "max-depth")
+
+
+def raise_if_too_costly_to_place(error: Exception, text: str) -> None:
+    """A long statement past a limit is refused at once; the grammar would take long to find the column."""
+    if isinstance(error, LimitError) and len(text) > 100_000:
+        raise error

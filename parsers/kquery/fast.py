@@ -6,6 +6,7 @@ import re
 from typing import Final
 
 from parsers.kquery.builder import READS, Builder, Operand, check_label
+from parsers.limits import raise_if_too_costly_to_place
 from rewriter.errors import InputError
 from rewriter.query import Query
 from rewriter.terms import Term
@@ -112,12 +113,12 @@ class FastReader:
             self._labels = {}
             try:
                 return self._query(self._by_constraint(text, cut) if cut > 0 else self._piece(text[6:-1]))
-            except (_DeclinedError, InputError):
-                continue
+            except (_DeclinedError, InputError) as error:
+                raise_if_too_costly_to_place(error, text)
         return None
 
     def _by_constraint(self, text: str, end: int) -> list[object]:
-        """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced and declined."""
+        """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced."""
         constraints: list[object] = []
         for piece in text[9:end].split("\n         ("):
             constraints.extend(self._piece("(" + piece))

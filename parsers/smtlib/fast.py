@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from parsers.limits import raise_if_too_costly_to_place
 from parsers.smtlib.builder import Builder
 from parsers.smtlib.scope import Macro, Scope, symbol
 from rewriter.errors import InputError
@@ -75,10 +76,11 @@ class FastReader:
         mark = scope.mark()
         try:
             term = self._read(_words(text))
-        except (_DeclinedError, InputError):
+        except (_DeclinedError, InputError) as error:
             while self._shadowed:
                 self._leave_let()
             scope.restore(mark)
+            raise_if_too_costly_to_place(error, text)
             return None
         scope.used = True
         return term

@@ -31,8 +31,8 @@ _STATUS: Final = re.compile(  # the standard's attribute, or the comment of S2E'
 )
 _LEVELS: Final = re.compile(r"\(\s*\w+\s*([0-9]{0,18})\s*\)")
 _SILENT: Final = (
-    "set-logic", "set-option", "set-info", "echo", "get-info", "get-option", "get-assertions", "get-assignment",
-    "get-proof", "get-unsat-core", "get-unsat-assumptions",
+    "set-logic", "set-option", "set-info", "echo", "get-info", "get-option", "get-assertions",
+    "get-assignment", "get-proof", "get-unsat-core", "get-unsat-assumptions",
 )  # fmt: skip
 _NOT_IN_TERMS: Final = ("-", "|", '"', ";", "push", "pop", "reset", "exit", "echo")
 

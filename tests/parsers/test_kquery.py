@@ -15,19 +15,45 @@ GOOD = "(query [] (Eq 1 (Read w8 0 a)))\n"
 @pytest.mark.parametrize(
     ("expression", "value"),
     [
-        ("(w8 300)", 44), ("(w32 -1)", 2**32 - 1), ("(w16 0x1_F)", 31), ("(w8 0b101)", 5), ("(w8 0o17)", 15),
-        ("(w8 017)", 17), ("(w128 0x1" + "0" * 20 + ")", 1 << 80), ("(AShr w8 128 8)", 0), ("(AShr w8 128 7)", 255),
-        ("(SDiv w8 249 2)", 253), ("(SRem w8 249 2)", 255), ("(UDiv w8 7 0)", 255), ("(SDiv w8 249 0)", 1),
-        ("(Not w8 1)", 254), ("(Neg w8 1)", 255), ("(NotOptimized w8 (w8 3))", 3), ("(Select w8 false 1 2)", 2),
-        ("(ReadLSB w16 1 t)", 0x0302), ("(ReadMSB w24 1 t)", 0x020304), ("(Read w8 0 [0=7, 0=8] @ t)", 7),
-        ("(Read w8 0 [0=7] @ [0=8] @ t)", 7), ("(Concat w16 1 (Read w8 1 t))", 0x0102),
-        ("(Concat w10 true (w8 0) false)", 512), ("(Extract 1 (w8 2))", 1), ("(SExt w8 true)", 255),
-        ("(ZExt w4 (w8 0x1f))", 15), ("(Ugt (w8 200) 3)", 1), ("(Sgt (w8 200) 3)", 0), ("(Ne (w8 3) 3)", 0),
-        ("(Uge 3 (w8 3))", 1), ("(Sge (w8 3) 4)", 0), ("(Add32 1 2)", 3), ("(Add 32 1 2)", 3),
-        ("(ReadLSB 16 0 t)", 0x0201), ("(Add w8 N0:(w8 2) N0)", 4), ("( Add # a comment )\n w8 x : (w8 2) x )", 4),
+        ("(w8 300)", 44),
+        ("(w32 -1)", 2**32 - 1),
+        ("(w16 0x1_F)", 31),
+        ("(w8 0b101)", 5),
+        ("(w8 0o17)", 15),
+        ("(w8 017)", 17),
+        ("(w128 0x1" + "0" * 20 + ")", 1 << 80),
+        ("(AShr w8 128 8)", 0),
+        ("(AShr w8 128 7)", 255),
+        ("(SDiv w8 249 2)", 253),
+        ("(SRem w8 249 2)", 255),
+        ("(UDiv w8 7 0)", 255),
+        ("(SDiv w8 249 0)", 1),
+        ("(Not w8 1)", 254),
+        ("(Neg w8 1)", 255),
+        ("(NotOptimized w8 (w8 3))", 3),
+        ("(Select w8 false 1 2)", 2),
+        ("(ReadLSB w16 1 t)", 0x0302),
+        ("(ReadMSB w24 1 t)", 0x020304),
+        ("(Read w8 0 [0=7, 0=8] @ t)", 7),
+        ("(Read w8 0 [0=7] @ [0=8] @ t)", 7),
+        ("(Concat w16 1 (Read w8 1 t))", 0x0102),
+        ("(Concat w10 true (w8 0) false)", 512),
+        ("(Extract 1 (w8 2))", 1),
+        ("(SExt w8 true)", 255),
+        ("(ZExt w4 (w8 0x1f))", 15),
+        ("(Ugt (w8 200) 3)", 1),
+        ("(Sgt (w8 200) 3)", 0),
+        ("(Ne (w8 3) 3)", 0),
+        ("(Uge 3 (w8 3))", 1),
+        ("(Sge (w8 3) 4)", 0),
+        ("(Add32 1 2)", 3),
+        ("(Add 32 1 2)", 3),
+        ("(ReadLSB 16 0 t)", 0x0201),
+        ("(Add w8 N0:(w8 2) N0)", 4),
+        ("( Add # a comment )\n w8 x : (w8 2) x )", 4),
         ("(Read w8 1 [1=(Read w8 3 U1:[3=9] @ t)] @ U1)", 9),
     ],
-)  # fmt: skip
+)
 def test_value(expression, value):
     (answer,) = answers(f"{T}(query [] false [{expression}])")
     assert (answer.reason, answer.value) == (None, value)
@@ -35,13 +61,34 @@ def test_value(expression, value):
 
 @pytest.mark.parametrize(
     "name",
-    ["my var", "x[0]", "1x", "var", "query", "array", "w8", "i32", "N0", "false", "7", "f(x", "a#b", "a,b=c@d",
-     "naïve", "x:y", "symbolic", "a)", "[1]", "Add"],
-)  # fmt: skip
+    [
+        "my var",
+        "x[0]",
+        "1x",
+        "var",
+        "query",
+        "array",
+        "w8",
+        "i32",
+        "N0",
+        "false",
+        "7",
+        "f(x",
+        "a#b",
+        "a,b=c@d",
+        "naïve",
+        "x:y",
+        "symbolic",
+        "a)",
+        "[1]",
+        "Add",
+    ],
+)
 def test_a_name_is_whatever_klee_printed(name):
     entry = (
         f"array b[1] : w32 -> w8 = symbolic\narray {name}[2] : w32 -> w8 = symbolic\n"
-        f"(query [(Eq 5 N0:(Read w8 (w32 0) {name}))\n         (Eq N0 (Read w8 (w32 1) [(w32 0)=(w8 1)] @ {name}))]\n"
+        f"(query [(Eq 5 N0:(Read w8 (w32 0) {name}))\n"
+        f"         (Eq N0 (Read w8 (w32 1) [(w32 0)=(w8 1)] @ {name}))]\n"
         f"        false []\n        [b\n         {name}])\n"
     )
     assert [answer.model for answer in answers(entry * 2)] == [{"b": [0], name: [5, 5]}] * 2

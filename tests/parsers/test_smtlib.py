@@ -1,10 +1,11 @@
 """What SMT-LIB means, and what is said of SMT-LIB that is wrong."""
 
 import itertools
+import subprocess
 
 import pytest
 import z3
-from harness import answers, events, results, units
+from harness import DATA, answers, events, program, results, units
 
 from parsers.limits import Limits
 from parsers.smtlib.reader import SmtlibReader
@@ -14,9 +15,11 @@ from rewriter.terms import Terms, postorder
 
 BYTES = "(Array (_ BitVec 32) (_ BitVec 8) )"
 X = "(declare-const x (_ BitVec 8))\n"
-BINARY = """bvand bvor bvxor bvnand bvnor bvxnor bvadd bvsub bvmul bvudiv bvurem bvsdiv bvsrem bvsmod bvshl bvlshr
-bvashr bvult bvule bvugt bvuge bvslt bvsle bvsgt bvsge bvcomp concat = distinct bvuaddo bvsaddo bvusubo bvssubo
-bvumulo bvsmulo bvsdivo"""
+BINARY = """
+bvand bvor bvxor bvnand bvnor bvxnor bvadd bvsub bvmul bvudiv bvurem bvsdiv bvsrem bvsmod bvshl bvlshr
+bvashr bvult bvule bvugt bvuge bvslt bvsle bvsgt bvsge bvcomp concat = distinct bvuaddo bvsaddo bvusubo
+bvssubo bvumulo bvsmulo bvsdivo
+"""
 UNARY = ["bvnot", "bvneg", "bvnego", "bvredor", "bvredand", "(_ extract 2 1)", "(_ zero_extend 0)"]
 UNARY += ["(_ sign_extend 2)", "(_ repeat 3)", "(_ rotate_left 1)", "(_ rotate_right 4)", "(_ rotate_left 3)"]
 VECTORS, TRUTHS = [f"#b{value:03b}" for value in range(8)], ["true", "false"]
@@ -168,3 +171,15 @@ def test_depth_needs_no_recursion_in_either_reader():
     deep = "(let ((x (bvadd x #x01))) " * 5000 + "(= x #x00)" + ")" * 5000
     script = f"{X}(assert {deep})(check-sat)(get-model)(reset){X}( assert {deep})(check-sat)(get-model)"
     assert [answer.model for answer in answers(script)] == [{"x": -5000 % 256}] * 2
+
+
+@pytest.mark.parametrize("readable", ["false", "true"])
+@pytest.mark.parametrize("constants", ["dec", "hex", "bin"])
+@pytest.mark.parametrize("abbreviation", ["let", "named", "none"])
+def test_every_printing_mode_of_klee(abbreviation, constants, readable):
+    stems = ("update-order", "nested-reads", "table-runs", "shifts", "out-of-range-constant", "wide-values")
+    log = "".join((DATA / "semantics" / f"{stem}.kquery").read_text() for stem in stems)
+    modes = f"abbreviation-mode={abbreviation} display-constants={constants} human-readable={readable}"
+    command = [program("kleaver"), "--print-smtlib", *(f"--smtlib-{mode}" for mode in modes.split())]
+    scripts = subprocess.run(command, input=log, capture_output=True, text=True, check=True).stdout
+    assert results(scripts) == results(log)
