@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,14 @@ from memsight.library.path import Path
 from memsight.library.reader import Background
 from memsight.library.values import Byte, split
 from memsight.library.writes import Source, Writes
+from rewriter.intervals import Node
+from rewriter.ranges import Range
+from rewriter.records import RecordStore
+
+# angr pickles states, and these classes cannot be pickled by themselves once mypyc has compiled them.
+copyreg.pickle(Range, lambda facts: (Range, (facts.low, facts.high, facts.zeros, facts.ones)))
+copyreg.pickle(Node, lambda node: (Node, (node.key, node.rank, node.item, node.left, node.right)))
+copyreg.pickle(RecordStore, lambda store: (RecordStore, (store.symbolic, store.concrete)))
 
 
 class Overlay:

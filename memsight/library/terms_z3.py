@@ -115,7 +115,8 @@ class Z3Terms:
     def _solver_with(self, constraints: list[Term]) -> Any:
         if self._solver is None:
             self._solver = z3.SimpleSolver()
-            self._solver.set(timeout=QUESTION_MILLISECONDS)
+            # Z3 would take Ctrl-C for itself, and that would pass for a timeout.
+            self._solver.set(timeout=QUESTION_MILLISECONDS, ctrl_c=False)
         kept = 0
         while kept < min(len(constraints), len(self._asserted)) and constraints[kept] is self._asserted[kept]:
             kept += 1

@@ -70,11 +70,10 @@ def test_ordered_insertions_and_removals_leave_the_tree_shallow():
     assert depth(tree) < 48
 
 
-def test_a_difference_does_not_visit_shared_subtrees(monkeypatch):
+def test_a_difference_does_not_visit_shared_subtrees():
     tree = tree_of({(at, at, 0): at for at in range(4096)})
-    visits, find = [], intervals.find
-    monkeypatch.setattr(intervals, "find", lambda node, key: visits.append(key) or find(node, key))
+    changed = intervals.insert(tree, (0, 0, 0), -1)
+    tree.right.left = tree.right  # Whatever walks into this shared subtree never comes out.
     found = []
-    intervals.differing(tree, intervals.insert(tree, (77, 99, 0), -1), found)
-    assert found == [(77, 99, 0)]
-    assert len(visits) < 100
+    intervals.differing(tree, changed, found)
+    assert found == [(0, 0, 0)]

@@ -41,8 +41,21 @@ def test_it_finds_every_result_and_the_default_does_not(build, tmp_path, name, c
     assert_native_run_agrees(PROGRAMS / f"{name}.c", found, tmp_path)
 
 
-def test_it_finds_the_paths_of_the_full_setting(build):
-    found, full = (explore(start(build("indices"), setting)) for setting in ("memsight", "full"))
+@pytest.mark.parametrize(
+    ("name", "smaller"),
+    [
+        ("indices", {}),
+        ("vla", {"65536": "12", "40000": "8"}),
+        ("wide", {"256 * 1024": "32", "200000": "20", "1000": "10"}),
+    ],
+)
+def test_it_finds_the_paths_of_the_full_setting_at_a_size_where_that_finishes(build, name, smaller):
+    source = (PROGRAMS / f"{name}.c").read_text()
+    for size, replacement in smaller.items():
+        source = source.replace(size, replacement)
+    found, full = (
+        explore(start(build(f"small_{name}", source), setting)) for setting in ("memsight", "full")
+    )
     assert paths(found) == paths(full)
 
 

@@ -1,6 +1,7 @@
 """Random stores, loads, fills, copies, forks and merges, each load checked against Z3's theory of arrays."""
 
 from dataclasses import dataclass, replace
+from random import Random
 
 import pytest
 import z3
@@ -18,21 +19,11 @@ V, W = z3.BitVecs("v w", 16)
 CELL = z3.BitVec("cell", BITS)
 START = z3.Array("start", z3.BitVecSort(BITS), z3.BitVecSort(8))
 
-numbers = st.sampled_from([0, 1, 2, 3, 4, 5, 8, 30, 62, 63])
-pointers = st.sampled_from([P, Q, P & 3, Q & 6, (P & 3) * 4, P + Q, z3.If(V == 0, P & 1, Q | 60), -(Q & 3)])
-addresses = numbers | pointers | st.builds(lambda pointer, offset: pointer + offset, pointers, numbers)
-sizes = st.sampled_from([0, 1, 2, 5, 64, P & 3, Q, (Q & 1) + 2])
-single_bytes = st.sampled_from([z3.BitVecVal(0, 8), z3.BitVecVal(7, 8), z3.Extract(7, 0, V)])
-values = single_bytes | st.sampled_from([V, W, z3.BitVecVal(0x07070707, 32), z3.BitVecVal(0x010203, 24)])
-conditions = st.one_of(
-    st.builds(z3.ULT, pointers, numbers.filter(bool)),
-    st.builds(z3.UGE, pointers, numbers),
-    st.builds(lambda left, right: left == right, pointers, addresses),
-    st.builds(lambda left, right: left != right, pointers, addresses),
-    st.just(V == W),
-)
-byteorders = st.sampled_from(["little", "big"])
-places = st.integers(0, 3)
+NUMBERS = [0, 0, 1, 1, 1, 2, 2, 3, 4, 30, 62, 63]
+POINTERS = [P, Q, P & 3, P & 3, Q & 6, (P & 3) * 4, P + Q, z3.If(V == 0, P & 1, Q | 60), -(Q & 3)]
+SIZES = [0, 1, 2, 3, 5, 64, P & 3, Q, (Q & 1) + 2]
+BYTES = [z3.BitVecVal(5, 8), z3.BitVecVal(7, 8), z3.Extract(7, 0, V)]
+VALUES = [*BYTES, V, W, z3.BitVecVal(0x07070707, 32), z3.BitVecVal(0x010203, 24)]
 
 
 def term(value):
@@ -61,76 +52,112 @@ def check(formula, effort):
 
 @dataclass
 class Side:
+    """A memory beside its oracle. Each operation picks its own arguments."""
+
+    random: Random
     memory: Memory
     array: z3.ArrayRef
     path: z3.BoolRef
     loads_agree: z3.BoolRef  # Every load on the way here gave what the array did.
 
+    def address(self):
+        pointer, number = self.random.choice(POINTERS), self.random.choice(NUMBERS)
+        return self.random.choice([number, number, number, pointer, pointer + number])
+
+    def condition(self):
+        pointer, bound = self.random.choice([P, Q, *POINTERS]), self.random.choice([1, 2, 3, 31])
+        flag = z3.Extract(*[self.random.randrange(16)] * 2, W) == 1
+        compared = [z3.ULT(pointer, bound), z3.UGE(pointer, bound), pointer == self.address()]
+        return self.random.choice([flag, flag, *compared])
+
+    def step(self):
+        operations = [self.store, self.load, self.fill, self.copy, self.assume]
+        self.random.choices(operations, [8, 3, 1, 2, 1])[0]()
+
+    def store(self):
+        address, value, big = self.address(), self.random.choice(VALUES), self.random.random() < 0.3
+        self.memory.store(address, value, "big" if big else "little")
+        data = [z3.Extract(low + 7, low, value) for low in range(0, value.size(), 8)]
+        for offset, byte in enumerate(data[::-1] if big else data):
+            self.array = z3.Store(self.array, term(address) + offset, byte)
+
+    def load(self):
+        self.compare(self.address(), self.random.choice([1, 1, 2]), self.random.random() < 0.3)
+
+    def compare(self, address, size, big):
+        data = [self.array[term(address) + offset] for offset in range(size)]
+        expected = data[0] if size == 1 else z3.Concat(data if big else data[::-1])
+        loaded = self.memory.load(address, size, "big" if big else "little")
+        self.loads_agree = z3.And(self.loads_agree, loaded == expected)
+
+    def fill(self):
+        address, byte, size = self.address(), self.random.choice(BYTES), self.random.choice(SIZES)
+        self.memory.fill(address, byte, size)
+        self.array = z3.Lambda([CELL], z3.If(inside(address, size), byte, self.array[CELL]))
+
+    def copy(self):
+        target, source, size = self.address(), self.address(), self.random.choice(SIZES)
+        self.memory.copy(target, source, size)
+        self.array = z3.Lambda([CELL], self.array[z3.If(inside(target, size), CELL - target + source, CELL)])
+
+    def assume(self, condition=None):
+        condition = self.condition() if condition is None else condition
+        if check(z3.And(self.path, condition), effort=0) == z3.sat:  # A dead path would prove anything.
+            self.memory.assume(condition)
+            self.path = z3.And(self.path, condition)
+
+    def fork(self):
+        return replace(self, memory=self.memory.fork())
+
+    def merge(self, other, guard):
+        other_guard = self.random.choice([z3.Not(guard), z3.And(z3.Not(guard), V != 1)])
+        self.memory.merge(other.memory, guard, other_guard)
+        self.path = z3.Or(z3.And(guard, self.path), z3.And(other_guard, other.path))
+        self.array = z3.If(guard, self.array, other.array)
+        self.loads_agree = z3.If(guard, self.loads_agree, other.loads_agree)
+
+    def branch(self, depth):
+        """An if-then-else, as an executor would run it."""
+        guard, other = self.condition(), self.fork()
+        for side, condition in ((self, guard), (other, z3.Not(guard))):
+            side.assume(condition)
+            for _ in range(self.random.randrange(4)):
+                side.branch(depth - 1) if depth and self.random.random() < 0.2 else side.step()
+        self.merge(other, guard)
+
 
 class Machine(RuleBasedStateMachine):
+    """Hypothesis picks the rules. A seeded generator picks their arguments, more evenly than it would."""
+
     uninitialized = "zero"
 
-    @initialize(wide=st.sampled_from([2, 4096]))
-    def begin(self, wide):
+    @initialize(seed=st.integers(0, 1 << 32))
+    def begin(self, seed):
+        self.random = Random(seed)
         memory = Memory(BITS, self.uninitialized)
-        memory._path = Path.empty(memory._terms, wide)
-        self.sides = [Side(memory, START, z3.BoolVal(True), z3.BoolVal(True))]
+        memory._path = Path.empty(memory._terms, self.random.choice([2, 4096, 4096]))
+        self.sides = [Side(self.random, memory, START, z3.BoolVal(True), z3.BoolVal(True))]
 
-    def side(self, place):
-        return self.sides[place % len(self.sides)]
+    @rule()
+    def access(self):
+        self.random.choice(self.sides).step()
 
-    @rule(place=places, address=addresses, value=values, byteorder=byteorders)
-    def store(self, place, address, value, byteorder):
-        side = self.side(place)
-        side.memory.store(address, value, byteorder)
-        data = [z3.Extract(low + 7, low, value) for low in range(0, value.size(), 8)]
-        for offset, byte in enumerate(data if byteorder == "little" else data[::-1]):
-            side.array = z3.Store(side.array, term(address) + offset, byte)
+    @rule()
+    def branch(self):
+        self.random.choice(self.sides).branch(depth=1)
 
-    @rule(place=places, address=addresses, size=st.integers(1, 2), byteorder=byteorders)
-    def load(self, place, address, size, byteorder):
-        side = self.side(place)
-        data = [side.array[term(address) + offset] for offset in range(size)]
-        expected = data[0] if size == 1 else z3.Concat(data if byteorder == "big" else data[::-1])
-        side.loads_agree = z3.And(side.loads_agree, side.memory.load(address, size, byteorder) == expected)
-
-    @rule(place=places, address=addresses, byte=single_bytes, size=sizes)
-    def fill(self, place, address, byte, size):
-        side = self.side(place)
-        side.memory.fill(address, byte, size)
-        side.array = z3.Lambda([CELL], z3.If(inside(address, size), byte, side.array[CELL]))
-
-    @rule(place=places, target_address=addresses, source=addresses, size=sizes)
-    def copy(self, place, target_address, source, size):
-        side = self.side(place)
-        side.memory.copy(target_address, source, size)
-        origin = z3.If(inside(target_address, size), CELL - target_address + source, CELL)
-        side.array = z3.Lambda([CELL], side.array[origin])
-
-    @rule(place=places, condition=conditions)
-    def assume(self, place, condition):
-        side = self.side(place)
-        if not valid(z3.Not(condition), side.path):  # A dead path would prove anything.
-            side.memory.assume(condition)
-            side.path = z3.And(side.path, condition)
-
-    @rule(place=places)
-    def fork(self, place):
-        self.sides.append(replace(self.side(place), memory=self.side(place).memory.fork()))
-
-    @rule(place=places, other_place=places, condition=conditions, exhaustive=st.booleans())
-    def merge(self, place, other_place, condition, exhaustive):
-        side, other = self.side(place), self.side(other_place)
-        other_guard = z3.Not(condition) if exhaustive else z3.And(z3.Not(condition), W != 1)
-        side.memory.merge(other.memory, condition, other_guard)
-        side.path = z3.Or(z3.And(condition, side.path), z3.And(other_guard, other.path))
-        side.array = z3.If(condition, side.array, other.array)
-        side.loads_agree = z3.If(condition, side.loads_agree, other.loads_agree)
+    @rule()
+    def fork_or_merge(self):
+        if len(self.sides) == 1:
+            self.sides.append(self.sides[0].fork())
+        else:
+            self.random.shuffle(self.sides)
+            self.sides[0].merge(self.sides[1], self.sides[0].condition())
 
     def teardown(self):
-        for place, side in enumerate(getattr(self, "sides", [])):
-            self.load(place, z3.BitVec("anywhere", BITS), 1, "little")
-            self.load(place, 1, 1, "little")
+        for side in getattr(self, "sides", []):
+            side.compare(1, 2, big=False)
+            side.compare(z3.BitVec("anywhere", BITS), 1, big=False)
             assert valid(z3.And(side.memory.constraints) == side.path, True)
             assert valid(z3.substitute(side.loads_agree, (START, self.start_of(side.memory))), side.path)
 
@@ -153,4 +180,4 @@ def test_every_load_equals_the_theory_of_arrays(uninitialized, monkeypatch):
     monkeypatch.setattr(cases, "SHORTEST_TABLE", 3)  # So that these short stores reach tables too.
     monkeypatch.setattr(cases, "MOST_READS", 1)  # And so that a few copies reach both forms of their load.
     machine = type("Machine", (Machine,), {"uninitialized": uninitialized})
-    run_state_machine_as_test(machine, settings=settings(max_examples=60, stateful_step_count=14))
+    run_state_machine_as_test(machine, settings=settings(max_examples=90, stateful_step_count=5))

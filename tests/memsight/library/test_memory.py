@@ -81,6 +81,34 @@ def test_a_merge_keeps_a_record_that_one_side_cleaned_up(proves):
     assert other.load(P, 1).as_long() == 1
 
 
+def test_a_merge_keeps_a_symbolic_write_above_the_byte_it_may_hide(proves):
+    memory = Memory(uninitialized="zero")
+    other = memory.fork()
+    memory.store(4, 1)
+    memory.store(P, 2)
+    for value in (7, 8, 9):  # Its clock runs past the symbolic write's.
+        other.store(4, value)
+    memory.merge(other, FLAG, z3.Not(FLAG))
+    assert proves(memory, z3.Implies(z3.And(FLAG, P == 4), memory.load(4, 1) == 2))
+
+
+def test_an_untouched_byte_that_one_branch_read_keeps_its_value(proves):
+    memory = Memory()
+    memory.load(2, 1)
+    other = memory.fork()
+    seen = other.load(1, 1)
+    memory.merge(other, z3.Not(FLAG), FLAG)
+    memory.load(1, 1)
+    assert proves(memory, z3.Implies(z3.And(FLAG, P == 1), memory.load(P, 1) == seen))
+
+
+def test_a_load_that_may_miss_a_copy_says_nothing_of_other_untouched_bytes(proves):
+    memory = Memory()
+    memory.copy(0x100, 0x200, 4)
+    memory.load(P, 1)
+    assert proves(memory, z3.Implies(P == 0x800, memory.load(P + 0x100, 1) == memory.load(0x900, 1)))
+
+
 def test_a_narrow_size_is_unsigned(proves):
     memory, size = Memory(uninitialized="zero"), z3.BitVec("size", 8)
     memory.fill(0, 9, size)
