@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
+from contextlib import suppress
 from time import perf_counter
 
 from backends import registry
@@ -68,7 +68,8 @@ def main(argv: list[str]) -> int:
         plain_fork=arguments.plain_fork or not may_emulate,
     )
     for text in report.lines(perf_counter() - start) if report else ():
-        print(f"memsight: {text}", file=sys.stderr, flush=True)
+        with suppress(OSError):  # KLEE's status counts for more than the summary.
+            os.write(2, f"memsight: {text}\n".encode())
     if status < 0:
         signals.die_like(-status)
     return status if status >= 0 else 128 - status

@@ -28,6 +28,7 @@ def run_klee(
     """
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would lose us KLEE's status.
+    _fill_closed_streams()
     with ExitStack() as cleanup:
         folder = cleanup.enter_context(_private_folder())
         private = None
@@ -50,6 +51,13 @@ def run_klee(
         witness = Witness()  # After KLEE, so that it has seen no signal that KLEE has missed.
         cleanup.callback(witness.stop)
         return _wait(klee, witness, private), read_report(report)
+
+
+def _fill_closed_streams() -> None:
+    """Or a socket of ours would get a standard stream's number. KLEE still finds them closed."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) < 3:
+        pass
+    os.close(descriptor)
 
 
 def _wait(klee: int, witness: Witness, private: PrivateServer | None) -> int:

@@ -1,0 +1,1 @@
+"""C programs for KLEE that need no libc."""

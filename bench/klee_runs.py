@@ -1,0 +1,78 @@
+"""Compiles the programs of `klee_programs/` and runs KLEE on them, with MemSight or without."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Final
+
+from bench.process import Exit, time_process
+from memsight import UsageError
+
+PROGRAMS: Final = Path(__file__).with_name("klee_programs")
+# A debug runtime's memset alone takes histogram past its 2,000 instructions, before any query.
+COMMON: Final = ("--search=dfs", "--runtime-build=Release")
+UNFORKED_MINISAT: Final = ("--use-forked-solver=false", "--stp-sat-solver=minisat")
+
+
+class Lab:
+    """A folder to work in, and the commands `stock` and `ours`. Raises UsageError if a tool is missing."""
+
+    def __init__(self, folder: Path, memsight: str) -> None:
+        klee = shutil.which("klee")
+        if klee is None:
+            raise UsageError("klee is not on the PATH")
+        banner = subprocess.run([klee, "--version"], capture_output=True, text=True).stdout
+        llvm = re.search(r"LLVM version (\d+)", banner)
+        self.folder = folder
+        self.memsight = memsight
+        self.stock, self.ours = [klee], [memsight, "klee"]
+        self.version = banner.partition(" (")[0]
+        self._include = Path(klee).resolve().parents[1] / "include"
+        self._clang = _clang(llvm[1] if llvm else "")
+
+    def compile(self, source: str | Path, **macros: int) -> Path:
+        """`source` is a path, or the name of one of the programs."""
+        path = PROGRAMS / f"{source}.c" if isinstance(source, str) else source
+        bitcode = self.folder / f"{path.stem}.bc"
+        flags = ["-emit-llvm", "-c", "-g", "-O0", "-Xclang", "-disable-O0-optnone", f"-I{self._include}"]
+        defines = [f"-D{name}={value}" for name, value in macros.items()]
+        subprocess.run([self._clang, *flags, *defines, path, "-o", bitcode], check=True)
+        return bitcode
+
+    @property
+    def output(self) -> Path:
+        """KLEE's output folder, until the next run."""
+        return self.folder / "out"
+
+    def command(self, start: list[str], bitcode: Path, instructions: int = 0) -> list[str]:
+        shutil.rmtree(self.output, ignore_errors=True)
+        return [
+            *start,
+            *COMMON,
+            f"--max-instructions={instructions}",
+            f"--output-dir={self.output}",
+            str(bitcode),
+        ]
+
+    def run(
+        self, start: list[str], bitcode: Path, instructions: int = 0, cutoff: float | None = None
+    ) -> Exit:
+        end = time_process(self.command(start, bitcode, instructions), self.folder, cutoff)
+        if end.status and not end.cut_off:
+            raise UsageError(f"{' '.join(start)} failed on {bitcode.name} ({end.complaint()})")
+        return end
+
+
+def _clang(major: str) -> str:
+    for name in (f"clang-{major}", "clang"):
+        path = shutil.which(name)
+        if (
+            path
+            and f"version {major}."
+            in subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+        ):
+            return path
+    raise UsageError(f"clang {major}, which this KLEE needs, is not on the PATH")

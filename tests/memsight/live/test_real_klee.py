@@ -1,0 +1,158 @@
+"""These need KLEE and its clang on the PATH. `python -m bench.live --only proof` makes longer runs."""
+
+import os
+import pty
+import signal
+import subprocess
+
+import pytest
+from harness import MEMSIGHT, program, run
+from serving import SEMIPRIME, busy_worker, children, cpu_seconds, serving, until
+
+from bench.klee_proof import TRACE, explore, prove
+from bench.klee_runs import Lab
+from memsight import UsageError
+
+SHORT_RUNS = {
+    "bomb": 0, "merged": 0, "oddnames": 0, "hashtab": 330, "histogram": 420, "stackvm": 1500, "crc": 45900,
+    "tokenizer": 7500,
+}  # fmt: skip
+HARD = f"""#include <klee/klee.h>
+int main(void) {{
+  unsigned x[3];
+  klee_make_symbolic(x, sizeof x, "x");
+  if (x[2] == 5 && (unsigned long)x[0] * x[1] == {SEMIPRIME}ul) return 1;
+  return 0;
+}}"""
+# Everything that KLEE lowers before STP sees it.
+LOWERED = """#include <klee/klee.h>
+int main(void) {
+  struct { signed char x, n; unsigned char y; } s;
+  klee_make_symbolic(&s, sizeof s, "s");
+  int x = s.x, n = s.n & 31, hits = 0;
+  if ((x >> n) == -3) hits++;
+  if ((1u << n) * 12 > ((unsigned)x >> n)) hits++;
+  if (x * -37 + (x >> 2) < s.y % 7 - x / 3) hits++;
+  if ((x < 0) ^ (s.y > 9)) hits += 100 / (s.y - 20);
+  if ((((__int128)x << 70) + s.y) >> 71 == -2) hits++;
+  return hits;
+}"""
+
+
+@pytest.fixture
+def lab(tmp_path):
+    try:
+        return Lab(tmp_path, MEMSIGHT[0])
+    except UsageError as error:
+        pytest.skip(str(error))
+
+
+def compiled(lab, text):
+    (lab.folder / "program.c").write_text(text)
+    return lab.compile(lab.folder / "program.c")
+
+
+def models(output):
+    return {path.name: path.read_bytes() for path in output.glob("*.ktest")}
+
+
+@pytest.mark.parametrize("name", SHORT_RUNS)
+def test_the_same_trace_and_errors_as_stock_with_valid_models_and_confirmed_unsats(lab, name):
+    proof = prove(lab, lab.compile(name), SHORT_RUNS[name])
+    assert proof.holds() and proof.ours.tests > 1
+    assert bool(proof.ours.errors) == (name == "bomb")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--use-forked-solver=false"],
+        ["--plain-fork", "--use-cex-cache=false"],
+        ["--max-solver-time=30s", "--solver=z3"],
+    ],
+    ids=" ".join,
+)
+def test_each_mode_and_each_lowering(lab, options):
+    proof = prove(lab, compiled(lab, LOWERED), 0, options)
+    assert proof.holds() and proof.unsat and "divide by zero" in proof.ours.errors[0][1]
+
+
+def test_the_same_command_gives_the_same_models_recorded_or_not(lab):
+    bitcode, found = lab.compile("stackvm"), []
+    for options in ([], [], [f"--record={lab.folder}/log"]):
+        lab.run([*lab.ours, *options], bitcode, 4000)
+        found.append(models(lab.output))
+    assert len(found[0]) > 50 and found[0] == found[1] == found[2]
+    checked = run("solve", "--check", "--quiet", lab.folder / "log")
+    assert checked.returncode == 0 and "0 differ, 0 not compared" in checked.stderr
+
+
+def test_stp_finds_each_written_cvc_file_satisfiable(lab):
+    lab.run([*lab.ours, "--write-cvcs"], lab.compile("oddnames"))
+    verdicts = [subprocess.check_output([program("stp"), path]) for path in lab.output.glob("*.cvc")]
+    assert verdicts == [b"Invalid.\n"] * 3
+
+
+def test_a_timeout_ends_only_its_path(lab):
+    said = lab.run([*lab.ours, "--max-solver-time=1s"], compiled(lab, HARD)).errors.read_text()
+    assert "Query timed out (fork)" in said and "completed paths = 1" in said and "1 timed out" in said
+
+
+def test_the_program_sees_stock_klees_environment(lab):
+    text = "int puts(const char *); int main(int n, char **words, char **all) { while (*all) puts(*all++); }"
+    bitcode = compiled(lab, text)
+    stock, ours = [lab.run(start, bitcode).output.read_text() for start in (lab.stock, lab.ours)]
+    assert "PATH=" in stock and stock == ours
+
+
+def start_long_run(lab, *options, **keywords):
+    command = lab.command([*lab.ours, *options], lab.compile("stackvm"))
+    launcher = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **keywords)
+    until(lambda: len(models(lab.output)) > 20)
+    return launcher
+
+
+@pytest.mark.parametrize("options", [[], ["--plain-fork"], ["--use-forked-solver=false"]], ids=" ".join)
+def test_one_ctrl_c_at_a_terminal_halts_klee_and_keeps_its_tests(lab, options):
+    keyboard, terminal = pty.openpty()
+    name = os.ttyname(terminal)
+    launcher = start_long_run(
+        lab, *options, start_new_session=True, preexec_fn=lambda: os.open(name, os.O_RDWR)
+    )
+    os.write(keyboard, b"\x03")
+    said = launcher.communicate(timeout=20)[1]
+    os.close(keyboard), os.close(terminal)
+    assert launcher.returncode == 0 and "halting execution" in said and "exiting" not in said
+    assert f"generated tests = {len(models(lab.output))}\n" in said and "slowest" in said
+
+
+def test_a_second_ctrl_c_ends_a_query_that_would_never_end(lab):
+    command = lab.command(lab.ours, compiled(lab, HARD))
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as launcher:
+        busy_worker(launcher.pid)
+        launcher.send_signal(signal.SIGINT)
+        assert any("ctrl-c detected" in line for line in launcher.stderr)
+        launcher.send_signal(signal.SIGINT)
+        assert "1 unfinished" in launcher.stderr.read() and launcher.wait(20) == 1
+
+
+def test_eight_klees_share_a_server_and_outlive_their_workers(lab):
+    bitcode = lab.compile("stackvm")
+    expected = explore(lab, lab.ours, bitcode, 6000).trace
+    with serving() as server:
+        command = lab.command([*lab.ours, "--server", server.path, TRACE], bitcode, 6000)
+        outputs = [lab.folder / f"out{number}" for number in range(8)]
+        commands = [[*command[:-2], f"--output-dir={output}", command[-1]] for output in outputs]
+        launchers = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for command in commands]
+        stopped = set()  # Each KLEE waits at its worker, until all eight are connected.
+        while len(stopped) < 8:
+            worker = until(lambda: [p for p in children(server.pid) if p not in stopped and cpu_seconds(p)])[
+                0
+            ]
+            os.kill(worker, signal.SIGSTOP)
+            stopped.add(worker)
+        for worker in stopped:
+            os.kill(worker, signal.SIGKILL)
+        said = [launcher.communicate(timeout=30)[1] for launcher in launchers]
+    assert all("resent after the loss of a worker: 1" in text for text in said)
+    assert all((output / "instructions.txt").read_bytes().splitlines() == expected for output in outputs)

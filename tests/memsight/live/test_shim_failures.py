@@ -1,0 +1,179 @@
+"""No failure may look like an answer, and none but a lost server may end the run."""
+
+import os
+import signal
+import socket
+import struct
+import threading
+from contextlib import contextmanager
+
+import pytest
+from harness import units
+from serving import Server, busy_worker, children, is_alive, serving, socket_path, until
+from shim_driver import MODES, SAT, TIMED_OUT, Driver
+from stp_formulas import apply, array, const, hard_constraints, word
+
+from memsight.live.summary import read_report
+
+A = array("a_0")
+FORKED = MODES[1:]
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving() as running:
+        yield running
+
+
+def goes_on(driver, value):
+    return driver.ask([apply("eq", word(A, 1), const(8, value))], wanted=[A]).model == [[value] + [0] * 7]
+
+
+@pytest.mark.parametrize("mode", FORKED)
+def test_klees_time_limit_ends_one_query_and_cancels_it(sanitized, server, mode, tmp_path):
+    with Driver(sanitized, server.path, mode, record=tmp_path / "log", report=tmp_path / "report") as driver:
+        assert goes_on(driver, 1)
+        driver.start(hard_constraints(), seconds=1)
+        worker = busy_worker(server.pid)
+        assert driver.result().status == TIMED_OUT
+        until(lambda: not is_alive(worker))
+        assert goes_on(driver, 2)
+    assert [unit.recorded for unit in units((tmp_path / "log").read_text())] == ["sat", None, "sat"]
+    report = read_report(tmp_path / "report")
+    assert report.results == {"sat": 2, "timed out": 1} and report.slowest[0][::2] == (1, "timed out")
+
+
+def test_the_servers_time_limit_is_a_timeout_too_and_never_an_answer(sanitized):
+    with serving("--timeout", "0.2") as server:
+        with Driver(sanitized, server.path) as driver:
+            assert driver.ask(hard_constraints(), seconds=100).status == TIMED_OUT
+            assert goes_on(driver, 1)
+        with Driver(sanitized, server.path, "unforked") as driver:
+            driver.start(hard_constraints())
+            status, said = driver.end()
+    assert status == 1 and "query 0 has no answer (SOLVER TIMEOUT)" in said
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_after_a_workers_crash_the_shim_resends(sanitized, server, mode, tmp_path):
+    until(lambda: not children(server.pid))
+    with Driver(sanitized, server.path, mode, report=tmp_path / "report") as driver:
+        for value in range(1, 7):
+            assert goes_on(driver, value)
+            if value % 2:
+                continue
+            (worker,) = until(lambda: len(found := children(server.pid)) == 1 and found)
+            os.kill(worker, signal.SIGSTOP)  # so that it dies with the query in hand
+            driver.start([apply("eq", word(A, 1), const(8, 100 + value))], wanted=[A])
+            os.kill(worker, signal.SIGSEGV)
+            os.kill(worker, signal.SIGCONT)
+            assert driver.result().model[0][0] == 100 + value
+    assert read_report(tmp_path / "report").resends == 3
+
+
+def test_a_plain_fork_keeps_its_worker_and_survives_its_childs_death(sanitized, server):
+    until(lambda: not children(server.pid))
+    with Driver(sanitized, server.path, "plain") as driver:
+        assert goes_on(driver, 1)
+        workers = children(server.pid)
+        assert goes_on(driver, 2) and goes_on(driver, 3) and children(server.pid) == workers
+        driver.start(hard_constraints())
+        busy_worker(server.pid)
+        os.kill(children(driver.process.pid)[0], signal.SIGKILL)
+        assert driver.result().status == -signal.SIGKILL
+        assert goes_on(driver, 4)
+
+
+def test_a_query_that_always_fails_ends_only_its_path(sanitized):
+    with serving("--solver", "false") as server, Driver(sanitized, server.path) as driver:
+        assert driver.ask(hard_constraints()).status == TIMED_OUT
+        assert goes_on(driver, 1)
+        status, said = driver.end()
+    assert status == 0 and "query 0 has no answer" in said
+
+
+@pytest.mark.parametrize("mode", FORKED)
+def test_ctrl_c_in_a_query_reaches_klee_once(sanitized, server, mode):
+    until(lambda: not children(server.pid))
+    with Driver(sanitized, server.path, mode) as driver:
+        driver.start(hard_constraints(), seconds=1)
+        busy_worker(server.pid)
+        os.killpg(driver.process.pid, signal.SIGINT)
+        assert driver.result().status == TIMED_OUT
+        assert driver.line("interrupts") == "1"
+
+
+def test_a_server_that_comes_back_is_used_again(sanitized):
+    with serving() as first, Driver(sanitized, first.path) as driver:
+        assert goes_on(driver, 1)
+        first.stop()
+        driver.start([])
+        with Server(first.path):
+            assert driver.result().status == SAT and goes_on(driver, 2)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_server_that_stays_away_stops_klee_with_a_message(sanitized, mode):
+    with serving() as server, Driver(sanitized, server.path, mode, patience_ms=100) as driver:
+        assert goes_on(driver, 1)
+        server.stop()
+        if mode == "plain":  # KLEE stops at this status, unless it was told to ignore failures.
+            assert driver.ask([]).status == 2
+        driver.start([])
+        status, said = driver.end()
+    assert status == 1 and f"the server at {server.path} has been away for 0.1 s" in said
+
+
+@contextmanager
+def mock_server(reply, version=1):
+    def serve():
+        while True:
+            try:
+                connection = listener.accept()[0]
+            except OSError:
+                return
+            with connection:
+                connection.recv(8)
+                connection.sendall(b"\x7fMSW" + struct.pack("<II", version, 0))
+                if connection.recv(1 << 16):
+                    connection.sendall(reply)
+
+    with socket_path() as path, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path)
+        listener.listen()
+        thread = threading.Thread(target=serve)
+        thread.start()
+        yield path
+        listener.shutdown(socket.SHUT_RDWR)
+        thread.join()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"",
+        struct.pack("<II", 13, 0) + b"\0\0\0",
+        struct.pack("<II", 7, 0) + b"\0\0\0",
+        struct.pack("<II", 22, 0) + struct.pack("<IIBIIB", 0, 2, 1, 0, 1, 1),
+        struct.pack("<II", 5, 1) + b"x",
+        struct.pack("<II", 4, 4),
+        struct.pack("<II", 4, 5),
+        struct.pack("<II", 0, 1),
+        b"\xff" * 40,
+    ],
+    ids=["none", "cut", "ragged", "unsorted", "unsat with a body", "text", "no status", "empty", "huge"],
+)
+def test_a_damaged_reply_is_no_answer(sanitized, reply):
+    with mock_server(reply) as path, Driver(sanitized, path) as driver:
+        assert driver.ask([]).status == TIMED_OUT
+        assert "query 0 has no answer" in driver.end()[1]
+
+
+def test_a_server_of_another_version_is_not_used(sanitized):
+    with (
+        mock_server(struct.pack("<II", 4, 1), version=2) as path,
+        Driver(sanitized, path, patience_ms=0) as driver,
+    ):
+        driver.start([])
+        status, said = driver.end()
+    assert status == 1 and "another protocol" in said

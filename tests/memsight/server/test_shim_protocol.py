@@ -1,0 +1,73 @@
+"""The bytes are spelled out, as docs/server.md has them, since they must never change."""
+
+import struct
+from contextlib import contextmanager
+
+import pytest
+from harness import results
+from serving import serving
+from stp_formulas import Encoder, apply, array, const, hard_constraints, word
+
+A = array("a")
+IS_0X0700 = apply("eq", word(A, 2), const(16, 0x0700))
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving("--max-size", "100000", "--timeout", "0.5") as running:
+        yield running
+
+
+@contextmanager
+def greeted(server, version=1):
+    with server.connect() as connection, connection.makefile("rwb") as stream:
+        stream.write(b"\x7fMSW" + struct.pack("<I", version))
+        stream.flush()
+        assert stream.read(12) == b"\x7fMSW" + struct.pack("<II", 1, 500)
+        yield stream
+
+
+def exchange(stream, request, size=None):
+    stream.write(struct.pack("<I", size or len(request)) + request)
+    stream.flush()
+    reply = stream.read(int.from_bytes(stream.read(4), "little"))
+    return (int.from_bytes(reply[:4], "little"), reply[4:]) if reply else None
+
+
+def test_a_conversation(server):
+    encoder = Encoder()
+    with greeted(server) as stream:
+        assert exchange(stream, encoder.request([IS_0X0700])) == (
+            0,
+            struct.pack("<IIB", encoder.numbers[A], 1, 7),
+        )
+        again = encoder.request([IS_0X0700], IS_0X0700)
+        assert len(again) == 24 and exchange(stream, again) == (1, b"")
+        status, text = exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=2))
+        assert status == 4 and results(text) == ["unsat"]
+
+
+def test_another_version_learns_ours_and_gets_no_more(server):
+    with greeted(server, version=2) as stream:
+        assert stream.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("request_", "size", "cause"),
+    [
+        (b"", 1 << 31, b"max-size"),
+        (b"rubbish" * 9, None, b"no request"),
+        (Encoder().request([A]), None, b"formula"),
+    ],
+    ids=["oversized", "rubbish", "ill-typed"],
+)
+def test_a_bad_request_is_refused_and_harms_nobody(server, request_, size, cause):
+    with greeted(server) as bystander, greeted(server) as stream:
+        status, reason = exchange(stream, request_, size)
+        assert status == 3 and cause in reason and stream.read() == b""
+        assert exchange(bystander, Encoder().request([IS_0X0700]))[0] == 0
+
+
+def test_the_server_enforces_its_own_time_limit(server):
+    with greeted(server) as stream:
+        assert exchange(stream, Encoder().request(hard_constraints())) is None
