@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import logging
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -27,8 +28,10 @@ class Cluster:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs tracebacks.
         self._dask: Any = distributed
         try:
-            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-            self._client.wait_for_workers(1)
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS)
+            if not self._threads():
+                print("waiting for a Dask worker to join", file=sys.stderr)
+                self._client.wait_for_workers(1)
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot reach the Dask scheduler at {address!r}: {error}") from None
 

@@ -45,7 +45,7 @@ def evaluate(source: Source, flags: Flags) -> int:
                 sys.stdout.write(f"Query {units.popleft().index}:\tFAIL (reason: PARSE ERROR)\n")
             else:
                 unit = units.popleft()
-                form = form_of(source, unit)
+                form = form_of(source, unit, outcome)
                 sys.stdout.write(f"Query {unit.index}:\t{wording.verdict(outcome, form)}\n")
                 if outcome.result == "unknown" and outcome.reason and not wording.timed_out(outcome):
                     print(printable(f"{source.name}:{unit.line}: {outcome.reason}"), file=sys.stderr)

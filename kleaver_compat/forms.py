@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from kleaver_compat.source import Source
+from memsight.answer import Answer
 from parsers.units import Unit
 
 _ARRAYS_ONLY = re.compile(r"\[\]\s*\[([\w.\s-]+)\]\)\Z")
@@ -19,19 +20,20 @@ class Form:
         self.literal = literal  # KLEE neither counts nor logs a query about a constant.
 
 
-def form_of(source: Source, unit: Unit) -> Form:
+def form_of(source: Source, unit: Unit, answer: Answer) -> Form:
     """Of a query that a worker has read. The usual two show in the text's end, which saves a second parse."""
     text = unit.statements[0][0]
     if "#" not in text:
         listed = _ARRAYS_ONLY.search(text, max(0, len(text) - _TAIL))
-        if listed and listed[1].strip():
-            return Form([], listed[1].split(), False)
+        names = listed[1].split() if listed else []
+        if names and (answer.model is None or set(names) == set(answer.model)):  # A name may hold a space.
+            return Form([], names, False)
         if text.endswith("))") and not _CONSTANT_END.match(text, text.rfind("(")):
             return Form([], [], False)
-    return parsed_form(source, unit)
+    return _parsed_form(source, unit)
 
 
-def parsed_form(source: Source, unit: Unit) -> Form:
+def _parsed_form(source: Source, unit: Unit) -> Form:
     from memsight.engine.survey import is_literal
 
     query = source.read(unit)[1]

@@ -1,0 +1,109 @@
+import random
+from collections import Counter
+
+import pytest
+
+from bench import configuration, report, tables
+from bench.analysis import Analysis, Time, speedup
+from bench.bins import decades
+from bench.confidence import critical_t, ratio_interval
+from bench.logs import Log, find
+from bench.records import FINISHED, Row, Run, Settings
+from bench.task import interleave
+from memsight.engine.survey import Survey
+
+
+def analysis(**times):
+    """Of one log, run once."""
+    rows = [Row("log", name, 0, n, "sat", time) for name, own in times.items() for n, time in enumerate(own)]
+    runs = [Run("log", name, 0, FINISHED, 99.0) for name in times]
+    return Analysis(
+        {"log": Survey("kquery", len(rows) // len(times))}, list(times), 1, Settings(), rows, runs
+    )
+
+
+@pytest.mark.parametrize(
+    ("freedom", "value"), [(1, 12.706), (2, 4.303), (3, 3.182), (4, 2.776), (9, 2.262), (100, 1.984)]
+)
+def test_students_t(freedom, value):
+    assert critical_t(freedom) == pytest.approx(value, abs=1e-3)
+
+
+def test_the_interval_holds_the_true_ratio_95_times_in_100():
+    rng, held = random.Random(1), 0
+    for _ in range(2000):
+        low, high = ratio_interval(*([rng.gauss(mean, mean / 10) for _ in range(4)] for mean in (6, 2)))
+        held += low <= 3 <= high
+    assert held / 2000 == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "rival", "text"),
+    [
+        (False, False, "4.00× [4.00, 4.00]"),
+        (True, False, "≥ 4.00×"),
+        (False, True, "≤ 4.00×"),
+        (True, True, "n/a"),
+    ],
+)
+def test_bounds_carry_over_to_the_speedup(baseline, rival, text):
+    assert tables.speedup_text(speedup(Time([4, 8], baseline), Time([1, 2], rival))) == text
+
+
+def test_queries_are_binned_by_the_baselines_time():
+    bins = decades(analysis(old=[0, 0.00005, 0.01, 0.09, 2], new=[1, 2, 3, 4, 0.5]))
+    assert [(found.label, found.count, *found.seconds) for found in bins] == [
+        ("[0, 0.0001)", 2, 0.00005, 3),
+        ("[0.01, 0.1)", 2, pytest.approx(0.1), 7),
+        ("[1, 10)", 1, 2, 0.5),
+    ]
+
+
+def test_a_table_pastes_into_markdown():
+    found = analysis(old=[1, 2], new=[0.25, 0.25])
+    assert tables.markdown(tables.per_log(found, found.configs)).splitlines() == [
+        "| Log   | Queries | old (s) | new (s) | Speed-up |",
+        "| ----- | ------: | ------: | ------: | -------: |",
+        "| log   |       2 |    3.00 |   0.500 |    6.00× |",
+        "| Total |       2 |    3.00 |   0.500 |    6.00× |",
+    ]
+
+
+def test_names_stay_text_in_the_plots():
+    pytest.importorskip("matplotlib")
+    page = report.render(analysis(**{"$\\x$<b>": [1], "_</svg>": [2]}), [])
+    assert "<b>" not in page and page.count("</svg>") == 3
+    assert page.count(">_&lt;/svg&gt;</text>") == 2
+
+
+def test_the_report_does_without_matplotlib(monkeypatch):
+    monkeypatch.setattr(report, "can_plot", lambda: False)
+    page = report.render(analysis(old=[1], new=[2]), [])
+    assert "<svg" not in page and "need matplotlib" in page and "0.50×" in page
+
+
+def test_rivals_run_back_to_back_and_take_turns():
+    surveys = {Log(name, name, ""): Survey() for name in "ab"}
+    rivals = configuration.parse_all(["x", "y", "z"], "all")
+    tasks = list(interleave(surveys, rivals, 3, Settings()))
+    rounds = [tasks[start : start + 3] for start in range(0, 18, 3)]
+    assert len({task.key for task in tasks}) == 18
+    assert all(len({(task.log, task.repeat) for task in turn}) == 1 for turn in rounds)
+    assert set(Counter((turn[0].log, turn[0].configuration) for turn in rounds).values()) == {1}
+
+
+def test_shortcuts_for_the_run_and_for_one_configuration():
+    texts = ["stp:chain", "stp:chain:all", "z3:tree:no-guess", "z3::split,bytes", "kleaver"]
+    names = [found.name for found in configuration.parse_all(texts, "none")]
+    assert names == ["stp:chain:none", "stp:chain", "z3:tree:no-guess", "z3:auto:bytes,split", "kleaver"]
+
+
+def test_logs_with_one_name_are_told_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("klee-out-0", "klee-out-1"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "solver-queries.kquery").touch()
+    assert [log.name for log in find(["klee-out-0", "./klee-out-0"])] == ["solver-queries"]
+    assert [log.name for log in find(["klee-out-0", "klee-out-1"])] == [
+        f"klee-out-{number}/solver-queries.kquery" for number in (0, 1)
+    ]
