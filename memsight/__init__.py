@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from memsight.answer import Answer
     from memsight.api import InputWarning, Solver, rewrite, rewrite_text, solve, solve_text, solvers
     from memsight.formulas import rewrite_formula, solve_formula
+    from memsight.library.memory import GenericMemory
     from memsight.library.memory_z3 import Memory
+    from memsight.library.terms import Terms
     from rewriter.errors import InputError, MemSightError, SolverMissingError, UsageError
 
 # Loaded on first use: the command line pays for every import at each start.
@@ -20,14 +22,16 @@ _HOMES = {
     "memsight.answer": ("Answer",),
     "memsight.api": ("InputWarning", "Solver", "rewrite", "rewrite_text", "solve", "solve_text", "solvers"),
     "memsight.formulas": ("rewrite_formula", "solve_formula"),
+    "memsight.library.memory": ("GenericMemory",),
     "memsight.library.memory_z3": ("Memory",),
+    "memsight.library.terms": ("Terms",),
     "rewriter.errors": ("InputError", "MemSightError", "SolverMissingError", "UsageError"),
 }
 
 __all__ = [
-    "Answer", "InputError", "InputWarning", "MemSightError", "Memory", "Solver", "SolverMissingError",
-    "UsageError", "__version__", "rewrite", "rewrite_formula", "rewrite_text", "solve", "solve_formula",
-    "solve_text", "solvers",
+    "Answer", "GenericMemory", "InputError", "InputWarning", "MemSightError", "Memory", "Solver",
+    "SolverMissingError", "Terms", "UsageError", "__version__", "rewrite", "rewrite_formula", "rewrite_text",
+    "solve", "solve_formula", "solve_text", "solvers",
 ]  # fmt: skip
 
 

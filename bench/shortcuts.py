@@ -1,0 +1,41 @@
+"""What each shortcut gains: `python -m bench.shortcuts [--solver NAME] LOG...`."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+
+import memsight
+from memsight.options import SHORTCUTS
+
+CHOICES = ["all", *(f"no-{name}" for name in SHORTCUTS), "none"]
+
+
+def cost(path: str, solver: str, shortcuts: str) -> tuple[float, int]:
+    """The seconds spent in rewriting and solving, from cold caches, and the calls of the solver."""
+    answers = list(memsight.solve(path, check=True, solver=solver, shortcuts=shortcuts))
+    if any(answer.differs or answer.result not in ("sat", "unsat") for answer in answers):
+        raise SystemExit(f"{path}: not answered as recorded with --shortcuts {shortcuts}")
+    seconds = sum(answer.seconds["rewrite"] + answer.seconds["solve"] for answer in answers)
+    return seconds, sum(answer.stages.get("solver", 0) for answer in answers)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", nargs="+", metavar="LOG")
+    parser.add_argument("--solver", default="auto")
+    arguments = parser.parse_args()
+    calls: Counter[str] = Counter()
+    seconds = dict.fromkeys(CHOICES, 0.0)
+    for path in arguments.logs:
+        for choice in CHOICES:
+            time, count = cost(path, arguments.solver, choice)
+            seconds[choice] += time
+            calls[choice] += count
+    print("| `--shortcuts` | Solver calls | Seconds | ÷ `all` |\n|---|--:|--:|--:|")
+    for choice, time in seconds.items():
+        print(f"| `{choice}` | {calls[choice]:,} | {time:.2f} | {time / seconds['all']:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
