@@ -23,6 +23,7 @@ HOT = [
     "parsers/*/fast.py",
     "parsers/*/splitter.py",
     "parsers/smtlib/scope.py",
+    "parsers/wire/lifting.py",
     "memsight/engine/stages/*.py",
     "memsight/engine/reporting.py",
 ]
