@@ -28,6 +28,7 @@ from memsight.options import Options
 
 CUTOFF = 60.0
 MOST_LINES = 20
+MOST_ABREAST = 3  # configurations in a table that still fits a terminal
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -150,7 +151,9 @@ def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
     path.write_text(report.render(analysis, campaign.invocations), encoding="utf-8")
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")
-    if len(analysis.surveys) > 1 or analysis.settings.whole_process:
+    if analysis.settings.whole_process or (
+        len(analysis.surveys) > 1 and len(analysis.configs) <= MOST_ABREAST
+    ):
         print(tables.markdown(tables.per_log(analysis, analysis.configs)), end="\n\n")
     print(tables.markdown(tables.summary(analysis)), end="\n\n")
     print(

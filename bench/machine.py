@@ -13,13 +13,12 @@ import memsight
 from bench.configuration import KLEAVER, SMTLIB, Configuration
 from bench.contenders.smtlib import command_words
 from bench.process import memsight_command
+from memsight.engine import reporting
 
 
 def describe(configurations: list[Configuration]) -> dict[str, str]:
     """Raises UsageError if a configuration cannot run here."""
-    from memsight.engine import session
-
-    build = "pure Python" if session.__file__.endswith(".py") else "compiled"
+    build = "pure Python" if reporting.__file__.endswith(".py") else "compiled"  # It is a hot module.
     facts = {
         "processor": f"{_processor()}, {os.cpu_count()} cores",
         "memory": f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') / 2**30:.0f} GiB",

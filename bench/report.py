@@ -107,7 +107,7 @@ def _per_log(analysis: Analysis) -> list[str]:
     parts = [
         "<h2>By log</h2>\n<p>As in Table III of the MemSight paper. A load or store at a symbolic index "
         "counts once in each query that has it. The widest range is in cells; it is found with no solver, so "
-        "it is an upper bound.</p>"
+        "it is an upper bound, at most the array's size.</p>"
     ]
     for configs in [[baseline, rival] for rival in rivals] or [[baseline]]:
         parts.append(f"<h3>{_text(' against '.join(reversed(configs)))}</h3>")

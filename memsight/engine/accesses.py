@@ -30,6 +30,13 @@ class Access:
     def is_symbolic(self) -> bool:
         return self.term.args[1].op != ops.CONST
 
+    @property
+    def size(self) -> int | None:
+        """Of the array. SMT-LIB gives a symbolic one none."""
+        if self.array.op == ops.TABLE:
+            return len(self.array.cells)
+        return self.array.value if self.array.op == ops.ARRAY and self.array.value >= 0 else None
+
 
 def assertions_of(workspace: Workspace, query: Query) -> list[Term]:
     return Extensionality(workspace.terms, query.assertions(workspace.terms)).assertions

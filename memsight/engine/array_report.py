@@ -77,10 +77,9 @@ def _use(workspace: Workspace, array: Term, own: list[Access], made: list[Term] 
     symbolic = [access for access in own if access.is_symbolic]
     base = array.args[0] if array.op == ops.TABLE else array
     ite_nodes = sum(term.op == ops.ITE for term in made or [])
-    size = len(array.cells) if array.op == ops.TABLE else array.value if array.op == ops.ARRAY else -1
     return ArrayUse(
         name=base.name or f"({ops.NAMES[base.op]})",
-        size=size if size >= 0 else None,
+        size=own[0].size,
         constant=array.op in (ops.TABLE, ops.FILL),
         depth=max(access.depth + (not access.is_load) for access in own),
         loads=len(loads),

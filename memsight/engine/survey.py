@@ -89,7 +89,8 @@ def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:
     for access in accesses(workspace, assertions_of(workspace, query)):
         if not access.is_symbolic:
             continue
-        width = access.high - access.low + 1
+        # KLEE's checks keep an index inside its array, though not always in a way that ranges can follow.
+        width = min(access.high - access.low + 1, access.size or access.high + 1)
         if access.is_load:
             found.loads, found.widest_load = found.loads + 1, max(found.widest_load, width)
         else:

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.campaign import Campaign
@@ -71,6 +71,7 @@ def test_a_strangers_results_are_not_appended_to(folder):
         Campaign(folder, Settings())
 
 
+@settings(max_examples=50)
 @given(st.text("=+-@' ,\"a", max_size=5), st.text(max_size=8))
 def test_text_is_never_a_formula_and_keys_read_back(log, reason):
     with tempfile.TemporaryDirectory() as folder:

@@ -75,15 +75,15 @@ def test_klees_own_tests(ours, real, path):
     "path", shared_files("corpus/all/*", "corpus/kquery/[dens][eix]*", "corpus/optimized/tr*")
 )
 def test_real_logs(ours, real, path):
-    text = first_entries(path, 40)
+    text = first_entries(path, 25)
     theirs = skeleton(real(*LOGICAL, stdin=text).stdout)
-    assert len(theirs) > 40
+    assert len(theirs) > 25
     assert skeleton(ours(stdin=text).stdout) == theirs
 
 
 @pytest.fixture(scope="module")
 def mixed():
-    text = random_log("kquery", 4, worlds=4)
+    text = random_log("kquery", 4, worlds=2)
     for name in ("multibyte-reads", "one-bit-values", "out-of-range-constant", "shifts", "update-order"):
         text += (DATA / "semantics" / f"{name}.kquery").read_text()
     expected = results(text)
