@@ -29,6 +29,7 @@ class Session:
         self._name, self._location = registry.resolve(options.solver)
         self._tally = Tally()
         self.budget = BUDGET
+        self._size = self._largest = 0  # of the memos, and the most that one query has added to them
         self.workspace = self._new_workspace()
         self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
         self._stages = stages.assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
@@ -41,7 +42,11 @@ class Session:
 
     def tidy(self) -> None:
         """Between queries: start afresh if the memos have outgrown their budget."""
-        if self.workspace.size() + sum([stage.size() for stage in self._stages]) > self.budget:
+        size = self.workspace.size() + sum([stage.size() for stage in self._stages])
+        self._largest, self._size = max(self._largest, size - self._size), size
+        # Large queries get room for a few of their kind, or none would ever share with the next.
+        if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
+            self._size = self._largest = 0
             self.solver.close()
             self.workspace = self._new_workspace()
             self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)

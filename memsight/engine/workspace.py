@@ -11,7 +11,7 @@ from rewriter.pipeline import Rewriter
 from rewriter.query import Query
 from rewriter.terms import Terms
 
-BUDGET: Final = 200_000  # terms, or what takes as much memory
+BUDGET: Final = 120_000  # terms, or what takes as much memory
 
 
 class Workspace:

@@ -159,8 +159,6 @@ class SmtlibReader(Reader):
         requests: list[Request] = []
         for name, indices in self._cell_requests[text] or []:
             array = self._scope.constants.get(name)
-            if array is None and self._done and self._done[0][0] == KLEE_LOGIC:
-                array = self._terms.array(names.unmask(name))  # KLEE asks for arrays that it never declares.
             if array is None or array.domain != 32:
                 return None
             requests.append(Request(names.unmask(name), array, indices, name in self._scope.booleans))
