@@ -25,7 +25,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise UsageError("--scheduler needs the `dask` extra: pip install '.[dask]'") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs tracebacks.
+        logging.disable(logging.CRITICAL)  # Dask logs tracebacks, under many names.
         self._dask: Any = distributed
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS)
