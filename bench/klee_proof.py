@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import z3
+
 import memsight
 from bench.klee_runs import UNFORKED_MINISAT, Lab
+from memsight.engine.workspace import Workspace
+from parsers.limits import Limits
+from parsers.smtlib.klee_script import print_script
+from parsers.splitting import split_files
+from parsers.units import Unit
 
 TRACE = "--debug-print-instructions=compact:file"
-_UNSAT = re.compile(rb"Solvable: false|Is Valid: true|Validity: 1")
+# Its SMT-LIB log leaves some arrays undeclared, and its multi-byte reads can merge different arrays.
+LOG = ("--use-query-log=solver:kquery", "--pc-multibyte-reads=false")
 
 
 class Exploration(NamedTuple):
@@ -23,11 +30,14 @@ class Exploration(NamedTuple):
 class Proof(NamedTuple):
     stock: Exploration
     ours: Exploration
-    unsat: int  # in our record
-    unconfirmed: int  # there or in KLEE's own log
+    recorded: list[str | None]  # each query's result in the run,
+    replayed: list[str]  # when `solve` reads the record,
+    of_z3: list[str]  # and in Z3
 
     def holds(self) -> bool:
-        return bool(self.stock.trace) and self.stock == self.ours and not self.unconfirmed
+        return (
+            bool(self.recorded) and self.stock == self.ours and self.recorded == self.replayed == self.of_z3
+        )
 
 
 def explore(lab: Lab, start: list[str], bitcode: Path, instructions: int) -> Exploration:
@@ -39,24 +49,39 @@ def explore(lab: Lab, start: list[str], bitcode: Path, instructions: int) -> Exp
     return Exploration(trace, errors, len(list(lab.output.glob("*.ktest"))))
 
 
-def _confirm(log: Path) -> list[bool]:
-    """For each query that the log calls unsatisfiable, whether Z3's theory of arrays says the same."""
-    entries = [entry for entry in log.read_bytes().split(b"# Query ") if _UNSAT.search(entry)]
-    text = b"".join(b"# Query " + entry for entry in entries)
-    answers = memsight.solve_text(text, solver="z3", encoding="arrays", shortcuts="none")
-    return [answer.result == "unsat" for answer, _ in zip(answers, entries, strict=True)]
+def _verdicts_of_z3(log: Path) -> list[str]:
+    """KLEE's own log, only parsed and printed: neither the shim nor the rewriter has a part in these."""
+    # Z3's own array axioms, applied eagerly: lazily it needs minutes for some of hashtab's queries.
+    tactic = z3.Then(
+        z3.With("simplify", blast_select_store=True),
+        "bvarray2uf",
+        "simplify",
+        z3.With("ackermannize_bv", div0_ackermann_limit=10**7),
+        "qfbv",
+    )
+    verdicts = []
+    workspace = Workspace("arrays", Limits())
+    for unit in split_files([str(log)], Limits()):
+        if isinstance(unit, Unit):
+            solver = tactic.solver()
+            solver.from_string(
+                print_script(workspace.terms, workspace.read(unit)).partition("(check-sat)")[0]
+            )
+            verdicts.append(str(solver.check()))
+    return verdicts
 
 
 def prove(lab: Lab, bitcode: Path, instructions: int, options: Sequence[str] = ()) -> Proof:
-    """KLEE aborts at a wrong model, which raises UsageError. Its own log has passed through no part of the
-    shim, so it also checks the translation."""
+    """KLEE aborts at a wrong model, which raises UsageError."""
     stock = explore(lab, [*lab.stock, *UNFORKED_MINISAT], bitcode, instructions)
     record = lab.folder / "record.kquery"
-    checks = [
-        "--debug-assignment-validating-solver",
-        "--use-query-log=solver:kquery",
-        "--pc-multibyte-reads=false",
-    ]
-    ours = explore(lab, [*lab.ours, f"--record={record}", *checks, *options], bitcode, instructions)
-    recorded, logged = _confirm(record), _confirm(lab.output / "solver-queries.kquery")
-    return Proof(stock, ours, len(recorded), (recorded + logged).count(False))
+    checks = [f"--record={record}", "--debug-assignment-validating-solver", *LOG]
+    ours = explore(lab, [*lab.ours, *checks, *options], bitcode, instructions)
+    replayed = list(memsight.solve(record, check=True))
+    return Proof(
+        stock,
+        ours,
+        [answer.recorded for answer in replayed],
+        [answer.result for answer in replayed],
+        _verdicts_of_z3(lab.output / "solver-queries.kquery"),
+    )

@@ -19,7 +19,7 @@ SOLVER_BOUND: Final = {"hashtab": 1000, "histogram": 2000, "stackvm": 18000, "cr
 TIMED: Final = SOLVER_BOUND | {"tokenizer": 150000}
 BEST: Final = [*UNFORKED_MINISAT, "--optimize-array=all"]
 LIMIT: Final = "--max-solver-time=30s"
-CUTOFF: Final = 60.0
+CUTOFF: Final = 20.0
 MOST_RUNS: Final = 11
 Row = list[str]
 
@@ -97,14 +97,19 @@ def _proof_rows(lab: Lab) -> Iterator[Row]:
         found = klee_proof.prove(lab, lab.compile(program), instructions)
         if not found.holds():
             raise UsageError(f"{program}: the run differs from stock KLEE's, or Z3 disputes an answer")
-        counts = (len(found.ours.trace), found.ours.tests, len(found.ours.errors), found.unsat)
+        counts = (
+            len(found.ours.trace),
+            found.ours.tests,
+            len(found.ours.errors),
+            *map(found.of_z3.count, ("sat", "unsat")),
+        )
         yield [program, *(f"{count:,}" for count in counts)]
 
 
 def proof(lab: Lab, _: argparse.Namespace) -> None:
-    header = ["Program", "Instructions", "Tests", "Errors", "`unsat`, all confirmed by Z3"]
+    header = ["Program", "Instructions", "Tests", "Errors", "`sat`", "`unsat`"]
     _print_table(
-        "The same trace, tests and errors as stock KLEE, with every model validated.",
+        "Stock KLEE's trace, tests and errors; each model validated, each result confirmed by Z3.",
         header,
         _proof_rows(lab),
     )

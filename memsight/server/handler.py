@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+import sys
 from typing import NoReturn
 
 from memsight.engine import process
@@ -23,6 +24,10 @@ def run(connection: socket.socket, lifeline: int, options: Options) -> NoReturn:
             from memsight.server import text_protocol
 
             text_protocol.converse(connection, start, options)
+    except ConnectionError:
+        pass
+    except Exception as error:
+        print(f"memsight: a client's worker failed: {error!r}", file=sys.stderr, flush=True)
     finally:
         os._exit(0)
 

@@ -37,6 +37,7 @@ Reply ask(RequestKind kind, Query query, uint64_t limit) {
   for (unsigned resends = 0;; resends++) {
     Reply reply = ask_once(kind, query, limit);
     reply.resends = resends;
-    if (reply.status != UNKNOWN || resends == MOST_RESENDS) return reply;
+    /* A refusal may be due to the nodes of earlier queries, which a new connection does not have. */
+    if (resends >= (reply.status == UNKNOWN ? MOST_RESENDS : reply.status == REFUSED)) return reply;
   }
 }

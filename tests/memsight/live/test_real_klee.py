@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import MEMSIGHT, program, run
-from serving import SEMIPRIME, busy_worker, children, cpu_seconds, serving, until
+from serving import SEMIPRIME, busy_worker, children, serving, until
 
 from bench.klee_proof import TRACE, explore, prove
 from bench.klee_runs import Lab
@@ -67,14 +67,20 @@ def test_the_same_trace_and_errors_as_stock_with_valid_models_and_confirmed_unsa
     "options",
     [
         ["--use-forked-solver=false"],
-        ["--plain-fork", "--use-cex-cache=false"],
+        ["--plain-fork", "--solver-optimize-divides"],
         ["--max-solver-time=30s", "--solver=z3"],
     ],
     ids=" ".join,
 )
 def test_each_mode_and_each_lowering(lab, options):
     proof = prove(lab, compiled(lab, LOWERED), 0, options)
-    assert proof.holds() and proof.unsat and "divide by zero" in proof.ours.errors[0][1]
+    assert proof.holds() and "unsat" in proof.recorded and "divide by zero" in proof.ours.errors[0][1]
+
+
+def test_without_klees_caches_the_run_is_the_same_too(lab):
+    bitcode, bare = lab.compile("oddnames"), ["--use-cex-cache=false", "--use-independent-solver=false"]
+    runs = [explore(lab, [*start, *bare], bitcode, 0) for start in (lab.stock, lab.ours)]
+    assert runs[0] == runs[1]
 
 
 def test_the_same_command_gives_the_same_models_recorded_or_not(lab):
@@ -143,16 +149,17 @@ def test_eight_klees_share_a_server_and_outlive_their_workers(lab):
         command = lab.command([*lab.ours, "--server", server.path, TRACE], bitcode, 6000)
         outputs = [lab.folder / f"out{number}" for number in range(8)]
         commands = [[*command[:-2], f"--output-dir={output}", command[-1]] for output in outputs]
-        launchers = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for command in commands]
-        stopped = set()  # Each KLEE waits at its worker, until all eight are connected.
-        while len(stopped) < 8:
-            worker = until(lambda: [p for p in children(server.pid) if p not in stopped and cpu_seconds(p)])[
-                0
-            ]
-            os.kill(worker, signal.SIGSTOP)
-            stopped.add(worker)
-        for worker in stopped:
+        launchers = []
+        for command, output in zip(commands, outputs, strict=True):
+            launchers.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0))
+            until(lambda output=output: models(output))
+            os.killpg(launchers[-1].pid, signal.SIGSTOP)  # It waits in mid-run until all eight are there.
+        workers = children(server.pid)
+        for worker in workers:
             os.kill(worker, signal.SIGKILL)
+        for launcher in launchers:
+            os.killpg(launcher.pid, signal.SIGCONT)
         said = [launcher.communicate(timeout=30)[1] for launcher in launchers]
+    assert len(workers) == 8
     assert all("resent after the loss of a worker: 1" in text for text in said)
     assert all((output / "instructions.txt").read_bytes().splitlines() == expected for output in outputs)

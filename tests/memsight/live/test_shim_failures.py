@@ -84,6 +84,13 @@ def test_a_plain_fork_keeps_its_worker_and_survives_its_childs_death(sanitized, 
         assert goes_on(driver, 4)
 
 
+def test_a_list_of_nodes_past_the_servers_limit_is_started_anew(sanitized):
+    with serving("--max-size", "300") as server, Driver(sanitized, server.path) as driver:
+        assert all(goes_on(driver, value) for value in range(30))
+        assert driver.ask([apply("eq", word(A, 8), const(64, 1))]).status == TIMED_OUT
+        assert "--max-size" in driver.end()[1]
+
+
 def test_a_query_that_always_fails_ends_only_its_path(sanitized):
     with serving("--solver", "false") as server, Driver(sanitized, server.path) as driver:
         assert driver.ask(hard_constraints()).status == TIMED_OUT

@@ -1,0 +1,120 @@
+"""What the shim's nodes mean."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from parsers.limits import Limits
+from parsers.wire.lifting import lift
+from rewriter import ops
+from rewriter.errors import InputError
+from rewriter.query import Query, Request
+from rewriter.terms import Term, Terms
+
+# By their number on the wire, which never changes: the operator, and how many nodes it takes.
+OPERATORS: Final = (
+    (ops.CONST, 0), (ops.ARRAY, 0), (ops.NOT, 1), (ops.EXTRACT, 1), (ops.SEXT, 1), (ops.AND, 2), (ops.OR, 2),
+    (ops.XOR, 2), (ops.ADD, 2), (ops.SUB, 2), (ops.MUL, 2), (ops.UDIV, 2), (ops.UREM, 2), (ops.SDIV, 2),
+    (ops.SREM, 2), (ops.CONCAT, 2), (ops.EQ, 2), (ops.ULT, 2), (ops.ULE, 2), (ops.SLT, 2), (ops.SLE, 2),
+    (ops.ITE, 3), (ops.SELECT, 2), (ops.STORE, 3),
+)  # fmt: skip
+
+
+class Builder:
+    """Builds only what a query reaches, so a new session does not pay for the whole list of nodes.
+
+    Each symbolic array of the query is requested under the number of its node.
+    """
+
+    def __init__(self, terms: Terms, limits: Limits, nodes: list[Any]) -> None:
+        self._terms = terms
+        self._limits = limits
+        self.nodes = nodes
+        self._built: dict[int, Term] = {}
+        self._reads: dict[int, int] = {}  # for each built node, one bit per request that it reaches
+        self._requests: list[Request] = []
+        self._names: set[str] = set()
+
+    def query(self, roots: tuple[int, ...]) -> Query:
+        formulas: list[Term] = []
+        reads = 0
+        for root in roots:
+            formula = self._built.get(root) or self._build(root)
+            if formula.width != 1:
+                raise InputError(f"node {root} is a root, but no formula")
+            formulas.append(formula)
+            reads |= self._reads[root]
+        requests: list[Request] = []
+        while reads:
+            requests.append(self._requests[(reads & -reads).bit_length() - 1])
+            reads &= reads - 1
+        return Query(formulas[:-1], formulas[-1], None, requests)
+
+    def _build(self, root: int) -> Term:
+        if root >= len(self.nodes):
+            raise InputError(f"node {root} was never sent")
+        built = self._built
+        stack = [root]
+        while stack:
+            number = stack[-1]
+            node = self.nodes[number]
+            code: int = node[0] & 0xFF
+            if code >= len(OPERATORS):
+                raise InputError(f"node {number} has the unknown operator {code}")
+            op, arity = OPERATORS[code]
+            operands: list[int] = list(node[1 : 1 + arity])
+            missing = [operand for operand in operands if operand not in built]
+            if missing and max(missing) >= number:
+                raise InputError(f"node {number} refers to a node that does not come before it")
+            stack += missing
+            if not missing and stack.pop() not in built:
+                built[number] = self._term(number, op, node, operands)
+        return built[root]
+
+    def _term(self, number: int, op: int, node: Any, operands: list[int]) -> Term:
+        width = self._limits.width(node[0] >> 8)
+        args = tuple([self._built[operand] for operand in operands])
+        offset: int = node[2] if op == ops.EXTRACT else 0
+        if not width or not _well_typed(op, width, args, offset):
+            raise InputError(f"node {number} ({ops.NAMES[op]}) has the wrong width or operands")
+        reads = 0
+        for operand in operands:
+            reads |= self._reads[operand]
+        self._reads[number] = reads
+        if op == ops.CONST:
+            return self._terms.const(width, node[2] << 32 | node[1])
+        if op == ops.ARRAY:
+            return self._array(number, node[1], node[2])
+        term = lift(self._terms, op, width, args, offset)
+        self._limits.depth(term.depth)
+        return term
+
+    def _array(self, number: int, name: str, cells: bytes) -> Term:
+        while name in self._names:  # Two nodes are two arrays, whatever they are called.
+            name += f".{number}"
+        self._names.add(name)
+        array = self._terms.array(name)
+        if not cells:
+            self._reads[number] = 1 << len(self._requests)
+            self._requests.append(Request(str(number), array))
+        return self._terms.table(array, cells)
+
+
+def _well_typed(op: int, width: int, args: tuple[Term, ...], offset: int) -> bool:
+    if not args:
+        return op == ops.CONST or width == 8
+    for at, arg in enumerate(args):
+        if bool(arg.domain) != (not at and op in (ops.SELECT, ops.STORE)):
+            return False
+    first, last = args[0].width, args[-1].width
+    if op in (ops.SELECT, ops.STORE):
+        return width == 8 and args[1].width == 32 and (op == ops.SELECT or last == 8)
+    if op == ops.ITE:
+        return first == 1 and width == args[1].width == last
+    if op == ops.EXTRACT:
+        return offset + width <= first
+    if op == ops.SEXT:
+        return width > first
+    if op == ops.CONCAT:
+        return width == first + last
+    return first == last and width == (1 if op >= ops.EQ else first)
