@@ -122,7 +122,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.live", description=__doc__)
     add = parser.add_argument
     add("--only", choices=PARTS, action="append", help="this table alone (repeatable)")
-    add("--seconds", type=float, default=8, help="spent on repeating each timed command (default: 8)")
+    add("--seconds", type=float, default=4, help="spent on repeating each timed command (default: 4)")
     add("--memsight", default=str(Path(sys.executable).with_name("memsight")), help="the command to measure")
     arguments = parser.parse_args(argv)
     if not arguments.seconds > 0:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from memsight.live import build, elf
 from rewriter.errors import UsageError
@@ -13,6 +14,8 @@ _INSTEAD = "or record a log with KLEE's --use-query-log=solver:kquery and give i
 
 
 def find_klee(name: str) -> str:
+    if sys.platform != "linux":
+        raise UsageError(f"KLEE can be attached only on Linux; run it there, {_INSTEAD}")
     folders = [""] if os.sep in name else os.get_exec_path()
     for path in [os.path.join(folder, name) for folder in folders]:
         if os.path.isfile(path) and os.access(path, os.X_OK):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from importlib.util import source_hash
 
 from rewriter.errors import UsageError
@@ -25,7 +26,9 @@ def flags() -> list[str]:
 
 def _library_name() -> str:
     """It changes with whatever would change the library. A home folder may be shared between machines."""
-    parts = [repr((flags(), os.uname().machine, os.confstr("CS_GNU_LIBC_VERSION"))).encode()]
+    parts = [repr((flags(), os.uname().machine)).encode()]
+    with suppress(ValueError, OSError):  # Only glibc has it.
+        parts.append(repr(os.confstr("CS_GNU_LIBC_VERSION")).encode())
     for path in source_files(".c", ".h"):
         with open(path, "rb") as file:
             parts.append(file.read())
@@ -37,10 +40,10 @@ def _cache() -> str | None:
     folder = os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "memsight")
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        facts = os.stat(folder)
+        facts, loadable = os.stat(folder), not os.statvfs(folder).f_flag & os.ST_NOEXEC
     except OSError:
         return None
-    return folder if facts.st_uid == os.geteuid() and not facts.st_mode & 0o002 else None
+    return folder if loadable and facts.st_uid == os.geteuid() and not facts.st_mode & 0o002 else None
 
 
 def shim_library(spare_folder: str) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from memsight.live import build, environment
 from memsight.live.servers import PrivateServer
@@ -16,6 +17,7 @@ from memsight.server.sockets import LONGEST_PATH, Listener
 from rewriter.errors import UsageError
 
 _AWAITED = FORWARDED | {signal.SIGCHLD}
+_READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
 _NAME_ROOM = 40  # bytes of a socket's path below the temporary folder
 
 
@@ -46,9 +48,11 @@ def run_klee(
             patience_ms=round(patience * 1000),
             plain_fork=int(plain_fork),
         )
+        _fix_addresses()
         ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
         klee = os.posix_spawn(command[0], command, variables, setsigmask=mask, setsigdef=ignored_by_python)
-        witness = Witness()  # After KLEE, so that it has seen no signal that KLEE has missed.
+        # After KLEE, so that it has seen no signal that KLEE has missed.
+        witness = Witness(lambda: _remove(folder))
         cleanup.callback(witness.stop)
         return _wait(klee, witness, private), read_report(report)
 
@@ -58,6 +62,13 @@ def _fill_closed_streams() -> None:
     while (descriptor := os.open(os.devnull, os.O_RDWR)) < 3:
         pass
     os.close(descriptor)
+
+
+def _fix_addresses() -> None:
+    """KLEE's objects' addresses are constants in its queries, so random ones would change the models from
+    run to run. A container may forbid this, which costs only that."""
+    personality = ctypes.CDLL(None).personality
+    personality(personality(ctypes.c_ulong(_READ_PERSONALITY)) | _ADDR_NO_RANDOMIZE)
 
 
 def _wait(klee: int, witness: Witness, private: PrivateServer | None) -> int:
@@ -99,7 +110,11 @@ def _private_folder() -> Iterator[str]:
     try:
         yield folder
     finally:
-        if os.path.isdir(folder):
-            for name in os.listdir(folder):
-                os.unlink(os.path.join(folder, name))
-            os.rmdir(folder)
+        _remove(folder)
+
+
+def _remove(folder: str) -> None:
+    with suppress(OSError):  # In a long run, a cleaner of old files may have been there first.
+        for name in os.listdir(folder):
+            os.unlink(os.path.join(folder, name))
+        os.rmdir(folder)

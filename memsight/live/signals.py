@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -13,15 +14,18 @@ GROUP_DELAY = 0.05  # seconds; `timeout` signals its child first and the whole g
 
 class Witness:
     """KLEE shares our process group, so that the terminal treats it as usual. A signal does not say whether
-    it went to that group or to us alone, but an idle third member can. FORWARDED must be blocked."""
+    it went to that group or to us alone, but an idle third member can. FORWARDED must be blocked.
 
-    def __init__(self) -> None:
+    It also calls `last_wish` if this process is killed.
+    """
+
+    def __init__(self, last_wish: Callable[[], None]) -> None:
         questions, self._ask = os.pipe()
         self._hear, answers = os.pipe()
         self._pid = os.fork()
         if not self._pid:
             os.close(self._ask)
-            _watch(questions, answers)
+            _watch(questions, answers, last_wish)
         os.close(questions)
         os.close(answers)
 
@@ -43,10 +47,11 @@ class Witness:
         os.close(self._hear)
 
 
-def _watch(questions: int, answers: int) -> NoReturn:
+def _watch(questions: int, answers: int, last_wish: Callable[[], None]) -> NoReturn:
     try:
         while number := os.read(questions, 1):
             os.write(answers, b"\1" if signal.sigtimedwait(number, GROUP_DELAY) else b"\0")
+        last_wish()
     finally:
         os._exit(0)
 

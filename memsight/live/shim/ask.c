@@ -20,7 +20,8 @@ static Reply decode(RequestKind kind, Buffer *message) {
                                           (status == SAT && model_is_well_formed(reply.body, reply.size));
   if (fits) return reply;
   link_close(); /* A worker ends after a failure. */
-  return status == UNKNOWN || status == REFUSED ? reply : failure(UNKNOWN, "the server's reply makes no sense");
+  return status == UNKNOWN || status == REFUSED ? reply
+                                                : failure(UNKNOWN, "the server's reply makes no sense");
 }
 
 static Reply ask_once(RequestKind kind, Query query, uint64_t limit) {

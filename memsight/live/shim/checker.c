@@ -54,9 +54,12 @@ static int conclude(uint64_t index, Reply reply, bool may_fail) {
   }
   const char *reason = (const char *)reply.body;
   if (!may_fail)
-    stop("query %" PRIu64 " has no answer (%s). With --use-forked-solver=false KLEE cannot be told so, and it "
-         "stops; without that option only the path would end", index, reason);
-  if (reply.status != TIMEOUT) warning("query %" PRIu64 " has no answer (%s); KLEE takes it as a timeout", index, reason);
+    stop("query %" PRIu64
+         " has no answer (%s). With --use-forked-solver=false KLEE cannot be told so, and it "
+         "stops; without that option only the path would end",
+         index, reason);
+  if (reply.status != TIMEOUT)
+    warning("query %" PRIu64 " has no answer (%s); KLEE takes it as a timeout", index, reason);
   return TIMED_OUT;
 }
 

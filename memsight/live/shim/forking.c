@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 /* Only where it has been tested. Anywhere else nothing is interposed, and KLEE really forks. */
-#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && defined(__GLIBC__) && !defined(UNTESTED_PLATFORM)
+#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && defined(__GLIBC__) && \
+    !defined(UNTESTED_PLATFORM)
 
 #include <dlfcn.h>
 #include <signal.h>

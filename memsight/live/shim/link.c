@@ -29,7 +29,8 @@ static bool wait_for(short event, uint64_t deadline) {
 
 static LinkStatus transfer(short event, unsigned char *bytes, size_t size, uint64_t deadline) {
   while (size) {
-    ssize_t count = event == POLLIN ? recv(connection, bytes, size, 0) : send(connection, bytes, size, MSG_NOSIGNAL);
+    ssize_t count =
+        event == POLLIN ? recv(connection, bytes, size, 0) : send(connection, bytes, size, MSG_NOSIGNAL);
     if (count > 0) {
       bytes += count;
       size -= (size_t)count;
@@ -61,7 +62,8 @@ static const char *try_to_connect(uint64_t deadline) {
     stop("the shim was given no usable socket; start KLEE with `memsight klee`");
   strcpy(address.sun_path, settings.socket);
   connection = hide_descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address)) return strerror(errno);
+  if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address))
+    return strerror(errno);
   uint64_t least = now() + LEAST_GREETING_TIME;
   return greet(deadline > least ? deadline : least);
 }

@@ -4,7 +4,9 @@ enum { CELL_SIZE = 9 };
 
 static Buffer model;
 
-static uint64_t key_of(const unsigned char *cell) { return (uint64_t)get_word(cell) << 32 | get_word(cell + 4); }
+static uint64_t key_of(const unsigned char *cell) {
+  return (uint64_t)get_word(cell) << 32 | get_word(cell + 4);
+}
 
 bool model_is_well_formed(const unsigned char *cells, size_t size) {
   if (size % CELL_SIZE) return false;

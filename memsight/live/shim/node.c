@@ -8,7 +8,8 @@ static size_t bucket_count, interned;
 
 static Node **bucket_of(const Node *node) {
   uint64_t hash = (uint64_t)node->width << 8 | node->op;
-  uint64_t parts[] = {node->value, (uintptr_t)node->args[0], (uintptr_t)node->args[1], (uintptr_t)node->args[2]};
+  uint64_t parts[] = {node->value, (uintptr_t)node->args[0], (uintptr_t)node->args[1],
+                      (uintptr_t)node->args[2]};
   for (int at = 0; at < 4; at++) {
     hash = (hash * 31 + parts[at]) * UINT64_C(0x9e3779b97f4a7c15);
     hash ^= hash >> 32;

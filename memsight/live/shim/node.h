@@ -4,8 +4,30 @@
 
 /* The numbers are those of the protocol (docs/server.md). */
 typedef enum {
-  OP_CONST, OP_ARRAY, OP_NOT, OP_EXTRACT, OP_SEXT, OP_AND, OP_OR, OP_XOR, OP_ADD, OP_SUB, OP_MUL, OP_UDIV,
-  OP_UREM, OP_SDIV, OP_SREM, OP_CONCAT, OP_EQ, OP_ULT, OP_ULE, OP_SLT, OP_SLE, OP_ITE, OP_READ, OP_WRITE,
+  OP_CONST,
+  OP_ARRAY,
+  OP_NOT,
+  OP_EXTRACT,
+  OP_SEXT,
+  OP_AND,
+  OP_OR,
+  OP_XOR,
+  OP_ADD,
+  OP_SUB,
+  OP_MUL,
+  OP_UDIV,
+  OP_UREM,
+  OP_SDIV,
+  OP_SREM,
+  OP_CONCAT,
+  OP_EQ,
+  OP_ULT,
+  OP_ULE,
+  OP_SLT,
+  OP_SLE,
+  OP_ITE,
+  OP_READ,
+  OP_WRITE,
   OP_TYPE /* never sent */
 } Op;
 

@@ -46,6 +46,8 @@ void record_answer(Reply reply, uint64_t time) {
   bool answered = reply.status == SAT || reply.status == UNSAT;
   buffer_print(&entry, "#   %s -- Elapsed: %es\n", answered ? "OK" : "FAIL", (double)time / (double)SECOND);
   if (answered) buffer_print(&entry, "#   Solvable: %s\n\n", reply.status == SAT ? "true" : "false");
-  else buffer_print(&entry, "#   Failure reason: %s\n\n", reply.status == TIMEOUT ? "SOLVER TIMEOUT" : "OPERATION FAILED");
+  else
+    buffer_print(&entry, "#   Failure reason: %s\n\n",
+                 reply.status == TIMEOUT ? "SOLVER TIMEOUT" : "OPERATION FAILED");
   flush();
 }

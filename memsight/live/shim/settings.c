@@ -1,7 +1,9 @@
 #include "settings.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 Settings settings;
 
@@ -42,4 +44,5 @@ __attribute__((constructor)) static void read_settings(void) {
   settings.patience = take_number("MEMSIGHT_SHIM_PATIENCE_MS") * MILLISECOND;
   settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK");
   restore_preload();
+  prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that the launcher cannot pass on. */
 }

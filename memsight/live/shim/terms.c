@@ -48,7 +48,9 @@ Expr vc_trueExpr(UNUSED_VC) { return node_constant(BOOL, 1); }
 
 Expr vc_falseExpr(UNUSED_VC) { return node_constant(BOOL, 0); }
 
-Expr vc_bvConstExprFromInt(UNUSED_VC, int width, unsigned value) { return node_constant((uint32_t)width, value); }
+Expr vc_bvConstExprFromInt(UNUSED_VC, int width, unsigned value) {
+  return node_constant((uint32_t)width, value);
+}
 
 Expr vc_bvConstExprFromLL(UNUSED_VC, int width, unsigned long long value) {
   return node_constant((uint32_t)width, value);

@@ -18,11 +18,13 @@ static const struct {
   Expr (*plain)(VC, Expr, Expr);
   Expr (*with_width)(VC, int, Expr, Expr);
 } BINARY[] = {
-    {"and0", vc_andExpr, 0},    {"or0", vc_orExpr, 0},       {"iff", vc_iffExpr, 0},     {"eq", vc_eqExpr, 0},
-    {"ult", vc_bvLtExpr, 0},    {"ule", vc_bvLeExpr, 0},     {"slt", vc_sbvLtExpr, 0},   {"sle", vc_sbvLeExpr, 0},
-    {"and", vc_bvAndExpr, 0},   {"or", vc_bvOrExpr, 0},      {"xor", vc_bvXorExpr, 0},   {"concat", vc_bvConcatExpr, 0},
-    {"add", 0, vc_bvPlusExpr},  {"sub", 0, vc_bvMinusExpr},  {"mul", 0, vc_bvMultExpr},  {"udiv", 0, vc_bvDivExpr},
-    {"urem", 0, vc_bvModExpr},  {"sdiv", 0, vc_sbvDivExpr},  {"srem", 0, vc_sbvRemExpr},
+    {"and0", vc_andExpr, 0},    {"or0", vc_orExpr, 0},      {"iff", vc_iffExpr, 0},
+    {"eq", vc_eqExpr, 0},       {"ult", vc_bvLtExpr, 0},    {"ule", vc_bvLeExpr, 0},
+    {"slt", vc_sbvLtExpr, 0},   {"sle", vc_sbvLeExpr, 0},   {"and", vc_bvAndExpr, 0},
+    {"or", vc_bvOrExpr, 0},     {"xor", vc_bvXorExpr, 0},   {"concat", vc_bvConcatExpr, 0},
+    {"add", 0, vc_bvPlusExpr},  {"sub", 0, vc_bvMinusExpr}, {"mul", 0, vc_bvMultExpr},
+    {"udiv", 0, vc_bvDivExpr},  {"urem", 0, vc_bvModExpr},  {"sdiv", 0, vc_sbvDivExpr},
+    {"srem", 0, vc_sbvRemExpr},
 };
 
 static VC vc;
@@ -54,7 +56,8 @@ static void declare(void) {
   Expr array = vc_varExpr(vc, name, type);
   vc_DeleteExpr(type), vc_DeleteExpr(value), vc_DeleteExpr(index);
   for (unsigned at = 0, size = (unsigned)number(); at < size; at++) {
-    Expr base = array, where = vc_bvConstExprFromInt(vc, 32, at), what = vc_bvConstExprFromLL(vc, 8, number());
+    Expr base = array, where = vc_bvConstExprFromInt(vc, 32, at),
+         what = vc_bvConstExprFromLL(vc, 8, number());
     array = vc_writeExpr(vc, base, where, what);
     vc_DeleteExpr(what), vc_DeleteExpr(where), vc_DeleteExpr(base);
   }
@@ -130,7 +133,8 @@ static Expr with_numbers(const char *word) {
   if (!strcmp(word, "sext")) return vc_bvSignExtend(vc, top(0), first);
   if (!strcmp(word, "extract")) return vc_bvExtract(vc, top(0), first, (int)number());
   if (!first) return number() ? vc_trueExpr(vc) : vc_falseExpr(vc);
-  return vc_bvConstExprFromLL(vc, first, number() | (first < 64 ? ~0ull << first : 0)); /* KLEE does not mask. */
+  return vc_bvConstExprFromLL(vc, first,
+                              number() | (first < 64 ? ~0ull << first : 0)); /* KLEE does not mask. */
 }
 
 #define IS(text) !strcmp(word, text)
@@ -139,7 +143,8 @@ static bool build(const char *word) {
   for (size_t at = 0; at < COUNT(BINARY); at++)
     if (IS(BINARY[at].name)) {
       Expr a = top(1), b = top(0);
-      replace(2, BINARY[at].plain ? BINARY[at].plain(vc, a, b) : BINARY[at].with_width(vc, vc_getBVLength(vc, a), a, b));
+      replace(2, BINARY[at].plain ? BINARY[at].plain(vc, a, b)
+                                  : BINARY[at].with_width(vc, vc_getBVLength(vc, a), a, b));
       return true;
     }
   if (IS("const")) replace(0, with_numbers(word));
@@ -149,7 +154,8 @@ static bool build(const char *word) {
   else if (IS("negate")) replace(1, vc_bvUMinusExpr(vc, top(0)));
   else if (IS("ite")) replace(3, vc_iteExpr(vc, top(2), top(1), top(0)));
   else if (IS("read")) replace(1, vc_readExpr(vc, arrays[number()], top(0)));
-  else if (IS("write")) arrays[array_count++] = vc_writeExpr(vc, arrays[number()], top(1), top(0)), replace(2, NULL);
+  else if (IS("write"))
+    arrays[array_count++] = vc_writeExpr(vc, arrays[number()], top(1), top(0)), replace(2, NULL);
   else if (IS("array")) declare();
   else return false;
   return true;

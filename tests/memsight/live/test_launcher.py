@@ -90,14 +90,15 @@ def test_each_way_of_sending_one_sigint_reaches_klee_once(klee):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_no_helper_outlives_it(klee, number, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("t")))
+def test_nothing_outlives_it(klee, number, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("TMPDIR", str(temporary))
     with launch(klee) as driver:
         assert driver.ask([]).status == SAT
         processes = descendants(driver.process.pid)
         driver.process.send_signal(number)
-        assert driver.process.wait(20) == driver.end()[0] == -number
-    until(lambda: not any(map(is_alive, processes)))
+        until(lambda: not any(map(is_alive, processes)))
+        assert driver.end()[0] == -number and not list(temporary.iterdir())
 
 
 def test_a_private_server_that_dies_is_started_again(klee):

@@ -37,6 +37,19 @@ int main(void) {
   if ((((__int128)x << 70) + s.y) >> 71 == -2) hits++;
   return hits;
 }"""
+# Its queries hold the addresses of its objects.
+POINTERS = """#include <klee/klee.h>
+#include <stdlib.h>
+int main(void) {
+  unsigned char in[2];
+  char *rows[4];
+  for (int i = 0; i < 4; i++) rows[i] = calloc(16, 1);
+  klee_make_symbolic(in, sizeof in, "in");
+  unsigned long copy;
+  klee_make_symbolic(&copy, sizeof copy, "copy");
+  if (copy == (unsigned long)rows[0]) return 2;
+  return rows[in[0] & 3][in[1] & 31];
+}"""
 
 
 @pytest.fixture
@@ -91,6 +104,16 @@ def test_the_same_command_gives_the_same_models_recorded_or_not(lab):
     assert len(found[0]) > 50 and found[0] == found[1] == found[2]
     checked = run("solve", "--check", "--quiet", lab.folder / "log")
     assert checked.returncode == 0 and "0 differ, 0 not compared" in checked.stderr
+
+
+def test_models_that_depend_on_addresses_repeat_too(lab):
+    if subprocess.run([program("setarch"), "-R", "true"], capture_output=True).returncode:
+        pytest.skip("address randomization cannot be turned off here")
+    bitcode, found = compiled(lab, POINTERS), []
+    for _ in range(2):
+        lab.run(lab.ours, bitcode)
+        found.append(models(lab.output))
+    assert len(found[0]) > 4 and found[0] == found[1]
 
 
 def test_stp_finds_each_written_cvc_file_satisfiable(lab):
