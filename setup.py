@@ -22,6 +22,8 @@ HOT = [
     "parsers/*/builder.py",
     "parsers/*/fast.py",
     "parsers/*/splitter.py",
+    "parsers/kquery/declarations.py",
+    "parsers/smtlib/scanner.py",
     "parsers/smtlib/scope.py",
     "parsers/wire/lifting.py",
     "memsight/engine/stages/*.py",

@@ -40,18 +40,21 @@ def _packaged(package: str, library: str) -> str | None:
 
 
 def _find_stp() -> str | None:
-    import ctypes.util
     import shutil
 
     folders = [folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
-    found = _first_match(folders, "libstp.so") or ctypes.util.find_library("stp")
     programs = [os.path.realpath(path) for path in map(shutil.which, ("stp", "stp_simple", "klee")) if path]
     beside = [
         os.path.join(os.path.dirname(path), up)
         for path in programs
         for up in ("../lib", "../lib64", "lib", ".")
     ]
-    return found or _first_match(beside, "libstp.so", "libstp.dylib")
+    found = _first_match(folders + beside, "libstp.so", "libstp.dylib")
+    if found is None:
+        from ctypes.util import find_library  # Last, since it runs other programs.
+
+        return find_library("stp")
+    return os.path.normpath(found)
 
 
 def locate(solver: str) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from parsers import decoding
 from parsers.limits import Limits
@@ -84,7 +84,8 @@ def split_chunks(
 
 def split_text(text: str | bytes, name: str, limits: Limits, recorded: bool = False) -> Iterator[Event]:
     data = text.encode(errors="surrogateescape") if isinstance(text, str) else text
-    return split_chunks(iter([data]), name, limits, recorded)
+    chunks = (data[start : start + decoding.CHUNK] for start in range(0, len(data), decoding.CHUNK))
+    return split_chunks(chunks, name, limits, recorded)
 
 
 def find_logs(folder: str) -> list[str]:
@@ -104,17 +105,35 @@ def find_logs(folder: str) -> list[str]:
     return [found[stem] for stem in _LOGS if stem in found] or sorted(found.values())
 
 
-def split_files(paths: Iterable[str], limits: Limits, recorded: bool = False) -> Iterator[Event]:
+class Position:
+    """How far the reading of some files has got."""
+
+    def __init__(self) -> None:
+        self.fraction: float | None = None  # None on a pipe
+
+    def follow(self, descriptor: int, start: float, share: float) -> Iterator[bytes | int]:
+        size, done = os.fstat(descriptor).st_size, 0
+        for chunk in decoding.read_chunks(descriptor):
+            self.fraction = start + share * min(done / size, 1) if size else None
+            done += len(chunk) if isinstance(chunk, bytes) else 0
+            yield chunk
+
+
+def split_files(
+    paths: list[str], limits: Limits, recorded: bool = False, position: Position | None = None
+) -> Iterator[Event]:
     """The events of files, of folders' logs and, for `-`, of standard input."""
-    for path in paths:
+    position = position or Position()
+    for number, path in enumerate(paths):
+        share = number / len(paths), 1 / len(paths)
         try:
             if path == "-":
-                yield from split_chunks(decoding.read_chunks(0), STDIN, limits, recorded)
+                yield from split_chunks(position.follow(0, *share), STDIN, limits, recorded)
             elif not os.path.isdir(path):
                 with open(path, "rb", buffering=0) as file:
-                    yield from split_chunks(decoding.read_chunks(file.fileno()), path, limits, recorded)
+                    yield from split_chunks(position.follow(file.fileno(), *share), path, limits, recorded)
             elif logs := find_logs(path):
-                yield from split_files(logs, limits, recorded)
+                yield from split_files(logs, limits, recorded, position if len(paths) == 1 else None)
             else:
                 yield InputError("no query log here; run KLEE with --use-query-log=solver:kquery", file=path)
         except OSError as error:

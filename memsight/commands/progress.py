@@ -19,10 +19,6 @@ class Progress:
         self._drawn = False
         self._ticks = 0
 
-    @property
-    def started(self) -> bool:
-        return self._ticks > 0
-
     def due(self) -> bool:
         return self.enabled and monotonic() >= self._next
 

@@ -13,7 +13,7 @@ from memsight.commands import arguments as shared
 from memsight.commands.display import Summary, answer_line, printable
 from memsight.commands.progress import Progress
 from memsight.engine.supervisor import Outcome, Supervisor
-from parsers.splitting import split_files
+from parsers.splitting import Position, split_files
 from parsers.units import Pause
 
 
@@ -41,8 +41,9 @@ def main(argv: list[str]) -> int:
         shared.refuse_with_server(arguments)
         return present(solve_files(arguments.server, arguments.files or ["-"], arguments.check), arguments)
     with Supervisor(options, fork=True) as supervisor:
-        events = split_files(arguments.files or ["-"], options.limits(), arguments.check)
-        return present(supervisor.run(events), arguments)
+        position = Position()
+        events = split_files(arguments.files or ["-"], options.limits(), arguments.check, position)
+        return present(supervisor.run(events, heartbeat=True), arguments, position)
 
 
 def _formatter(name: str) -> Callable[[Answer], str]:
@@ -53,35 +54,36 @@ def _formatter(name: str) -> Callable[[Answer], str]:
     return lambda answer: json.dumps(answer.as_dict())
 
 
-def present(outcomes: Iterable[Outcome], arguments: argparse.Namespace) -> int:
+def present(
+    outcomes: Iterable[Outcome], arguments: argparse.Namespace, position: Position | None = None
+) -> int:
     """Print the outcomes as they come, and return the exit status."""
     start = perf_counter()
     summary, progress = Summary(), Progress()
     line_for = _formatter(arguments.format)
     shares_terminal = progress.enabled and sys.stdout.isatty()
-    files = list(arguments.files)
+    typed = not arguments.files and os.isatty(0)
     said = ""
     try:
         for outcome in outcomes:
+            complaint = None
             if isinstance(outcome, Pause):
                 sys.stdout.flush()
-                continue
-            if isinstance(outcome, Answer):
+            elif isinstance(outcome, Answer):
                 summary.add(outcome)
                 if not arguments.quiet:
                     if shares_terminal:
                         progress.clear()
                     sys.stdout.write(line_for(outcome) + "\n")
                 complaint = _complaint(outcome)
-                if progress.due() or (shares_terminal and not arguments.quiet and progress.started):
-                    fraction = files.index(outcome.file) / len(files) if outcome.file in files[1:] else None
-                    progress.show(fraction, f"{summary.total()} queries, {printable(outcome.file)}")
             else:
                 summary.damaged, complaint = True, str(outcome)
             if complaint and complaint != said:  # A damaged declaration spoils each query that uses it.
                 progress.clear()
                 print(printable(complaint), file=sys.stderr)
                 said = complaint
+            if progress.due() and not typed:
+                progress.show(position.fraction if position else None, f"{summary.total()} queries")
     finally:
         progress.clear()
     sys.stdout.flush()

@@ -27,18 +27,18 @@ class Session:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._name, self._location = registry.resolve(options.solver)
-        self._tally = Tally()
         self.budget = BUDGET
-        self._size = self._largest = 0  # of the memos, and the most that one query has added to them
-        self.workspace = self._new_workspace()
+        self._begin()
+
+    def _begin(self) -> None:
+        options = self._options
+        # Tables that stay arrays are given as KLEE's own back ends give them.
+        tables = "stores" if self._name == "stp" else "equalities"
+        self._tally = Tally()
+        self.workspace = Workspace(options.encoding, options.limits(), tables)
         self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
         self._stages = stages.assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
-
-    def _new_workspace(self) -> Workspace:
-        # Tables that stay arrays are given as KLEE's own back ends give them.
-        return Workspace(
-            self._options.encoding, self._options.limits(), "stores" if self._name == "stp" else "equalities"
-        )
+        self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:
         """Between queries: start afresh if the memos have outgrown their budget."""
@@ -46,14 +46,8 @@ class Session:
         self._largest, self._size = max(self._largest, size - self._size), size
         # Large queries get room for a few of their kind, or none would ever share with the next.
         if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
-            self._size = self._largest = 0
-            self.solver.close()
-            self.workspace = self._new_workspace()
-            self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
-            self._stages = stages.assemble(
-                self.solver, self._options.shortcuts, self.workspace.rewriter, self._tally
-            )
-            self._tally.clear()
+            self.close()
+            self._begin()
             gc.collect()
 
     def close(self) -> None:

@@ -19,6 +19,7 @@ NAP = 0.001  # seconds in which answers gather: being woken for each would cost 
 LONGEST_RUN = 2000  # Neighbours share most of their terms, so a worker takes them together.
 AHEAD = 384, 4 << 20  # units and characters read before their answers are out, for one worker
 AHEAD_EACH = 6000, 24 << 20  # and for each of several, which need whole runs to choose from
+HEARTBEAT = 200  # milliseconds
 GRACE = 5.0  # seconds past its deadline after which a worker has evidently lost its own alarm
 
 Outcome = Answer | InputError | Pause
@@ -72,9 +73,9 @@ class Supervisor:
         self._lanes = [_Lane() for _ in self._lanes]
         self._queue, self._runs, self._newest, self._size = deque(), deque(), deque(), 0
 
-    def run(self, events: Iterable[Event]) -> Iterator[Outcome]:
+    def run(self, events: Iterable[Event], heartbeat: bool = False) -> Iterator[Outcome]:
         """An answer for each unit. Other events pass through, and nothing is read past a Pause until
-        all before it is out."""
+        all before it is out. With `heartbeat`, a Pause also comes now and then during a slow query."""
         if self._queue:  # The last run was abandoned.
             self.close()
         first = self._lanes[0]
@@ -93,7 +94,9 @@ class Supervisor:
                     self._accept(event)
             stalled = exhausted or not self._may_read()
             self._dispatch(stalled)
-            self._exchange(wait=stalled and bool(queue) and not _is_ready(queue[0]))
+            wait = stalled and bool(queue) and not _is_ready(queue[0])
+            if not self._exchange(wait) and wait and heartbeat:
+                yield Pause()
             while queue and _is_ready(queue[0]):
                 yield self._finish(queue.popleft())
 
@@ -164,7 +167,8 @@ class Supervisor:
             lane.run = deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))
         return bool(lane.run)
 
-    def _exchange(self, wait: bool) -> None:
+    def _exchange(self, wait: bool) -> bool:
+        """False if no worker had anything to give or take."""
         busy = [(lane, lane.worker) for lane in self._lanes if lane.sent and lane.worker is not None]
         if wait and all(len(lane.sent) > BATCH // 2 and not worker.unsent for lane, worker in busy):
             sleep(NAP)
@@ -173,7 +177,7 @@ class Supervisor:
             poll.register(worker.source, select.POLLIN)
             if worker.unsent:
                 poll.register(worker.sink, select.POLLOUT)
-        ready = dict(poll.poll(1000 if wait else 0))
+        ready = dict(poll.poll(HEARTBEAT if wait else 0))
         timeout = self._options.timeout
         for lane, worker in busy:
             if worker.sink in ready:
@@ -183,6 +187,7 @@ class Supervisor:
                 self._collect(lane, worker)
             elif timeout is not None and monotonic() > lane.heard + timeout + GRACE:
                 self._replace(lane, worker, overdue=True)
+        return bool(ready)
 
     def _collect(self, lane: _Lane, worker: Worker) -> None:
         for answer in worker.receive():

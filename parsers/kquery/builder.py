@@ -14,6 +14,7 @@ from rewriter.terms import Term, Terms
 
 Operand = Term | str  # A string is a number, `true` or `false`, and its place gives it its width.
 Declaration = tuple[str, int, bytes, tuple[str, int, int] | None]  # masked name, size, cells, its error
+WITHDRAWN: Final = -1  # the size of a declaration that takes its name out of scope
 
 ARITHMETIC: Final = {
     "Add": ops.ADD, "Sub": ops.SUB, "Mul": ops.MUL, "UDiv": ops.UDIV, "SDiv": ops.SDIV, "URem": ops.UREM,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from parsers import names
-from parsers.kquery.builder import Builder
+from parsers.kquery.builder import WITHDRAWN, Builder
 from parsers.kquery.fast import FastReader
 from parsers.limits import Limits
 from parsers.reader import Reader
@@ -43,7 +43,12 @@ class KQueryReader(Reader):
             declared.clear()
         for declaration in context[self._count : count]:
             name = declaration[0]
-            if name not in declared and names.unmask(name) != name:
-                self._odd_names.append(names.unmask(name))
+            plain = names.unmask(name)
+            if declaration[1] == WITHDRAWN:
+                del declared[name]
+                self._odd_names = [odd for odd in self._odd_names if odd != plain]
+                continue
+            if name not in declared and plain != name:
+                self._odd_names.append(plain)
             declared[name] = declaration
         self._count = count

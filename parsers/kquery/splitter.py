@@ -1,4 +1,4 @@
-"""Cuts KQuery into queries, and reads the declarations between them."""
+"""Cuts KQuery into queries and declarations."""
 
 from __future__ import annotations
 
@@ -7,33 +7,24 @@ from collections.abc import Iterator
 from typing import Final
 
 from parsers import names
-from parsers.kquery.builder import Declaration
+from parsers.kquery.declarations import NAME, Scope, read_declaration
 from parsers.limits import Limits
 from parsers.scanner import HEADER, Scanner
-from parsers.units import Statement
 from rewriter.errors import InputError
-
-# Each entry of a log declares what it uses, so a log's older declarations are forgotten past this size.
-SCOPE_BUDGET: Final = 2 << 20
 
 _GAP: Final = re.compile(r"(?:\s++|#[^\n]*+\n)*+")
 _MARGIN: Final = re.compile(r"\n[^ ]")
 _ARRAY: Final = re.compile(r"array[\s#]")
 _QUERY: Final = re.compile(r"\((?:\s|#[^\n]*\n)*query\b")
 _START: Final = rf"(#{HEADER}|\(\s*query\b|^[ \t]*array[ \t][^\n]*?\]\s*:)"
-_PLAIN: Final = re.compile(r"array (.*?)\[([0-9]{1,9})\] : w32 -> w8 = (?:symbolic|\[([0-9 \t\n]*)\])")
-_ODD_NAME: Final = re.compile(r"array[ \t]+(.*?)[ \t]*\[\w*\][ \t]*:[ \t]*w")
 _CONTENTS: Final = re.compile(r"#[^\n]*|(=(?:\s|#[^\n]*\n)*+(?:symbolic\b|\[(?:[^\]#]++|#[^\n]*\n)*+\]))")
 
 
 class KQuerySplitter(Scanner):
     def __init__(self, limits: Limits, recorded: bool) -> None:
         super().__init__("kquery", limits, recorded)
-        self._live: dict[str, Declaration] = {}  # The one that was stated last comes last.
-        self._by_text: dict[str, Declaration] = {}
-        self._size = 0
-        self._budget = SCOPE_BUDGET
-        self._odd_names: list[str] = []
+        self._scope = Scope()
+        self.context = self._scope.context
         self._in_entry = False  # between a log's header and its query
         self._damage: InputError | None = None  # in that stretch
 
@@ -42,6 +33,7 @@ class KQuerySplitter(Scanner):
         comments = self.take_gap(_GAP)
         if "#" in comments and self.note_comments(comments):
             self._close_entry()
+            self._scope.begin_entry()
             self._in_entry = True
             return True
         start = self.position
@@ -62,7 +54,9 @@ class KQuerySplitter(Scanner):
     def _query_end(self) -> int:
         buffer, start = self.buffer, self.position
         margin = _MARGIN.search(buffer, start)
-        if margin is not None and not self._odd_names:  # KLEE indents all but the first line of a query.
+        if (
+            margin is not None and not self._scope.odd_names
+        ):  # KLEE indents all but the first line of a query.
             text = buffer[start : margin.start()]
             whole = text.endswith(")") and text.count("(") == text.count(")")
             if whole and "#" not in text and text.count("query") == 1:
@@ -87,7 +81,7 @@ class KQuerySplitter(Scanner):
         return stop if rest.count(")") > rest.count("(") else end
 
     def _scan(self, start: int, more: str = "") -> Iterator[re.Match[str]]:
-        odd = f"|{names.alternatives(self._odd_names)}" if self._odd_names else ""
+        odd = f"|{names.alternatives(self._scope.odd_names)}" if self._scope.odd_names else ""
         return re.compile(rf"{_START}{odd}|#[^\n]*{more}", re.MULTILINE).finditer(self.buffer, start)
 
     def next_statement(self, start: int) -> int:
@@ -107,8 +101,7 @@ class KQuerySplitter(Scanner):
         self._in_entry, self._damage = False, None
         if not self.recorded:
             self.release()
-        if self._size > self._budget:
-            self._compact()
+        self.context = self._scope.compacted(forget=self.is_log)
 
     def _rubbish(self, end: int) -> None:
         text = self.buffer[self.position : end]
@@ -124,7 +117,7 @@ class KQuerySplitter(Scanner):
             self.hold(("", error.line, error.column), error)
             self._in_entry, self._damage = False, None
             return
-        named = _ODD_NAME.match(self.buffer, self.position, self.position + 4096)
+        named = NAME.match(self.buffer, self.position, self.position + 4096)
         if named is not None:
             self._spoil(named.group(1), error)
         elif self._in_entry:  # It may have been a declaration, and an older one would pass for it.
@@ -134,20 +127,17 @@ class KQuerySplitter(Scanner):
 
     def _spoil(self, name: str, error: InputError) -> None:
         self.events.append(error)
-        self._declare((names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column)))
+        self._scope.declare((names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column)))
 
     def _declaration(self) -> bool:
         self.release()
         buffer, start = self.buffer, self.position
         end = buffer.find("\n", start)
         line = buffer[start:end] if 0 <= end <= start + self.limits.max_size else ""
-        declaration = self._by_text.get(line) or read_plain_declaration(line)
-        if declaration is not None:
-            self._by_text[line] = declaration
-            self._declare(declaration)
+        if self._scope.declare_line(line):
             self.take(end)
             return True
-        named = _ODD_NAME.match(buffer, start)
+        named = NAME.match(buffer, start)
         after = named.end() if named else start + 1
         stop = self._damage_end(after)
         end = stop
@@ -160,48 +150,11 @@ class KQuerySplitter(Scanner):
         try:
             if end - start > self.limits.max_size:
                 raise self.too_large(end - start)
-            self._declare(self._read_declaration(self.peek(end), named))
+            self._scope.declare(read_declaration(self.peek(end)))
         except InputError as error:
             self.lose(error)
         self.take(end)
         return True
-
-    def _read_declaration(self, statement: Statement, named: re.Match[str] | None) -> Declaration:
-        text, line, column = statement
-        plain = read_plain_declaration(text)  # Its cells may have been wrapped.
-        if plain is not None:
-            return plain
-        from parsers.kquery.reference import read_declaration
-
-        if named is not None:
-            low, high = named.start(1) - named.start(), named.end(1) - named.start()
-            text = text[:low] + names.mask(text[low:high], names.KQUERY) + text[high:]
-        return read_declaration((text, line, column))
-
-    def _declare(self, declaration: Declaration) -> None:
-        name = declaration[0]
-        old = self._live.pop(name, None)
-        self._live[name] = declaration
-        if old != declaration:
-            self.context.append(declaration)
-            self._size += _cost(declaration)
-        if old is None and _hides_syntax(name):
-            self._odd_names.append(names.unmask(name))
-
-    def _compact(self) -> None:
-        kept: list[Declaration] = []
-        self._size = 0
-        for declaration in reversed(list(self._live.values())):
-            if self.is_log and self._size > SCOPE_BUDGET // 4:
-                break
-            kept.append(declaration)
-            self._size += _cost(declaration)
-        kept.reverse()
-        self.context = kept
-        self._live = {declaration[0]: declaration for declaration in kept}
-        self._odd_names = [names.unmask(name) for name in self._live if _hides_syntax(name)]
-        self._by_text = {}
-        self._budget = SCOPE_BUDGET + 2 * self._size
 
     def _close_entry(self) -> None:
         if self._in_entry:
@@ -212,31 +165,3 @@ class KQuerySplitter(Scanner):
 
     def finish(self) -> None:
         self._close_entry()
-
-
-def read_plain_declaration(line: str) -> Declaration | None:
-    """A declaration exactly as KLEE prints it, or None."""
-    match = _PLAIN.fullmatch(line.replace("(w8 ", "").replace(")", "") if _has_widths(line) else line)
-    if match is None or not match.group(1) or match.group(1) != match.group(1).strip():
-        return None
-    try:
-        cells = bytes(map(int, (match.group(3) or "").split()))
-    except ValueError:
-        return None
-    size = int(match.group(2))
-    return (names.mask(match.group(1), names.KQUERY), size, cells, None) if len(cells) in (0, size) else None
-
-
-def _has_widths(line: str) -> bool:
-    return (
-        line.endswith(")]")
-        and re.fullmatch(r"[^()]*= \[(?:\(w8 [0-9]+\) )*+\(w8 [0-9]+\)\]", line) is not None
-    )
-
-
-def _hides_syntax(masked: str) -> bool:
-    return re.search(r"[()#]", names.unmask(masked)) is not None
-
-
-def _cost(declaration: Declaration) -> int:
-    return 256 + len(declaration[2])

@@ -11,8 +11,8 @@ from parsers.reader import Reader
 from parsers.smtlib import tables
 from parsers.smtlib.builder import Builder
 from parsers.smtlib.fast import FastReader
+from parsers.smtlib.scanner import KLEE_DECLARATION, KLEE_LOGIC, is_odd
 from parsers.smtlib.scope import Scope, Sort, symbol
-from parsers.smtlib.splitter import KLEE_DECLARATION, KLEE_LOGIC, is_odd
 from parsers.units import Statement, Unit
 from rewriter import ops
 from rewriter.errors import InputError
@@ -115,7 +115,8 @@ class SmtlibReader(Reader):
         if text.startswith("(get-value"):
             return self._request_cells(text)
         head = _HEAD.match(text)
-        return [] if head is not None and text.endswith(")") and self._introduce(fast, head, text) else None
+        closed = head is not None and text.endswith(")", head.end())
+        return [] if head is not None and closed and self._introduce(fast, head, text) else None
 
     def _introduce(self, fast: FastReader, head: re.Match[str], text: str) -> bool:
         scope, width = self._scope, self._builder.width

@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Final
 
-from parsers import names
 from parsers.limits import Limits
-from parsers.scanner import HEADER, Scanner
-from parsers.smtlib import tables
+from parsers.smtlib.scanner import KLEE_LOGIC, CommandScanner
 from parsers.units import Statement
 from rewriter.errors import InputError
 
-KLEE_LOGIC: Final = "(set-logic QF_AUFBV )"
-KLEE_DECLARATION: Final = re.compile(r"\(declare-fun (.+) \(\) \(Array \(_ BitVec 32\) \(_ BitVec 8\) \) \)")
-BLOCK_BUDGET: Final = 8 << 20  # characters of remembered blocks
-
 _GAP: Final = re.compile(r"(?:\s++|;[^\n]*+\n)*+")
 _COMMAND: Final = re.compile(r"\((?:\s|;[^\n]*\n)*+([a-z-]*)")
-_START: Final = (
-    rf"(;{HEADER}"
-    r"|\(\s*(?:check-sat|check-sat-assuming|declare-fun|declare-const|define-fun|set-logic)(?![^\s()])"
-    r"|^\((?:assert|push|pop|reset|exit|get-value|get-model|set-option|set-info)(?![^\s()]))"
-)
-_HEADER: Final = re.compile(f";{HEADER}")
-_REQUESTS: Final = re.compile(r'(?:\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n)++')
 _STATUS: Final = re.compile(  # the standard's attribute, or the comment of S2E's logs
     r":status\s+(sat|unsat)\b|; Query type: (?!Value).*\n; Recorded validity: (?:(Valid)|Invalid)"
 )
@@ -34,28 +20,19 @@ _SILENT: Final = (
     "set-logic", "set-option", "set-info", "echo", "get-info", "get-option", "get-assertions",
     "get-assignment", "get-proof", "get-unsat-core", "get-unsat-assumptions",
 )  # fmt: skip
-_NOT_IN_TERMS: Final = ("-", "|", '"', ";", "push", "pop", "reset", "exit", "echo")
 
 
-def is_odd(name: str) -> bool:
-    """Whether it is a name that KLEE should have quoted."""
-    return re.fullmatch(r'\s*(?:\|[^|]*\||[^\s()|";:#][^\s()|";]*)\s*', name) is None
-
-
-class SmtlibSplitter(Scanner):
+class SmtlibSplitter(CommandScanner):
     def __init__(self, limits: Limits, recorded: bool) -> None:
-        super().__init__("smtlib", limits, recorded)
+        super().__init__(limits, recorded)
         self._levels: list[tuple[int, int, InputError | None]] = []  # context length, how many, damage
         self._damage: InputError | None = None  # It spoils every query while it is in scope.
-        self._odd_names: list[str] = []
         self._status: str | None = None
         self._in_entry = False  # between a log's header and its check-sat
         self._unasked: Statement | None = None  # the last command, until a check-sat takes it in
         self._asked = False
         self._may_request = False
         self._global = False
-        self._blocks: dict[str, str] = {}  # by their first line
-        self._block_size = 0
 
     def step(self) -> bool:
         buffer = self.buffer
@@ -70,7 +47,7 @@ class SmtlibSplitter(Scanner):
             return False
         command = _COMMAND.match(buffer, self.position)
         name = command.group(1) if command else ""
-        end = self._line_end(name) or self._command_end(command is not None)
+        end = self.command_end(name if command else None)
         if end < 0:
             return False
         if end - self.position > self.limits.max_size:
@@ -79,88 +56,6 @@ class SmtlibSplitter(Scanner):
         else:
             self._command(name, self.take(end))
         return True
-
-    def _line_end(self, name: str) -> int:
-        """The end of what KLEE prints on lines of its own; 0 for anything else; -1 to wait for more."""
-        buffer, start = self.buffer, self.position
-        end = buffer.find("\n", start)
-        if end < 0 or buffer[end - 1] != ")" or end - start > 1 << 26:
-            return 0
-        line = buffer[start:end]
-        if line in ("(check-sat)", "(exit)", KLEE_LOGIC, "(set-option :produce-models true)"):
-            return end
-        if name == "declare-fun":
-            declaration = KLEE_DECLARATION.fullmatch(line)
-            if declaration is None or line.count("(declare-") > 1:
-                return 0
-            if is_odd(declaration.group(1)):
-                self._odd_names.append(declaration.group(1))
-            return end
-        if name == "get-value":
-            requests = _REQUESTS.match(buffer, start)
-            return requests.end() if requests else 0
-        if name != "assert":
-            return 0
-        if line.startswith(tables.FIRST_CELL) and (block_end := self._block_end(line)):
-            return block_end
-        for word in _NOT_IN_TERMS:
-            if word in line:
-                return 0
-        return end if line.count("(") == line.count(")") and not self._odd_names else 0
-
-    def _block_end(self, line: str) -> int:
-        """Where the assertions of one table's cells end. A log restates them for every query."""
-        buffer, start = self.buffer, self.position
-        opening = line[: line.find(" (_ bv") + 6]
-        name = opening[len(tables.FIRST_CELL) : -6]
-        if not line.startswith("0 32)", len(opening)):
-            return 0
-        block = self._blocks.get(line, "")
-        if not block or not buffer.startswith(block, start) or buffer.startswith(opening, start + len(block)):
-            if not self.final and block.startswith(buffer[start:]):
-                return -1
-            cells = None if is_odd(name) else tables.block_pattern(name).match(buffer, start)
-            if cells is None:
-                return 0
-            block = cells.group()
-            self._block_size += len(block)
-            if self._block_size > BLOCK_BUDGET:
-                self._blocks, self._block_size = {}, len(block)
-            self._blocks[line] = block
-        end = start + len(block)
-        following = buffer[end : end + 256]
-        may_go_on = "\n" not in following and opening.startswith(following[: len(opening)])
-        return -1 if may_go_on and not self.final else end
-
-    def _scan(self, start: int, more: str = "") -> Iterator[re.Match[str]]:
-        odd = f"|{names.alternatives(self._odd_names)}" if self._odd_names else ""
-        return re.compile(rf"{_START}{odd}|;[^\n]*{more}", re.MULTILINE).finditer(self.buffer, start)
-
-    def next_statement(self, start: int) -> int:
-        for token in self._scan(start):
-            if token.group(1):
-                return token.start()
-        return -1
-
-    def _command_end(self, is_command: bool) -> int:
-        end = self._closing() if is_command else self.next_statement(self.position + 1)
-        return len(self.buffer) if end < 0 and self.final else end
-
-    def _closing(self) -> int:
-        depth = 1
-        for token in self._scan(self.position + 1, r'|[()]|\|[^|]*\|?|"[^"]*"?'):
-            text = token.group()
-            if token.group(1):
-                return token.start()
-            if text == "(":
-                depth += 1
-            elif text == ")":
-                depth -= 1
-                if not depth:
-                    return token.end()
-            elif self.is_log and text[0] in '|"' and (header := _HEADER.search(text)):
-                return token.start() + header.start()  # A stray quote ends with its entry.
-        return -1
 
     def _command(self, name: str, statement: Statement) -> None:
         text, line, column = statement
@@ -229,7 +124,7 @@ class SmtlibSplitter(Scanner):
             )
             self.events.append(InputError(cause, last[1], last[2]))
         self.context = self._declarations(0) if keep_declarations else []
-        self._levels, self._odd_names = [], []
+        self._levels, self.odd_names = [], []
         self._damage = self._unasked = None
         self._in_entry = self._may_request = False
         self._global = keep_declarations

@@ -135,6 +135,13 @@ def test_nothing_outlives_a_killed_parent(outside):
     until(lambda: not any(map(alive, family)))
 
 
+def test_answers_are_out_while_a_later_query_is_still_being_solved(tmp_path):
+    (tmp_path / "log").write_text(A + EASY + HARD)
+    with subprocess.Popen([*MEMSIGHT, "solve", tmp_path / "log"], stdout=subprocess.PIPE) as process:
+        assert b"query 0: sat" in process.stdout.readline()
+        process.kill()
+
+
 def test_ctrl_c_is_quiet():
     with start_on_hard_query() as process:
         (worker,) = children(process.pid)

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memsight import rewrite_text
+from parsers.kquery.declarations import read_plain_declaration
 from parsers.kquery.reader import KQueryReader
 from parsers.kquery.reference import read_declaration
-from parsers.kquery.splitter import read_plain_declaration
 from parsers.limits import Limits
 from parsers.smtlib.reader import SmtlibReader
 from parsers.units import Unit

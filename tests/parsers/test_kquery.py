@@ -3,7 +3,7 @@
 import pytest
 from harness import answers, events, results, units
 
-from parsers.kquery import splitter
+from parsers.kquery import declarations
 from parsers.units import Unit
 from rewriter.errors import InputError
 
@@ -102,6 +102,19 @@ def test_declarations_in_every_spelling():
     assert [answer.model for answer in answers(text)] == [{"t": [1, 2, 3], "s": [0, 9]}, None]
 
 
+def test_two_declarations_on_a_line_are_not_one_with_an_odd_name():
+    line = "array t[1] : w32 -> w8 = [9] array u[1] : w32 -> w8 = [8]\n"
+    assert answers(f"{T}{line}(query [] false [] [t u])")[0].model == {"t": [9], "u": [8]}
+
+
+@pytest.mark.parametrize("name", ["U0", "1 a"])
+def test_an_ambiguous_name_does_not_outlive_its_entry(name):
+    header = "# Query 0 -- Type: Truth\n"
+    query = "(query [] (Eq (Read w8 0 U0:[0=(Read w8 1 a)] @ a) (Read w8 1 U0)))\n"
+    log = f"{header}array {name}[1] : w32 -> w8 = symbolic\n(query [] true)\n{header}{A}{query}"
+    assert results(log * 2) == ["unsat"] * 4
+
+
 def test_the_same_text_is_read_anew_when_its_labels_or_tables_change():
     def entry(cells, index):
         return (
@@ -164,7 +177,7 @@ def test_recorded_answers_of_every_type_and_release():
 
 
 def test_a_log_forgets_old_tables_but_a_plain_file_does_not():
-    count = 2 * splitter.SCOPE_BUDGET // 4096
+    count = 2 * declarations.SCOPE_BUDGET // 4096
     entries = [f"array t{n}[4096] : w32 -> w8 = [{'7 ' * 4096}]\n(query [] true)\n" for n in range(count)]
     log = [
         event

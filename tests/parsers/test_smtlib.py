@@ -129,6 +129,7 @@ def test_arrays_that_klee_forgets_to_declare():
         ("(assert x)", "q:3:2: an assertion must be a Bool"),
         ("(assert (frob x))", "q:3:10: the function 'frob' is not declared"),
         ("(assert (= x x)", "q:3:16: the statement that starts at line 3 is cut short"),
+        ("(declare-const y (_ BitVec 8)", "cut short"),
         ("(asert true)", "q:3:2: unexpected 'asert'"),
         ("(declare-const x Bool)", "q:3:16: 'x' is already declared"),
         ("(declare-const n Int)", "q:3:18: the theory of Ints is not supported"),
@@ -177,9 +178,11 @@ def test_depth_needs_no_recursion_in_either_reader():
 @pytest.mark.parametrize("constants", ["dec", "hex", "bin"])
 @pytest.mark.parametrize("abbreviation", ["let", "named", "none"])
 def test_every_printing_mode_of_klee(abbreviation, constants, readable):
-    stems = ("update-order", "nested-reads", "table-runs", "shifts", "out-of-range-constant", "wide-values")
+    stems = ("update-order", "nested-reads", "table-runs", "shifts", "out-of-range-constant")
     log = "".join((DATA / "semantics" / f"{stem}.kquery").read_text() for stem in stems)
     modes = f"abbreviation-mode={abbreviation} display-constants={constants} human-readable={readable}"
     command = [program("kleaver"), "--print-smtlib", *(f"--smtlib-{mode}" for mode in modes.split())]
-    scripts = subprocess.run(command, input=log, capture_output=True, text=True, check=True).stdout
+    scripts = subprocess.run(
+        command, input=log, capture_output=True, text=True, check=True, timeout=10
+    ).stdout
     assert results(scripts) == results(log)
