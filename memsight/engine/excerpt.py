@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from parsers import names
+from parsers.kquery.builder import WITHDRAWN
 from parsers.units import Unit
 
 
@@ -18,7 +19,7 @@ def excerpt(unit: Unit) -> str:
     lines = []
     for name, (size, cells, error) in newest.items():
         is_used = name in words or (names.mask(name, names.KQUERY) != name and name in own[0])
-        if is_used and error is None:
+        if is_used and error is None and size != WITHDRAWN:
             contents = f"[{' '.join(map(str, cells))}]" if cells else "symbolic"
             lines.append(f"array {name}[{size}] : w32 -> w8 = {contents}\n")
     return "".join(lines) + own[0].rstrip("\n") + "\n"
