@@ -52,7 +52,9 @@ def _speed_rows(lab: Lab, budget: float) -> Iterator[Row]:
     lab.run(lab.ours, lab.compile("bomb"))  # The first use builds the shim.
     ratios: list[tuple[float, float]] = []
     for program, instructions in TIMED.items():
-        times = _medians(lab, program, others, budget / 2) + _medians(lab, program, pairs, budget)
+        close_call = 1 if program in SOLVER_BOUND else 4  # A few per cent show only over many runs.
+        times = _medians(lab, program, others, budget / 2)
+        times += _medians(lab, program, pairs, budget * close_call)
         ratios.append((times[2] / times[3], times[4] / times[5]))
         cells, gains = [_seconds(time) for time in times], [f"**{ratio:.2f}×**" for ratio in ratios[-1]]
         yield [f"{program} {instructions}", *cells[:4], gains[0], *cells[4:], gains[1]]
@@ -122,7 +124,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.live", description=__doc__)
     add = parser.add_argument
     add("--only", choices=PARTS, action="append", help="this table alone (repeatable)")
-    add("--seconds", type=float, default=4, help="spent on repeating each timed command (default: 4)")
+    add("--seconds", type=float, default=3, help="spent on repeating each timed command (default: 3)")
     add("--memsight", default=str(Path(sys.executable).with_name("memsight")), help="the command to measure")
     arguments = parser.parse_args(argv)
     if not arguments.seconds > 0:
