@@ -8,8 +8,6 @@ from collections import Counter
 import memsight
 from memsight.options import SHORTCUTS
 
-CHOICES = ["all", *(f"no-{name}" for name in SHORTCUTS), "none"]
-
 
 def cost(path: str, solver: str, shortcuts: str) -> tuple[float, int]:
     """The seconds spent in rewriting and solving, from cold caches, and the calls of the solver."""
@@ -24,11 +22,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", nargs="+", metavar="LOG")
     parser.add_argument("--solver", default="auto")
+    parser.add_argument("--alone", action="store_true", help="switch each on alone, not off alone")
     arguments = parser.parse_args()
+    choices = ["all", *(name if arguments.alone else f"no-{name}" for name in SHORTCUTS), "none"]
     calls: Counter[str] = Counter()
-    seconds = dict.fromkeys(CHOICES, 0.0)
+    seconds = dict.fromkeys(choices, 0.0)
     for path in arguments.logs:
-        for choice in CHOICES:
+        for choice in choices:
             time, count = cost(path, arguments.solver, choice)
             seconds[choice] += time
             calls[choice] += count

@@ -76,7 +76,7 @@ class Scope:
                 self.odd_names.append(names.unmask(name))
 
     def begin_entry(self) -> None:
-        """A name that can pass for a label or for syntax must not outlive the log's entry that declared it."""
+        """A name that can pass for a label or for syntax must not outlive the entry that declared it."""
         for name in self._ambiguous:
             del self._live[name]
             self.context.append((name, WITHDRAWN, b"", None))
