@@ -7,6 +7,7 @@ SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -n
 # The tests of the modules that a wheel has compiled.
 COMPILED_TESTS := tests/rewriter tests/parsers tests/memsight/test_random_queries.py tests/memsight/test_real_logs.py
 CORPUS ?= ../shared/corpus
+WHOLE := $(BIN)/memsight bench --whole-process --repeat 1
 ROUNDS ?= 50
 
 .PHONY: demo install dev test lint fuzz benchmark clean
@@ -51,6 +52,11 @@ lint: dev
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/test_random_queries.py tests/parsers/test_fuzz_readers.py \
 		tests/rewriter/test_rules.py
+
+# Beside tuned kleaver where that is installed, and beside arrays always. The baselines take minutes.
+benchmark: install
+	$(WHOLE) $(CORPUS)/kquery/* $(if $(shell command -v kleaver),--config kleaver --config stp) \
+		--config z3:arrays --config z3 --config auto
 
 clean:
 	rm -rf .venv .venv-angr build dist *.egg-info

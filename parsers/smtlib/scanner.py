@@ -50,7 +50,9 @@ class CommandScanner(Scanner):
         """The end of what KLEE prints on lines of its own; 0 for anything else; -1 to wait for more."""
         buffer, start = self.buffer, self.position
         end = buffer.find("\n", start)
-        if end < 0 or buffer[end - 1] != ")":
+        if end < 0:
+            return -1 if name == "assert" and self._depth(buffer[start:]) > 0 else 0
+        if buffer[end - 1] != ")":
             return 0
         line = buffer[start:end]
         if line in ("(check-sat)", "(exit)", KLEE_LOGIC, "(set-option :produce-models true)"):
@@ -69,10 +71,14 @@ class CommandScanner(Scanner):
             return 0
         if line.startswith(tables.FIRST_CELL) and (block_end := self._block_end(line)):
             return block_end
+        return end if self._depth(line) == 0 else 0
+
+    def _depth(self, assertions: str) -> int:
+        """The parentheses left open; negative if there may be anything here but assertions."""
         for word in _NOT_IN_TERMS:
-            if word in line:
-                return 0
-        return end if line.count("(") == line.count(")") and not self.odd_names else 0
+            if word in assertions:
+                return -1
+        return -1 if self.odd_names else assertions.count("(") - assertions.count(")")
 
     def _block_end(self, line: str) -> int:
         """Where the assertions of one table's cells end. A log restates them for every query."""
