@@ -43,9 +43,9 @@ class Answer:
     def as_dict(self) -> dict[str, Any]:
         """The record that `--format jsonl` prints."""
         record = {
-            "file": self.file, "index": self.index, "line": self.line, "result": self.result, "model": self.model,
-            "value": self.value, "solver": self.solver, "encoding": self.encoding, "seconds": self.seconds,
-        }  # fmt: skip
+            name: getattr(self, name)
+            for name in ("file", "index", "line", "result", "model", "value", "solver", "encoding", "seconds")
+        }
         if len(self.values) > 1:
             record["values"] = self.values
         for name in ("reason", "recorded", "statistics"):
