@@ -38,7 +38,7 @@ def test_every_encoding_and_solver_agrees_with_arrays(language, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
 def test_each_shortcut_alone_agrees_with_arrays(shortcut, seed):
-    found = agree(log_for("kquery", seed, WORLDS) * 2, shortcuts=shortcut)
+    found = agree(log_for("kquery", seed, 2 * WORLDS) * 2, shortcuts=shortcut)
     used = {stage for answer in found for stage in answer.stages} - {"rewriting", "solver"}
     assert used == {shortcut} or (seed and not used)
 

@@ -45,6 +45,20 @@ class KQueryWorld:
         for _ in range(rng.randint(3, 12)):
             self._grow()
         self.conditions = [self.condition() for _ in range(10)]
+        if rng.random() < 0.5:
+            self.conditions[5:] = self._small_inputs()
+
+    def _small_inputs(self):
+        """Bounds on two input bytes and on a function of both, which is where the shortcuts act."""
+        rng = self.rng
+        pair = [self.read(self.const(32, index), self.inputs[0]) for index in (0, 1)]
+        both = self.form(rng.choice(["Add", "Add", "Sub", "Mul", "Or"]), 8, *pair)
+        bounds = [self.form("Ult", 1, byte, self.const(8, rng.randint(2, 20))) for byte in pair * 2]
+        tests = [
+            self.form(name, 1, both, self.const(8, rng.randint(0, 60)))
+            for name in ("Ult", "Ule", "Ugt", "Ne")
+        ]
+        return bounds + tests
 
     def _array(self, name, size, cells):
         contents = "symbolic" if cells is None else f"[{' '.join(map(str, cells))}]"
