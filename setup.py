@@ -28,6 +28,10 @@ HOT = [
     "parsers/wire/lifting.py",
     "memsight/engine/stages/*.py",
     "memsight/engine/reporting.py",
+    "memsight/engine/session.py",
+    "memsight/engine/supervisor.py",
+    "memsight/engine/worker.py",
+    "memsight/commands/display.py",
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
 

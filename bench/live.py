@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -129,7 +130,8 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     if not arguments.seconds > 0:
         parser.error("--seconds must be positive")
-    with tempfile.TemporaryDirectory() as folder:
+    # In memory where that is possible: writing thousands of tests to a disk would drown the difference.
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as folder:
         lab = Lab(Path(folder), arguments.memsight)
         facts = machine.describe([])
         print(f"{lab.version}; {facts['processor']}; {facts['system']}; Python {facts['Python']}\n")

@@ -36,7 +36,7 @@ def main() -> None:
             [[sys.executable, "-c", "pass"], [*solve, f"{name}/small.kquery"]], 41, folder
         )
         print(f"one small query: {small * 1000:.0f} ms, {small / python:.1f} times `python -c pass`")
-        one, two = medians([[*solve, "--jobs", jobs, *logs] for jobs in "12"], 5, folder)
+        one, two = medians([[*solve, "--jobs", jobs, *logs] for jobs in "12"], 9, folder)
         print(f"--jobs 1: {one:.2f} s; --jobs 2: {two:.2f} s, {one / two:.2f} times faster")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 PHASES = ("parse", "rewrite", "solve", "check")
+_NO_TIME = dict.fromkeys(PHASES, 0.0)
 
 
 class Answer:
@@ -25,7 +26,7 @@ class Answer:
         self.values: list[int] = []
         self.solver = ""
         self.encoding = ""
-        self.seconds: dict[str, float] = dict.fromkeys(PHASES, 0.0)
+        self.seconds: dict[str, float] = _NO_TIME.copy()
         self.stages: dict[str, int] = {}  # how many parts of the query each shortcut, or the solver, settled
         self.statistics: dict[str, Any] | None = None
         self.recorded: str | None = None  # the log's own result, if checking was asked for and it has one

@@ -77,8 +77,8 @@ def run_program(program: str, command: Callable[[list[str]], int], failure: int 
     if sys.stdout is None:
         print(f"{program}: cannot write the output: it is closed", file=sys.stderr)
         os._exit(failure)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # Buffered even under PYTHONUNBUFFERED, which would let a short write to a full disk pass unnoticed.
+    sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
     status = _guard(program, command, failure)
     if status in (failure, PIPE_CLOSED):  # Python would try to flush again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -85,13 +85,14 @@ class Scanner:
 
     def take_gap(self, gap: re.Pattern[str]) -> str:
         """Spaces and whole comments, with at most one header among them."""
+        if self.buffer.startswith(("(", "a"), self.position):  # The usual case needs no pattern.
+            return ""
         match = gap.match(self.buffer, self.position)
         if match is None or match.end() == self.position:
             return ""
         end = match.end()
         first = _HEADER.search(self.buffer, self.position, end)
-        second = _HEADER.search(self.buffer, first.end(), end) if first else None
-        if first and second:
+        if first and self.buffer.find(" Query ", first.end(), end) >= 0:
             end = self.buffer.find("\n", first.end()) + 1
         return self.take(end)[0]
 

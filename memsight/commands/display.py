@@ -32,8 +32,8 @@ def answer_line(answer: Answer) -> str:
     line += f" in {duration(sum(answer.seconds.values()))}"
     for value in answer.values:
         line += f"  value = {value}"
-    for name, value in (answer.model or {}).items():
-        line += f"  {printable(name)} = {_value(value)}"
+    for name, cells in (answer.model or {}).items():
+        line += f"  {printable(name)} = {_value(cells)}"
     if answer.differs:
         return f"{line}  DIFFERS: the log has {answer.recorded}"
     return f"{line}  ({printable(answer.reason)})" if answer.reason else line

@@ -14,10 +14,10 @@ from memsight.options import Options
 from parsers.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
-BATCH = 64  # units in one message
-NAP = 0.001  # seconds in which answers gather: being woken for each would cost both sides more
+BATCH = 128  # units in one message
+NAP = 0.003  # seconds in which answers gather: being woken for each would cost both sides more
 LONGEST_RUN = 2000  # Neighbours share most of their terms, so a worker takes them together.
-AHEAD = 384, 4 << 20  # units and characters read before their answers are out, for one worker
+AHEAD = 768, 4 << 20  # units and characters read before their answers are out, for one worker
 AHEAD_EACH = 6000, 24 << 20  # and for each of several, which need whole runs to choose from
 HEARTBEAT = 200  # milliseconds
 GRACE = 5.0  # seconds past its deadline after which a worker has evidently lost its own alarm

@@ -53,14 +53,13 @@ class KQuerySplitter(Scanner):
 
     def _query_end(self) -> int:
         buffer, start = self.buffer, self.position
-        margin = _MARGIN.search(buffer, start)
-        if (
-            margin is not None and not self._scope.odd_names
-        ):  # KLEE indents all but the first line of a query.
-            text = buffer[start : margin.start()]
-            whole = text.endswith(")") and text.count("(") == text.count(")")
-            if whole and "#" not in text and text.count("query") == 1:
-                return margin.start()
+        end = self._likely_end()
+        if end > start and not self._scope.odd_names:
+            text = buffer[start:end]
+            # Searching for one character is many times faster than for a word.
+            alone = "#" not in text and (text.find("y", 6) < 0 or text.count("query") == 1)
+            if alone and text.endswith(")") and text.count("(") == text.count(")"):
+                return end
         depth = 1
         for token in self._scan(start + 1, "|[()]"):
             if token.group(1):
@@ -69,6 +68,13 @@ class KQuerySplitter(Scanner):
             if not depth:
                 return self._with_overhang(token.end())
         return len(buffer) if self.final else -1
+
+    def _likely_end(self) -> int:
+        """In a log, comments follow a query. Elsewhere, KLEE indents all but its first line."""
+        if self.is_log and (comment := self.buffer.find("#", self.position)) > 0:
+            return comment - 1
+        margin = _MARGIN.search(self.buffer, self.position)
+        return margin.start() if margin else -1
 
     def _with_overhang(self, end: int) -> int:
         """A query that a stray parenthesis closed early goes on to the next statement."""
@@ -135,7 +141,7 @@ class KQuerySplitter(Scanner):
         end = buffer.find("\n", start)
         line = buffer[start:end] if 0 <= end <= start + self.limits.max_size else ""
         if self._scope.declare_line(line):
-            self.take(end)
+            self.take(end + 1)
             return True
         named = NAME.match(buffer, start)
         after = named.end() if named else start + 1

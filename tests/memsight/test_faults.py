@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -197,6 +198,19 @@ def test_a_full_disk_is_an_error(command, copies):
         2,
         "memsight: cannot write the output: No space left on device\n",
     )
+
+
+def test_a_write_that_only_partly_fits_is_an_error_even_unbuffered(tmp_path):
+    with open(tmp_path / "out", "w") as out:
+        done = subprocess.run(
+            [*MEMSIGHT, "rewrite"],
+            input=(A + EASY).encode(),
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
+        )
+    assert done.returncode == 2 and b"cannot write the output" in done.stderr
 
 
 def test_a_closed_pipe_is_quiet(tmp_path):
