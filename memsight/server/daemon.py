@@ -1,4 +1,4 @@
-"""Accepts clients and gives each a process. It never reads from a client, so none can stall it."""
+"""Accepts clients and gives each a process. It never waits for a client, so none can stall it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import suppress
 
 from memsight.options import Options
-from memsight.server import handler, protocol
+from memsight.server import handler, protocol, sockets
 
 MAX_CLIENTS = 32
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -41,7 +41,7 @@ class _Client:
                 kill(self.pid, signal.SIGKILL)
         os.close(self._lifeline)
         os.waitpid(self.pid, 0)
-        self.connection.close()
+        sockets.hang_up(self.connection)
 
 
 class Daemon:
@@ -106,4 +106,4 @@ class Daemon:
 
     def _close_refused(self, keep: int) -> None:
         while len(self._refused) > keep:
-            self._refused.popleft().close()
+            sockets.hang_up(self._refused.popleft())

@@ -31,6 +31,15 @@ def connect(path: str) -> socket.socket:
     return connection
 
 
+def hang_up(connection: socket.socket) -> None:
+    """Closing on unread input would reset the connection, and the peer would see an error for its end."""
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)  # No more can arrive, so the loop is short.
+        while connection.recv(1 << 16, socket.MSG_DONTWAIT):
+            pass
+    connection.close()
+
+
 class Listener:
     """A listening socket that only its owner can open. Closing removes its file."""
 

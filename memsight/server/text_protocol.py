@@ -33,7 +33,7 @@ def converse(connection: socket.socket, start: bytes, options: Options) -> None:
                 sink.flush()
         except MemSightError as error:
             sink.write(json.dumps({"error": str(error)}) + "\n")
-    # Closing on unread input would reset the connection, and the client might never see why.
+    # A client that is still sending would meet a broken pipe, and might never read why.
     connection.shutdown(socket.SHUT_WR)
     while connection.recv(decoding.CHUNK):
         pass

@@ -23,6 +23,8 @@ from serving import (
     until,
 )
 
+from memsight.server.daemon import LINGERING
+
 SMTLIB = "(declare-const x (_ BitVec 8))(assert (= (bvadd x #x01) #x03))(check-sat)(get-value (x))\n"
 HARD = (
     "array f[8] : w32 -> w8 = symbolic\n"
@@ -115,6 +117,27 @@ def test_rubbish_gets_an_error_and_harms_nobody(server, data, cause):
     record = server.ask(data)[0]
     assert cause in record.get("error", record.get("reason"))
     assert is_well(server)
+
+
+def test_input_that_was_never_read_does_not_reset_the_connection():
+    with serving() as server, server.connect() as client:
+        client.sendall(b"memsight/2 {}\n")
+        reply = client.makefile("rb").read()
+        (handler,) = children(server.pid)
+        os.kill(handler, signal.SIGSTOP)
+        client.sendall(easy().encode())
+        client.shutdown(socket.SHUT_WR)
+        until(lambda: not children(server.pid))
+        assert is_well(server)  # By now the daemon has closed the first connection.
+        assert b"version" in reply and client.recv(1) == b""
+
+
+def test_a_refused_client_is_not_reset_when_later_ones_push_it_out():
+    with serving("--max-clients", "1") as server, server.connect(), server.connect() as refused:
+        refused.sendall(easy().encode())
+        for _ in range(LINGERING + 1):
+            server.ask("")
+        assert "--max-clients" in finish(refused)[0]["error"]
 
 
 def test_stalled_clients_harm_nobody(server):
