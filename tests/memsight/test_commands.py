@@ -158,6 +158,8 @@ def test_solvers_run_the_rewritten_stream(command, encoding):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_kleaver_runs_the_rewritten_kquery(tmp_path, encoding):
     kleaver = [program("kleaver"), "--use-forked-solver=false"]
+    if encoding == "arrays":  # That stage asserts that no model needs a cell past an array's end.
+        kleaver.append("--use-independent-solver=false")
     text = run("rewrite", "--to", "kquery", "--encoding", encoding, stdin=EVERYTHING).stdout
     lines = subprocess.run(
         kleaver, input=text, capture_output=True, text=True, cwd=tmp_path
