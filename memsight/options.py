@@ -9,7 +9,7 @@ from parsers.limits import Limits
 from rewriter.errors import UsageError
 
 ENCODINGS = ("auto", "tree", "chain", "arrays")
-SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "guess")
+SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "repair")
 _DEFAULT = Limits()
 
 

@@ -57,11 +57,12 @@ class ByteFunctions:
     def __init__(self) -> None:
         self._lanes: list[dict[Term, list[int]]] = [{} for _ in range(9)]  # by the input's width
         self._domains: dict[Term, int] = {}
+        self._members: dict[int, list[int]] = {}
         self._ranges: dict[tuple[Term, int], Range] = {}
 
     def size(self) -> int:
         """In terms that would take as much memory."""
-        return 8 * sum([len(known) for known in self._lanes]) + len(self._ranges)
+        return 8 * sum([len(known) for known in self._lanes]) + 4 * len(self._members) + len(self._ranges)
 
     def values(self, term: Term) -> list[int]:
         leaf = term.leaf
@@ -118,6 +119,11 @@ class ByteFunctions:
             facts = self._ranges[term, domain] = ranges.spanning(term.width, kept)
         return facts
 
-
-def members(domain: int) -> list[int]:
-    return list(compress(range(256), domain.to_bytes(256, "little")))
+    def members(self, leaf: Term, domain: int) -> list[int]:
+        """The values in a domain, in ascending order; -1 stands for every value."""
+        if domain < 0:
+            return self.values(leaf)
+        found = self._members.get(domain)
+        if found is None:
+            found = self._members[domain] = list(compress(range(256), domain.to_bytes(256, "little")))
+        return found
