@@ -23,13 +23,18 @@ def main() -> None:
     parser.add_argument("logs", nargs="+", metavar="LOG")
     parser.add_argument("--solver", default="auto")
     parser.add_argument("--alone", action="store_true", help="switch each on alone, not off alone")
+    parser.add_argument("--repeat", type=int, default=1, help="take each log's best of so many turns")
     arguments = parser.parse_args()
     choices = ["all", *(name if arguments.alone else f"no-{name}" for name in SHORTCUTS), "none"]
     calls: Counter[str] = Counter()
     seconds = dict.fromkeys(choices, 0.0)
     for path in arguments.logs:
+        turns = [
+            {choice: cost(path, arguments.solver, choice) for choice in choices}
+            for _ in range(arguments.repeat)
+        ]
         for choice in choices:
-            time, count = cost(path, arguments.solver, choice)
+            time, count = min(turn[choice] for turn in turns)
             seconds[choice] += time
             calls[choice] += count
     print("| `--shortcuts` | Solver calls | Seconds | ÷ `all` |\n|---|--:|--:|--:|")

@@ -9,7 +9,7 @@ from random_queries import random_log
 from memsight.engine.workspace import Workspace
 from parsers.limits import Limits
 from rewriter import ops
-from rewriter.circuit import Circuit
+from rewriter.circuit import MOST_NODES, Circuit
 from rewriter.evaluate import Evaluator
 from rewriter.inversion import Inverter
 
@@ -75,3 +75,11 @@ def test_repair_goes_on_from_the_model_of_the_path_so_far():
     paths = [product, f"{product} (Eq 7654321 (Add w32 {low} {Y}))"]
     found = answers(ARRAYS + "".join(f"(query [{path}] false [] [a])\n" for path in paths))
     assert [answer.stages for answer in found] == [{"solver": 1}, {"repair": 1}]
+
+
+def test_a_query_too_large_to_repair_is_still_tried_on_an_earlier_model():
+    path = f"(Eq 123456 {X})"
+    bounds = " ".join(f"(Ult {bound} {X})" for bound in range(MOST_NODES))
+    found = answers(f"{ARRAYS}(query [{path}] false [] [a])\n(query [{path} {bounds}] false [] [a])\n")
+    assert found[1].stages["repair"] == 1 and "solver" not in found[1].stages
+    assert found[1].model == found[0].model

@@ -6,7 +6,7 @@ from typing import Final
 
 from memsight.engine.stages.base import Stage, Tally
 from rewriter.circuit import Circuit
-from rewriter.evaluate import Model
+from rewriter.evaluate import Evaluator, Model
 from rewriter.inversion import Inverter
 from rewriter.pipeline import Rewriter
 from rewriter.terms import Term
@@ -42,9 +42,10 @@ class Repair(Stage):
         return model
 
     def _search(self, conjuncts: list[Term]) -> Model | None:
-        circuit = self._circuit
-        if not circuit.load(conjuncts, self._start(conjuncts)):
-            return None
+        circuit, start = self._circuit, self._start(conjuncts)
+        if not circuit.load(conjuncts, start):
+            reuse = _Reuse(start)  # Too large to search, but one evaluation is cheap beside solving it.
+            return reuse.model if reuse.satisfies(conjuncts[::-1]) else None
         broken = circuit.broken()
         for _ in range(self._moves):
             if not broken:
@@ -71,3 +72,15 @@ class Repair(Stage):
 
     def size(self) -> int:
         return self._circuit.size() + self._cells // 8
+
+
+class _Reuse(Evaluator):
+    """Its model gets only what it reads: the rest of `earlier` may belong to another part of the query."""
+
+    def __init__(self, earlier: Model) -> None:
+        super().__init__({})
+        self._earlier = earlier
+
+    def input(self, term: Term, index: int) -> int:
+        value = self.model[term, index] = self._earlier.get((term, index), 0)
+        return value
