@@ -80,6 +80,7 @@ def test_repair_goes_on_from_the_model_of_the_path_so_far():
 def test_a_query_too_large_to_repair_is_still_tried_on_an_earlier_model():
     path = f"(Eq 123456 {X})"
     bounds = " ".join(f"(Ult {bound} {X})" for bound in range(MOST_NODES))
-    found = answers(f"{ARRAYS}(query [{path}] false [] [a])\n(query [{path} {bounds}] false [] [a])\n")
-    assert found[1].stages["repair"] == 1 and "solver" not in found[1].stages
+    log = f"{ARRAYS}(query [{path}] false [] [a])\n(query [{path} {bounds}] false [] [a])\n"
+    found = answers(log, shortcuts="repair")
+    assert found[1].stages == {"repair": 1}
     assert found[1].model == found[0].model
