@@ -36,13 +36,13 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/dev: setup.cfg | .venv/installed
-	$(PIP) install "$$(ls dist/*.whl)[dev,bench,dask]"
+	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,bench,dask]"
 	@touch $@
 
-# First the source as it is, then the installed wheel.
+# First the installed wheel, then the source of its compiled modules as plain Python.
 test: install dev
-	PYTHONPATH="$(CURDIR)" $(PYTEST)
-	$(PYTEST) $(COMPILED_TESTS)
+	$(PYTEST)
+	PYTHONPATH="$(CURDIR)" $(PYTEST) $(COMPILED_TESTS)
 
 lint: dev
 	$(BIN)/ruff check .

@@ -22,22 +22,28 @@ def report(requests: list[Request], evaluator: Evaluator) -> dict[str, Any]:
             continue
         value = evaluator.value(term)
         if not term.domain:
-            shown[request.name] = bool(value) if request.boolean else value
+            shown[request.name] = _typed(value, request)
             continue
         cells = shown[request.name] = arrays.setdefault(request.name, {})
         if request.indices is None:
             indices = sorted(evaluator.known_indices(term))
             if default := evaluator.read(term, DEFAULT):
-                cells["default"] = bool(default) if request.boolean else default
+                cells["default"] = _typed(default, request)
         else:
             indices = [evaluator.value(index) for index in request.indices]
         for index in indices:
-            value = evaluator.read(term, index)
-            cells[index] = bool(value) if request.boolean else value
+            cells[index] = _typed(evaluator.read(term, index), request)
     for name, cells in arrays.items():
         if all(index in cells for index in range(len(cells))):
             shown[name] = [cells[index] for index in range(len(cells))]
     return shown
+
+
+def _typed(value: int, request: Request) -> object:
+    # Not a conditional expression: its type would be int, and mypyc would turn True into 1.
+    if request.boolean:
+        return value != 0
+    return value
 
 
 def _whole(array: Term, evaluator: Evaluator) -> list[int]:

@@ -68,6 +68,14 @@ def test_models_are_lists_objects_numbers_and_booleans():
     assert whole["p"] is asked["p"] is True
 
 
+def test_the_cells_of_a_boolean_array_are_booleans():
+    sort = "(Array (_ BitVec 8) Bool)"
+    script = f"""(declare-const f {sort})(assert (= f (store ((as const {sort}) true) #x05 false)))
+    (check-sat)(get-model)"""
+    cells = answers(script)[0].model["f"]
+    assert cells[5] is False and cells["default"] is True
+
+
 def test_a_model_of_an_array_equality_has_its_default():
     (answer,) = answers(
         f"(declare-fun a () {BYTES})(assert (= a ((as const {BYTES}) #x05)))(check-sat)(get-model)"

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from harness import ROUNDS, answers, units
-from random_queries import random_log
+from random_queries import KQueryWorld
 
 from memsight.engine.workspace import Workspace
 from parsers.limits import Limits
@@ -20,7 +20,8 @@ def test_a_circuit_agrees_with_evaluation_through_changes_and_undos(encoding, se
     rng, inverter, workspace = random.Random(seed), Inverter(), Workspace(encoding, Limits())
     circuit = Circuit(workspace.rewriter.functions)
     moves = 0
-    for unit in units(random_log("kquery", seed, 3)):
+    worlds = [KQueryWorld(rng) for _ in range(3)]
+    for unit in units("".join(world.query()[0] for world in worlds for _ in range(8))):
         conjuncts = workspace.rewriter.prepare(workspace.read(unit).assertions(workspace.terms))
         if not conjuncts or conjuncts[0].op == ops.CONST or not circuit.load(conjuncts, {}):
             continue
