@@ -7,7 +7,7 @@ from typing import Final
 from rewriter import evaluate, ops
 from rewriter.evaluate import Model, input_key
 from rewriter.lanes import ByteFunctions
-from rewriter.terms import Term
+from rewriter.terms import Term, is_cell
 
 MOST_NODES: Final = 3000
 WIDEST: Final = 256  # bits
@@ -112,8 +112,7 @@ class Circuit:
 
     def _connect(self, node: Node) -> None:
         term = node.term
-        is_cell = term.op == ops.SELECT and term.args[0].op == ops.ARRAY and term.args[1].op == ops.CONST
-        if is_cell or term.op == ops.VAR:
+        if is_cell(term) or term.op == ops.VAR:
             node.key = input_key(term)
         elif term.leaf is not None:
             node.args, node.table = [self._node(term.leaf)], self._functions.values(term)

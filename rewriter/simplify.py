@@ -7,7 +7,7 @@ from typing import Final
 
 from rewriter import evaluate, ops, ranges
 from rewriter.ranges import Range
-from rewriter.terms import Maker, Term, Terms, split_conjunction
+from rewriter.terms import Maker, Term, Terms, is_cell, split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
 SUPPORT_BITS: Final = 1024
@@ -120,11 +120,11 @@ class Simplifier(Maker):
 
     def _note_inputs(self, term: Term) -> None:
         op, args = term.op, term.args
-        is_cell = op == ops.SELECT and args[0].op == ops.ARRAY and args[1].op == ops.CONST
-        if is_cell or not args:
+        cell = is_cell(term)
+        if cell or not args:
             bit = term.support = 1 << self._inputs % SUPPORT_BITS
             self._inputs += 1
-            if is_cell:
+            if cell:
                 self._cells[args[0].support] = self._cells.get(args[0].support, 0) | bit
                 self._arrays |= args[0].support
             if term.width <= 8 and not term.domain:

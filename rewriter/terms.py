@@ -165,6 +165,11 @@ class Terms(Maker):
         return self.make(ops.TABLE, base.width, (base,), self.number(cells)) if cells else base
 
 
+def is_cell(term: Term) -> bool:
+    """A base array's cell at a constant index, which is an input as a variable is."""
+    return term.op == ops.SELECT and term.args[0].op == ops.ARRAY and term.args[1].op == ops.CONST
+
+
 def pack(width: int, values: Iterable[int]) -> Cells:
     return bytes(values) if width <= 8 else tuple(values)
 
