@@ -5,8 +5,8 @@ PYTEST := $(BIN)/pytest -q -n auto
 PACKAGES := rewriter parsers backends memsight kleaver_compat bench
 SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*')
 # The tests of the modules that a wheel has compiled.
-COMPILED_TESTS := tests/rewriter tests/parsers tests/memsight/test_real_logs.py \
-	tests/memsight/test_random_queries.py::test_every_encoding_and_solver_agrees_with_arrays
+COMPILED_TESTS := tests/rewriter tests/parsers tests/memsight/engine/test_real_logs.py \
+	tests/memsight/engine/test_random_queries.py::test_every_encoding_and_solver_agrees_with_arrays
 CORPUS ?= ../shared/corpus
 WHOLE := $(BIN)/memsight bench --whole-process --repeat 1
 ROUNDS ?= 50
@@ -51,8 +51,8 @@ lint: dev
 	$(BIN)/mypy
 
 fuzz: install dev
-	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/test_random_queries.py tests/parsers/test_fuzz_readers.py \
-		tests/rewriter/test_rules.py tests/rewriter/test_circuit.py
+	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine/test_random_queries.py tests/parsers/test_fuzz_readers.py \
+		tests/rewriter/simplify/test_rules.py tests/memsight/engine/search/test_circuit.py
 
 # Beside tuned kleaver where that is installed, and beside arrays always. The baselines take minutes.
 benchmark: install

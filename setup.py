@@ -14,11 +14,10 @@ from setuptools.command.build_ext import build_ext
 
 MODE = os.environ.get("MEMSIGHT_BUILD", "")
 HOT = [
-    "rewriter/*.py",
-    "rewriter/rules/*.py",
-    "parsers/names.py",
-    "parsers/limits.py",
-    "parsers/scanner.py",
+    "rewriter/**/*.py",
+    "parsers/text/names.py",
+    "parsers/text/limits.py",
+    "parsers/text/scanner.py",
     "parsers/*/builder.py",
     "parsers/*/fast.py",
     "parsers/*/splitter.py",
@@ -26,11 +25,12 @@ HOT = [
     "parsers/smtlib/scanner.py",
     "parsers/smtlib/scope.py",
     "parsers/wire/lifting.py",
+    "memsight/engine/search/*.py",
     "memsight/engine/stages/*.py",
     "memsight/engine/reporting.py",
     "memsight/engine/session.py",
-    "memsight/engine/supervisor.py",
-    "memsight/engine/worker.py",
+    "memsight/workers/supervisor.py",
+    "memsight/workers/worker.py",
     "memsight/commands/display.py",
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
@@ -50,7 +50,7 @@ def extensions():
     if not shutil.which(compiler):
         give_up(f"{compiler} was not found")
         return []
-    paths = [path for pattern in HOT for path in sorted(glob(pattern))]
+    paths = [path for pattern in HOT for path in sorted(glob(pattern, recursive=True))]
     paths = [path for path in paths if not path.endswith(SUBCLASSED_ELSEWHERE)]
     try:
         from mypyc.build import mypycify

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from rewriter import ops
-from rewriter.target import Target
-from rewriter.terms import Term
-from rewriter.translate import Translator
+from rewriter.encode.target import Target
+from rewriter.encode.translate import Translator
+from rewriter.terms import ops
+from rewriter.terms.term import Term
+
+FAST_EXTRA = "install the `fast` extra: pip install '.[fast]' in the project's folder"
 
 
 class Backend(Target):
     """Keeps the solver's terms between queries. It may abort or hang, so users reach it through a worker."""
 
-    def __init__(self) -> None:
+    how_to_get = ""
+    # How a table that stays an array is given to it, as KLEE gives it: "equalities" or "stores".
+    tables = "equalities"
+
+    def __init__(self, location: str) -> None:
         self.translator = Translator(self)
+
+    @staticmethod
+    def locate(solver: str) -> str | None:
+        """What to make it with, or None if it is not installed. It loads nothing."""
+        raise NotImplementedError
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         """Whether the encoded conjuncts are satisfiable. Raises UndecidedError if the solver gives up."""

@@ -2,40 +2,49 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-import bitwuzla
-from bitwuzla import Kind
-
-from backends.base import Backend
-from rewriter import ops
+from backends.base import FAST_EXTRA, Backend
 from rewriter.errors import UndecidedError
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 _LOGIC = {
-    ops.NOT: Kind.NOT, ops.AND: Kind.AND, ops.OR: Kind.OR, ops.XOR: Kind.XOR, ops.EQ: Kind.EQUAL,
-    ops.ITE: Kind.ITE,
+    ops.NOT: "NOT", ops.AND: "AND", ops.OR: "OR", ops.XOR: "XOR", ops.EQ: "EQUAL",
+    ops.ITE: "ITE",
 }  # fmt: skip
 _OPERATORS = {
-    ops.NOT: Kind.BV_NOT, ops.AND: Kind.BV_AND, ops.OR: Kind.BV_OR, ops.XOR: Kind.BV_XOR,
-    ops.ADD: Kind.BV_ADD,
-    ops.SUB: Kind.BV_SUB, ops.MUL: Kind.BV_MUL, ops.UDIV: Kind.BV_UDIV, ops.UREM: Kind.BV_UREM,
-    ops.SDIV: Kind.BV_SDIV, ops.SREM: Kind.BV_SREM, ops.SHL: Kind.BV_SHL, ops.LSHR: Kind.BV_SHR,
-    ops.ASHR: Kind.BV_ASHR, ops.CONCAT: Kind.BV_CONCAT, ops.EQ: Kind.EQUAL, ops.ULT: Kind.BV_ULT,
-    ops.ULE: Kind.BV_ULE, ops.SLT: Kind.BV_SLT, ops.SLE: Kind.BV_SLE, ops.ITE: Kind.ITE,
-    ops.SELECT: Kind.ARRAY_SELECT, ops.STORE: Kind.ARRAY_STORE, ops.ZEXT: Kind.BV_ZERO_EXTEND,
-    ops.SEXT: Kind.BV_SIGN_EXTEND,
+    ops.NOT: "BV_NOT", ops.AND: "BV_AND", ops.OR: "BV_OR", ops.XOR: "BV_XOR",
+    ops.ADD: "BV_ADD",
+    ops.SUB: "BV_SUB", ops.MUL: "BV_MUL", ops.UDIV: "BV_UDIV", ops.UREM: "BV_UREM",
+    ops.SDIV: "BV_SDIV", ops.SREM: "BV_SREM", ops.SHL: "BV_SHL", ops.LSHR: "BV_SHR",
+    ops.ASHR: "BV_ASHR", ops.CONCAT: "BV_CONCAT", ops.EQ: "EQUAL", ops.ULT: "BV_ULT",
+    ops.ULE: "BV_ULE", ops.SLT: "BV_SLT", ops.SLE: "BV_SLE", ops.ITE: "ITE",
+    ops.SELECT: "ARRAY_SELECT", ops.STORE: "ARRAY_STORE", ops.ZEXT: "BV_ZERO_EXTEND",
+    ops.SEXT: "BV_SIGN_EXTEND", ops.EXTRACT: "BV_EXTRACT",
 }  # fmt: skip
 
 
 class Bitwuzla(Backend):
-    def __init__(self) -> None:
-        super().__init__()
-        self._manager = bitwuzla.TermManager()
-        self._options = bitwuzla.Options()
-        self._options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    how_to_get = FAST_EXTRA
+
+    @staticmethod
+    def locate(solver: str) -> str | None:
+        spec = find_spec("bitwuzla")
+        return spec.origin if spec else None
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._api = import_module("bitwuzla")
+        self._logic = {op: self._api.Kind[name] for op, name in _LOGIC.items()}
+        self._operators = {op: self._api.Kind[name] for op, name in _OPERATORS.items()}
+        self._manager = self._api.TermManager()
+        self._options = self._api.Options()
+        self._options.set(self._api.Option.PRODUCE_MODELS, True)
         # Abstracting wide products costs many rounds on the overflow checks that KLEE's queries are full of.
-        self._options.set(bitwuzla.Option.ABSTRACTION, False)
+        self._options.set(self._api.Option.ABSTRACTION, False)
         self._solver: Any = None
 
     def constant(self, width: int, value: int) -> Any:
@@ -46,34 +55,34 @@ class Bitwuzla(Backend):
 
     def declare(self, term: Term) -> Any:
         sort = self._manager.mk_bv_sort(term.width)
-        if term.domain:
-            sort = self._manager.mk_array_sort(self._manager.mk_bv_sort(term.domain), sort)
+        if term.index_width:
+            sort = self._manager.mk_array_sort(self._manager.mk_bv_sort(term.index_width), sort)
         return self._manager.mk_const(sort)
 
     def logic(self, op: int, args: list[Any]) -> Any:
-        return self._manager.mk_term(_LOGIC[op], args)
+        return self._manager.mk_term(self._logic[op], args)
 
     def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
         if op == ops.EXTRACT:
-            return self._manager.mk_term(Kind.BV_EXTRACT, args, [offset + width - 1, offset])
+            return self._manager.mk_term(self._operators[op], args, [offset + width - 1, offset])
         return self._manager.mk_term(
-            _OPERATORS[op], args, [width - inner] if op in (ops.ZEXT, ops.SEXT) else []
+            self._operators[op], args, [width - inner] if op in (ops.ZEXT, ops.SEXT) else []
         )
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
-        self._solver = bitwuzla.Bitwuzla(self._manager, self._options)
+        self._solver = self._api.Bitwuzla(self._manager, self._options)
         for conjunct in conjuncts:
             self._solver.assert_formula(self.translator.formula(conjunct))
         result = self._solver.check_sat()
-        if result == bitwuzla.Result.UNKNOWN:
+        if result == self._api.Result.UNKNOWN:
             raise UndecidedError("Bitwuzla gave up")
-        return bool(result == bitwuzla.Result.SAT)
+        return bool(result == self._api.Result.SAT)
 
     def read(self, term: Term) -> int:
         return int(self._solver.get_value(self.translator.vector(term)).value(2), 2)
 
     def version(self) -> str:
-        return str(bitwuzla.version())
+        return str(self._api.version())
 
     def close(self) -> None:
         self._solver = None

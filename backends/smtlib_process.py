@@ -5,23 +5,37 @@ from __future__ import annotations
 import os
 import re
 import select
+import shlex
+import shutil
 import subprocess
 
 from backends.base import Backend
 from parsers.smtlib.printer import Script, literal
-from rewriter import ops
-from rewriter.errors import UndecidedError
-from rewriter.terms import Term
+from rewriter.errors import SolverMissingError, UndecidedError
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 _VALUE = re.compile(r"(?:#x([0-9a-fA-F]+)|#b([01]+)|\(\s*_\s+bv(\d+)\s+\d+\s*\))\s*\)\s*\)\s*\Z")
+
+
+def command_words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise SolverMissingError(f"cannot read the solver's command line {command!r}: {error}") from None
 
 
 class SmtlibProcess(Backend):
     """One process for each query: solvers differ too much in `reset` and `push` to rely on either."""
 
-    def __init__(self, command: list[str]) -> None:
-        super().__init__()
-        self._command = command
+    @staticmethod
+    def locate(solver: str) -> str | None:
+        words = command_words(solver)
+        return solver if words and shutil.which(words[0]) else None
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._command = command_words(location)
         self._process: subprocess.Popen[bytes] | None = None
         self._script = Script([])
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 from typing import Any
 
+from backends import search_path
 from backends.base import Backend
 from backends.native import Library
-from rewriter import ops
+from backends.stp_location import find_libstp
 from rewriter.errors import UndecidedError
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 _LOGIC = {ops.NOT: "not", ops.AND: "and", ops.OR: "or", ops.XOR: "xor", ops.EQ: "iff", ops.ITE: "ite"}
 _PLAIN = {
@@ -29,9 +32,20 @@ _INVALID, _VALID = 0, 1
 class Stp(Backend):
     """STP has global state: a process may have one of these open at a time."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__()
-        self._library = Library(path)
+    how_to_get = (
+        "build it as https://github.com/stp/stp describes, then put `stp` or `klee` on the PATH "
+        "or set MEMSIGHT_LIBSTP to libstp.so"
+    )
+    tables = "stores"
+
+    @staticmethod
+    def locate(solver: str) -> str | None:
+        given = os.environ.get("MEMSIGHT_LIBSTP")
+        return search_path.existing(given) if given else find_libstp()
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._library = Library(location)
         self._checker = self._library.function("vc_createValidityChecker", "p")()
         bind = self._bind
         self._logic = {op: bind(f"{n}Expr", "p" + "p" * _ARITY.get(op, 2)) for op, n in _LOGIC.items()}
@@ -71,8 +85,10 @@ class Stp(Backend):
 
     def declare(self, term: Term) -> Any:
         sort = self._own(self._vector_type(term.width))
-        if term.domain:
-            sort = self._own(self._bind("arrayType", "ppp")(self._own(self._vector_type(term.domain)), sort))
+        if term.index_width:
+            sort = self._own(
+                self._bind("arrayType", "ppp")(self._own(self._vector_type(term.index_width)), sort)
+            )
         return self._own(self._variable(b"v%d" % term.id, sort))
 
     def logic(self, op: int, args: list[Any]) -> Any:

@@ -6,11 +6,12 @@ import ctypes
 from functools import partial
 from typing import Any
 
+from backends import search_path
 from backends.base import Backend
 from backends.native import Library
-from rewriter import ops
 from rewriter.errors import UndecidedError
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 _OPERATORS = {
     ops.NOT: "bvnot", ops.AND: "bvand", ops.OR: "bvor", ops.XOR: "bvxor", ops.ADD: "bvadd", ops.SUB: "bvsub",
@@ -25,9 +26,15 @@ _Pair = ctypes.c_void_p * 2
 
 
 class Z3(Backend):
-    def __init__(self, path: str) -> None:
-        super().__init__()
-        self._library = Library(path, "Z3_")
+    how_to_get = "pip install z3-solver"
+
+    @staticmethod
+    def locate(solver: str) -> str | None:
+        return search_path.in_package("z3", "libz3")
+
+    def __init__(self, location: str) -> None:
+        super().__init__(location)
+        self._library = Library(location, "Z3_")
         config = self._library.function("mk_config", "p")()
         # In a context without reference counts, terms live until it is deleted.
         self._context = self._library.function("mk_context", "pp")(config)
@@ -65,7 +72,7 @@ class Z3(Backend):
     def constant(self, width: int, value: int) -> Any:
         if width <= 64:
             return self._call("mk_unsigned_int64", "pqp", value, self._sort(width))
-        bits = (ctypes.c_bool * width)(*[bool(value >> place & 1) for place in range(width)])
+        bits = (ctypes.c_bool * width)(*[bool((value >> place) & 1) for place in range(width)])
         return self._call("mk_bv_numeral", "pup", width, bits)
 
     def truth(self, value: bool) -> Any:
@@ -73,8 +80,8 @@ class Z3(Backend):
 
     def declare(self, term: Term) -> Any:
         sort = self._sort(term.width)
-        if term.domain:
-            sort = self._call("mk_array_sort", "ppp", self._sort(term.domain), sort)
+        if term.index_width:
+            sort = self._call("mk_array_sort", "ppp", self._sort(term.index_width), sort)
         self._symbols += 1
         return self._call("mk_const", "ppp", self._call("mk_int_symbol", "pi", self._symbols), sort)
 

@@ -13,7 +13,7 @@ from typing import Any, Final
 
 from memsight.angr_plugin import use
 
-PROGRAMS: Final = Path(__file__).with_name("programs")
+PROGRAMS: Final = Path(__file__).parent / "programs" / "angr"
 DEPTH: Final = 2000  # In basic blocks; every program ends sooner.
 
 

@@ -11,8 +11,10 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Final
 
-from bench import klee_proof, klee_scale, machine
-from bench.klee_runs import UNFORKED_MINISAT, Lab
+from bench.campaign import machine
+from bench.klee import growth
+from bench.klee.lab import UNFORKED_MINISAT, Lab
+from bench.klee.proof import prove
 from memsight import UsageError
 from memsight.cli import run_program
 
@@ -78,7 +80,7 @@ def heap(lab: Lab, _: argparse.Namespace) -> None:
         "MemSight": (lab.ours, 4000),
     }
     rows = (
-        [name, *(f"{1000 * klee_scale.query_cost(lab, start, size, queries):.2f}" for size in (0, 1024))]
+        [name, *(f"{1000 * growth.query_cost(lab, start, size, queries):.2f}" for size in (0, 1024))]
         for name, (start, queries) in commands.items()
     )
     _print_table(f"Milliseconds for an easy query with `{LIMIT}`.", ["", "Small heap", "1 GB heap"], rows)
@@ -86,18 +88,14 @@ def heap(lab: Lab, _: argparse.Namespace) -> None:
 
 def memory(lab: Lab, _: argparse.Namespace) -> None:
     queries = 100_000
-    ends = [
-        f"to {queries * (quarter + 1) // klee_scale.QUARTERS:,}" for quarter in range(klee_scale.QUARTERS)
-    ]
-    rows = [
-        [name, *(f"{peak:.0f}" for peak in peaks)] for name, peaks in klee_scale.soak(lab, queries).items()
-    ]
+    ends = [f"to {queries * (quarter + 1) // growth.QUARTERS:,}" for quarter in range(growth.QUARTERS)]
+    rows = [[name, *(f"{peak:.0f}" for peak in peaks)] for name, peaks in growth.soak(lab, queries).items()]
     _print_table("Peak resident megabytes in each quarter of the queries.", ["", *ends], rows)
 
 
 def _proof_rows(lab: Lab) -> Iterator[Row]:
     for program, instructions in (TIMED | dict.fromkeys(("bomb", "merged", "oddnames"), 0)).items():
-        found = klee_proof.prove(lab, lab.compile(program), instructions)
+        found = prove(lab, lab.compile(program), instructions)
         if not found.holds():
             raise UsageError(f"{program}: the run differs from stock KLEE's, or Z3 disputes an answer")
         counts = (

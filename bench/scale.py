@@ -14,8 +14,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-from bench.process import memsight_command
-from parsers import decoding
+from bench.contenders.process import memsight_command
+from parsers.text import decoding
 
 ADDRESS_SPACE = 4 << 30
 

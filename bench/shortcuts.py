@@ -6,7 +6,7 @@ import argparse
 from collections import Counter
 
 import memsight
-from memsight.options import SHORTCUTS
+from memsight.engine.stages import SHORTCUTS
 
 
 def cost(path: str, solver: str, shortcuts: str) -> tuple[float, int]:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.process import time_process
+from bench.contenders.process import time_process
 
 # It needs the solver: no shortcut can tell that a product is never odd.
 QUERY = """array a[4] : w32 -> w8 = symbolic

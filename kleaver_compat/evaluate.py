@@ -15,9 +15,9 @@ from kleaver_compat.source import Source
 from memsight import InputError, UsageError
 from memsight.answer import Answer
 from memsight.commands.display import printable
-from memsight.engine.supervisor import Outcome, Supervisor
 from memsight.options import Options
-from parsers.units import Event, Pause, Unit
+from memsight.workers.supervisor import Outcome, Supervisor
+from parsers.text.units import Event, Pause, Unit
 
 LONGEST_TIMEOUT = 1e8  # seconds
 

@@ -6,7 +6,7 @@ import re
 
 from kleaver_compat.source import Source
 from memsight.answer import Answer
-from parsers.units import Unit
+from parsers.text.units import Unit
 
 _ARRAYS_ONLY = re.compile(r"\[\]\s*\[([\w.\s-]+)\]\)\Z")
 _CONSTANT_END = re.compile(r"\(\s*w[0-9]+[^()]*\)\)\Z")
@@ -34,7 +34,7 @@ def form_of(source: Source, unit: Unit, answer: Answer) -> Form:
 
 
 def _parsed_form(source: Source, unit: Unit) -> Form:
-    from memsight.engine.survey import is_literal
+    from memsight.explain.survey import is_literal
 
     query = source.read(unit)[1]
     arrays = [request.name for request in query.requests]

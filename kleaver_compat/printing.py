@@ -8,7 +8,7 @@ from kleaver_compat.source import Source
 from memsight import InputError
 from parsers.kquery.printer import print_query
 from parsers.smtlib.klee_script import print_script
-from parsers.units import Pause, Unit
+from parsers.text.units import Pause, Unit
 
 
 def print_all(source: Source, action: str) -> int:

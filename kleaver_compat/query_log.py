@@ -15,7 +15,7 @@ from memsight.answer import Answer
 from memsight.commands.display import printable
 from parsers.kquery.printer import print_query
 from parsers.smtlib.klee_script import print_script
-from parsers.units import Unit
+from parsers.text.units import Unit
 
 _LANGUAGES = {"kquery": ("#", print_query), "smt2": (";", print_script)}
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from memsight import InputError, UsageError
 from memsight.commands.display import printable
-from parsers import decoding
-from parsers.limits import Limits
-from parsers.splitting import STDIN, split_chunks
-from parsers.units import Event, Unit
+from parsers.text import decoding
+from parsers.text.limits import Limits
+from parsers.text.splitting import STDIN, split_chunks
+from parsers.text.units import Event, Unit
 
 if TYPE_CHECKING:
     from memsight.engine.workspace import Workspace
-    from rewriter.query import Query
+    from rewriter.terms.query import Query
 
 MOST_ERRORS = 19  # are shown; all are counted
 

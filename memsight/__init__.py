@@ -5,6 +5,8 @@ for answer in memsight.solve("solver-queries.kquery"):
     print(answer.index, answer.result, answer.model)
 """
 
+import sys
+
 from memsight.version import VERSION as __version__
 
 TYPE_CHECKING = False
@@ -38,10 +40,15 @@ __all__ = [
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
+    from memsight.shadowing import refuse_hidden_folders
+
     if name == "angr_plugin":
+        refuse_hidden_folders()
         return import_module("memsight.angr_plugin")
     for home, names in _HOMES.items():
         if name in names:
+            if home not in sys.modules:
+                refuse_hidden_folders()
             return getattr(import_module(home), name)
     raise AttributeError(f"module 'memsight' has no attribute {name!r}")
 

@@ -31,6 +31,16 @@ class Answer:
         self.statistics: dict[str, Any] | None = None
         self.recorded: str | None = None  # the log's own result, if checking was asked for and it has one
 
+    def fields(self) -> tuple[Any, ...]:
+        """What a worker finds out, as plain values that can go down a pipe."""
+        return self.result, self.reason, self.model, self.values, self.seconds, self.stages, self.statistics
+
+    @classmethod
+    def from_fields(cls, fields: tuple[Any, ...]) -> Answer:
+        answer = cls(*fields[:2])
+        answer.model, answer.values, answer.seconds, answer.stages, answer.statistics = fields[2:]
+        return answer
+
     @property
     def value(self) -> int | None:
         """The answer to a value query."""

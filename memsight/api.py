@@ -9,10 +9,10 @@ from typing import Any
 
 from backends import registry
 from memsight.answer import Answer
-from memsight.engine.supervisor import Supervisor
 from memsight.options import Options
-from parsers.splitting import split_files, split_text
-from parsers.units import Event
+from memsight.workers.supervisor import Supervisor
+from parsers.text.splitting import split_files, split_text
+from parsers.text.units import Event
 from rewriter.errors import InputError
 
 Path = str | os.PathLike[str]

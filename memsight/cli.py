@@ -16,7 +16,7 @@ COMMANDS = {
     "solve": ("memsight.commands.solve", "answer every query of KQuery or SMT-LIB files"),
     "rewrite": ("memsight.commands.rewrite", "print the queries with their array reads rewritten"),
     "explain": ("memsight.commands.explain", "show which queries and arrays cost the time"),
-    "bench": ("bench.command", "compare solvers and encodings on your logs"),
+    "bench": ("bench.campaign.command", "compare solvers and encodings on your logs"),
     "serve": ("memsight.commands.serve", "answer queries on a Unix socket"),
     "klee": ("memsight.commands.klee", "run an unpatched KLEE with MemSight as its solver"),
     "solvers": ("memsight.commands.solvers", "list the solvers, and how to get the missing ones"),

@@ -9,9 +9,9 @@ from memsight.api import solve_text
 from memsight.engine.printing import encode
 from memsight.engine.workspace import Workspace
 from memsight.options import Options
-from parsers.pysmt_formulas import FormulaBuilder, script_of
-from parsers.splitting import split_text
-from parsers.units import Unit
+from parsers.smtlib.pysmt_formulas import FormulaBuilder, script_of
+from parsers.text.splitting import split_text
+from parsers.text.units import Unit
 
 
 def solve_formula(formula: Any, **options: Any) -> Answer:

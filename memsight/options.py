@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from parsers.limits import Limits
+from memsight.engine.stages import SHORTCUTS
+from parsers.text.limits import Limits
+from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
-ENCODINGS = ("auto", "tree", "chain", "arrays")
-SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "repair")
 _DEFAULT = Limits()
 
 

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from rewriter import narrowing, ops
-from rewriter.encoder import Encoder
-from rewriter.implicit import Rewritten
-from rewriter.lanes import ByteFunctions
-from rewriter.loads import Loads
-from rewriter.rules import standard_rules
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term, Terms
+from rewriter.analysis import narrowing
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.encode.encoder import Encoder
+from rewriter.encode.encoding import create
+from rewriter.memory.implicit import Rewritten
+from rewriter.memory.loads import Loads
+from rewriter.simplify.rules import standard_rules
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 
 class Rewriter:
     """`tables` says how a table that stays an array is given: as "equalities", "stores" or "whole"."""
 
-    def __init__(self, terms: Terms, encoding: str, tables: str = "equalities") -> None:
+    def __init__(self, terms: TermTable, encoding: str, tables: str = "equalities") -> None:
         self.terms = terms
-        self.encoding = encoding
-        self.loads = Loads(encoding)
+        self.encoding = create(encoding)
+        self.loads = Loads(self.encoding)
         rules = standard_rules()
         rules[ops.SELECT] = [self.loads.eager]
         self.simplifier = Simplifier(terms, rules)
@@ -28,7 +31,7 @@ class Rewriter:
     def prepare(self, assertions: list[Term]) -> list[Term]:
         """Simplified conjuncts with the same models as `assertions`, which must not compare arrays."""
         conjuncts = self.simplifier.conjuncts(assertions)
-        if self.encoding != "arrays":
+        if self.encoding.expands_reads:
             conjuncts = narrowing.narrow(self.simplifier, self.functions, conjuncts)
         for conjunct in conjuncts:
             if conjunct.op == ops.CONST:
@@ -36,4 +39,4 @@ class Rewriter:
         return conjuncts
 
     def encode(self, conjuncts: list[Term]) -> Rewritten:
-        return Rewritten(self.simplifier, self.encoder, conjuncts, self.encoding == "auto")
+        return Rewritten(self.simplifier, self.encoder, conjuncts, self.encoding.limits_implicit_writes)

@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
-from bench.executors import TICK, J, T
+from bench.campaign.executors import TICK, J, T
 from memsight import MemSightError, UsageError
 
 CONNECT_SECONDS = 10

@@ -12,18 +12,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import memsight
-from bench import configuration, logs, machine, report, runner, tables
-from bench.analysis import Analysis
-from bench.campaign import Campaign, new_folder
-from bench.configuration import Configuration
-from bench.executors import Executor, LocalCores
-from bench.logs import Log
-from bench.records import Settings
-from bench.task import interleave
+from bench.campaign import configuration, logs, machine, runner
+from bench.campaign.configuration import Configuration
+from bench.campaign.executors import Executor, LocalCores
+from bench.campaign.folder import Campaign, new_folder
+from bench.campaign.logs import Log
+from bench.campaign.records import Settings
+from bench.campaign.task import interleave
+from bench.report import page, tables
+from bench.report.analysis import Analysis
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
 from memsight.commands.display import printable
-from memsight.engine.survey import Survey
+from memsight.explain.survey import Survey
 from memsight.options import Options
 
 CUTOFF = 60.0
@@ -70,7 +71,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 def _executor(arguments: argparse.Namespace) -> Executor:
     if not arguments.scheduler:
         return LocalCores(arguments.jobs or 1)
-    from bench.cluster import Cluster
+    from bench.campaign.cluster import Cluster
 
     return Cluster(arguments.scheduler)
 
@@ -148,7 +149,7 @@ def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
     _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
     _say_all(failures)
     path = campaign.folder / "report.html"
-    path.write_text(report.render(analysis, campaign.invocations), encoding="utf-8")
+    path.write_text(page.render(analysis, campaign.invocations), encoding="utf-8")
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")
     if analysis.settings.whole_process or (
@@ -159,7 +160,7 @@ def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
     print(
         tables.method(analysis), *([] if disagreements else [tables.verdict(analysis)]), sep="\n", flush=True
     )
-    _say(f"wrote {path} and results.csv" + ("" if report.can_plot() else f". {report.NO_PLOTS}"))
+    _say(f"wrote {path} and results.csv" + ("" if page.can_plot() else f". {page.NO_PLOTS}"))
     return 1 if disagreements else 2 if damaged else 3 if failures else 0
 
 

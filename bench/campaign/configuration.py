@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from memsight import UsageError
 from memsight.commands.display import printable
-from memsight.options import SHORTCUTS, Options
+from memsight.engine.stages import SHORTCUTS
+from memsight.options import Options
 
 MEMSIGHT, KLEAVER, SMTLIB = "memsight", "kleaver", "smtlib"
 

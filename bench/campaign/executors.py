@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from bench.logs import Log
+from bench.campaign.logs import Log
 
 TICK = 0.2  # seconds
 

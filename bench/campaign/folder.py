@@ -11,12 +11,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from bench.logs import Log
-from bench.records import Row, Run, Settings
-from bench.sheet import Sheet
-from bench.task import Task
+from bench.campaign.logs import Log
+from bench.campaign.records import Row, Run, Settings
+from bench.campaign.sheet import Sheet
+from bench.campaign.task import Task
 from memsight import InputError, UsageError
-from memsight.engine.survey import Survey
+from memsight.explain.survey import Survey
 
 FORMAT = 1  # of campaign.json and of the two CSV files
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from memsight.commands.display import printable
-from memsight.engine.survey import Survey, logs_at, survey
+from memsight.explain.survey import Survey, logs_at, survey
 from memsight.options import Options
 
 

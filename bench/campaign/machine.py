@@ -10,9 +10,9 @@ import subprocess
 from pathlib import Path
 
 import memsight
-from bench.configuration import KLEAVER, SMTLIB, Configuration
+from bench.campaign.configuration import KLEAVER, SMTLIB, Configuration
+from bench.contenders.process import memsight_command
 from bench.contenders.smtlib import command_words
-from bench.process import memsight_command
 from memsight.engine import reporting
 
 

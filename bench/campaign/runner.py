@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from bench import contenders, logs
-from bench.campaign import Campaign
-from bench.executors import Executor
-from bench.logs import Log, Reading
-from bench.records import Row, Run
-from bench.task import Task
+from bench import contenders
+from bench.campaign import logs
+from bench.campaign.executors import Executor
+from bench.campaign.folder import Campaign
+from bench.campaign.logs import Log, Reading
+from bench.campaign.records import Row, Run
+from bench.campaign.task import Task
 from memsight.commands.progress import Progress
-from memsight.engine.survey import Survey
+from memsight.explain.survey import Survey
 
 
 def survey_all(campaign: Campaign, executor: Executor, found: list[Log]) -> dict[Log, Survey]:

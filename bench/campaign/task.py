@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bench.configuration import Configuration
-from bench.logs import Log
-from bench.records import RunKey, Settings
-from memsight.engine.survey import Survey
+from bench.campaign.configuration import Configuration
+from bench.campaign.logs import Log
+from bench.campaign.records import RunKey, Settings
+from memsight.explain.survey import Survey
 
 
 @dataclass(frozen=True)

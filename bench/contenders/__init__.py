@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bench.configuration import KLEAVER, SMTLIB
+from bench.campaign.configuration import KLEAVER, SMTLIB
+from bench.campaign.records import Row, Run
+from bench.campaign.task import Task
 from bench.contenders import kleaver, ours, smtlib
-from bench.records import Row, Run
-from bench.task import Task
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:

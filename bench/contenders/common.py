@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.process import Exit
-from bench.records import CUT_OFF, FAILED, FINISHED, TIMEOUT, Row, Run
-from bench.task import Task
-from memsight.engine.survey import plain_text
+from bench.campaign.records import CUT_OFF, FAILED, FINISHED, TIMEOUT, Row, Run
+from bench.campaign.task import Task
+from bench.contenders.process import Exit
+from memsight.explain.survey import plain_text
 
 
 @contextmanager

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.campaign.records import TIMEOUT, Row, Run, Settings
+from bench.campaign.task import Task
 from bench.contenders.common import conclude, unpacked
-from bench.process import time_process
-from bench.records import TIMEOUT, Row, Run, Settings
-from bench.task import Task
+from bench.contenders.process import time_process
 
 TUNING = (
     "--stp-sat-solver=minisat",

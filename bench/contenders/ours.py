@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
+from bench.campaign.records import FINISHED, TIMEOUT, Row, Run
+from bench.campaign.task import Task
 from bench.contenders.common import conclude, unpacked
-from bench.process import memsight_command, time_process
-from bench.records import FINISHED, TIMEOUT, Row, Run
-from bench.task import Task
+from bench.contenders.process import memsight_command, time_process
 from memsight import Solver
 from memsight.answer import PHASES
 from memsight.cli import INTERRUPTED

@@ -8,10 +8,10 @@ import shutil
 import sysconfig
 from collections.abc import Iterator
 
+from bench.campaign.records import Row, Run
+from bench.campaign.task import Task
 from bench.contenders.common import conclude, unpacked
-from bench.process import time_process
-from bench.records import Row, Run
-from bench.task import Task
+from bench.contenders.process import time_process
 from memsight import UsageError
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from bench.klee_runs import Lab
+from bench.klee.lab import Lab
 from memsight import UsageError
 from memsight.live.summary import read_report
 
@@ -28,7 +28,7 @@ def query_cost(lab: Lab, start: list[str], heap_mb: int, queries: int) -> float:
     with closing(sqlite3.connect(lab.output / "run.stats")) as statistics:
         row = statistics.execute("SELECT max(QueryTime), max(SolverQueries), max(MallocUsage) FROM stats")
         microseconds, count, heap = row.fetchone()
-    if heap < heap_mb << 20:
+    if heap < (heap_mb << 20):
         raise UsageError(f"KLEE's heap reached only {heap >> 20} of {heap_mb} MB")
     return float(microseconds / count / 1e6)
 

@@ -1,4 +1,4 @@
-"""Compiles the programs of `klee_programs/` and runs KLEE on them, with MemSight or without."""
+"""Compiles the programs of `programs/klee/` and runs KLEE on them, with MemSight or without."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import subprocess
 from pathlib import Path
 from typing import Final
 
-from bench.process import Exit, time_process
+from bench.contenders.process import Exit, time_process
 from memsight import UsageError
 
-PROGRAMS: Final = Path(__file__).with_name("klee_programs")
+PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "klee"
 # A debug runtime's memset alone takes histogram past its 2,000 instructions, before any query.
 COMMON: Final = ("--search=dfs", "--runtime-build=Release")
 UNFORKED_MINISAT: Final = ("--use-forked-solver=false", "--stp-sat-solver=minisat")

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import z3
 
 import memsight
-from bench.klee_runs import UNFORKED_MINISAT, Lab
+from bench.klee.lab import UNFORKED_MINISAT, Lab
 from memsight.engine.workspace import Workspace
-from parsers.limits import Limits
 from parsers.smtlib.klee_script import print_script
-from parsers.splitting import split_files
-from parsers.units import Unit
+from parsers.text.limits import Limits
+from parsers.text.splitting import split_files
+from parsers.text.units import Unit
 
 TRACE = "--debug-print-instructions=compact:file"
 # Its SMT-LIB log leaves some arrays undeclared, and its multi-byte reads can merge different arrays.

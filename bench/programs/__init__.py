@@ -1,1 +1,1 @@
-"""C programs for KLEE that need no libc."""
+"""The C programs of the benchmarks."""

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bench.confidence import ratio_interval
-from bench.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
-from memsight.engine.survey import Survey
+from bench.campaign.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
+from bench.report.confidence import ratio_interval
+from memsight.explain.survey import Survey
 
 
 @dataclass(frozen=True)

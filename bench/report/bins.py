@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from bench.analysis import Analysis
+from bench.report.analysis import Analysis
 
 FLOOR = 1e-6  # seconds; a logarithm needs more than zero
 LOWEST = -4  # The first bin takes all that is faster than 10^LOWEST seconds.

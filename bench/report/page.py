@@ -6,8 +6,8 @@ from html import escape
 from importlib.util import find_spec
 from typing import Any
 
-from bench import tables
-from bench.analysis import Analysis
+from bench.report import tables
+from bench.report.analysis import Analysis
 from memsight.commands.display import printable
 
 MOST_LINES = 200  # of one list; results.csv has them all
@@ -26,7 +26,7 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #111827; background: #fff; m
 h2 { margin-top: 2.2rem }
 svg { width: 100%; height: auto }
 figure { margin: 0 }
-.wide { overflow-x: auto }
+.has_costly_read { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e5e7eb }
 td { white-space: nowrap }
@@ -86,7 +86,7 @@ def _table(table: tables.Table) -> str:
 
 
 def _plots(analysis: Analysis) -> list[str]:
-    from bench import plots
+    from bench.report import plots
 
     item = "log" if analysis.settings.whole_process else "query"
     sections = [

@@ -10,8 +10,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from bench.analysis import Analysis
-from bench.bins import FLOOR, decades
+from bench.report.analysis import Analysis
+from bench.report.bins import FLOOR, decades
 
 GRID = 60  # Points nearer than 1/GRID of a decade are drawn once, which keeps a large report small.
 _COLOURS = ("#6b7280", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from bench.analysis import Analysis, Speedup, Time, speedup
-from bench.records import ANSWERED, TIMEOUT
-from memsight.engine.survey import Survey
+from bench.campaign.records import ANSWERED, TIMEOUT
+from bench.report.analysis import Analysis, Speedup, Time, speedup
+from memsight.explain.survey import Survey
 
 Table = list[list[str]]
 

@@ -14,7 +14,7 @@ from memsight.angr_plugin.overlay import background
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.library.address import Address, concrete
 from memsight.library.values import key
-from rewriter import ranges
+from rewriter.analysis import ranges
 
 
 def merge(memory: Any, other: Any, other_guard: Term) -> bool:

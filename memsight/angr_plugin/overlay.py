@@ -16,9 +16,9 @@ from memsight.library.path import Path
 from memsight.library.reader import Background
 from memsight.library.values import Byte, split
 from memsight.library.writes import Source, Writes
-from rewriter.intervals import Node
-from rewriter.ranges import Range
-from rewriter.records import RecordStore
+from rewriter.memory.intervals import Node
+from rewriter.memory.records import RecordStore
+from rewriter.terms.range import Range
 
 # angr pickles states, and these classes cannot be pickled by themselves once mypyc has compiled them.
 copyreg.pickle(Range, lambda facts: (Range, (facts.low, facts.high, facts.zeros, facts.ones)))
@@ -88,9 +88,9 @@ class Overlay:
             terms.identity(constraint): constraint for constraint in memory.state.solver.constraints
         }
         if self._path is None or not self._assumed <= constraints.keys():
-            # Any symbolic range counts as too wide. A loose one would lay a write over its neighbours on the
+            # Any symbolic range counts as too loose. A loose one would lay a write over its neighbours on the
             # stack, and so turn the frame pointer and the return address symbolic.
-            self._path, self._assumed = Path.empty(terms, wide=0), frozenset()
+            self._path, self._assumed = Path.empty(terms, loose=0), frozenset()
         path = replace(self._path, terms=terms)
         for identity, constraint in constraints.items():
             if identity not in self._assumed:

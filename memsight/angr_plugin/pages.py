@@ -11,8 +11,8 @@ from angr.storage.memory_mixins import PagedMemoryMixin
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.library.table import Run, compacted
 from memsight.library.values import Byte, split
-from rewriter import ranges
-from rewriter.ranges import Range
+from rewriter.analysis import ranges
+from rewriter.terms.range import Range
 
 
 def mapped(memory: Any, low: int, high: int) -> dict[int, Any]:
@@ -95,7 +95,7 @@ class Image:
             item = objects[place]
             first = max(offsets.start, place + (offsets.start - place) % offsets.step)
             for offset in range(first, stop, offsets.step):
-                index = base + offset - item.base & self._mask
+                index = (base + offset - item.base) & self._mask
                 if index >= item.length:
                     break
                 yield base + offset, base + offset, self._bytes_of(item)[index]

@@ -11,7 +11,7 @@ from angr.errors import SimSegfaultException
 from memsight.angr_plugin import pages
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.library.address import Address, extent
-from rewriter.ranges import Range
+from rewriter.terms.range import Range
 
 log = logging.getLogger(__name__)
 

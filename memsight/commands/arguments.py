@@ -6,7 +6,10 @@ import argparse
 import os
 from typing import Any
 
-from memsight.options import ENCODINGS, SHORTCUTS, Options
+from backends.registry import SOLVERS
+from memsight.engine.stages import SHORTCUTS
+from memsight.options import Options
+from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 _LIMITS = {
@@ -41,7 +44,7 @@ def add_rewriting(parser: argparse.ArgumentParser) -> None:
 
 def add_solving(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--solver", help="auto (the default), yices, z3, stp, bitwuzla, or an SMT-LIB solver's command line")
+    add("--solver", help=f"auto (the default), {', '.join(SOLVERS)}, or an SMT-LIB solver's command line")
     add("--timeout", type=float, metavar="SECONDS", help="for each query (default: none)")
     add(
         "--shortcuts",

@@ -12,18 +12,18 @@ from collections.abc import Iterable, Iterator
 from memsight.answer import Answer
 from memsight.commands import arguments as shared
 from memsight.commands.display import Summary, printable
-from memsight.commands.explanation import array_table, legible, query_lines, share_line
 from memsight.commands.progress import Progress
-from memsight.engine.array_report import describe
-from memsight.engine.excerpt import excerpt
 from memsight.engine.printing import FORMATS, rewrite_all
 from memsight.engine.statistics import NO_DEADLINE
-from memsight.engine.supervisor import Supervisor
-from memsight.engine.survey import logs_at
+from memsight.explain.array_report import describe
+from memsight.explain.excerpt import excerpt
+from memsight.explain.explanation import array_table, legible, query_lines, share_line
+from memsight.explain.survey import logs_at
 from memsight.options import Options
 from memsight.version import VERSION
-from parsers.splitting import split_files
-from parsers.units import Event, Unit
+from memsight.workers.supervisor import Supervisor
+from parsers.text.splitting import split_files
+from parsers.text.units import Event, Unit
 from rewriter.errors import InputError, UsageError
 
 

@@ -12,7 +12,8 @@ from memsight.commands import arguments as shared
 from memsight.live import attach, servers, signals
 from memsight.live.command_line import CommandLine
 from memsight.live.launcher import run_klee
-from memsight.options import ENCODINGS, Options
+from memsight.options import Options
+from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 PATIENCE = 30.0

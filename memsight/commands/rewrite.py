@@ -7,8 +7,8 @@ import sys
 from memsight.commands import arguments as shared
 from memsight.commands.display import printable
 from memsight.engine.printing import FORMATS, rewrite_all
-from parsers.splitting import split_files
-from parsers.units import Pause
+from parsers.text.splitting import split_files
+from parsers.text.units import Pause
 
 
 def main(argv: list[str]) -> int:

@@ -12,9 +12,9 @@ from memsight.answer import Answer
 from memsight.commands import arguments as shared
 from memsight.commands.display import Summary, answer_line, printable
 from memsight.commands.progress import Progress
-from memsight.engine.supervisor import Outcome, Supervisor
-from parsers.splitting import Position, split_files
-from parsers.units import Pause
+from memsight.workers.supervisor import Outcome, Supervisor
+from parsers.text.splitting import Position, split_files
+from parsers.text.units import Pause
 
 
 def _parser() -> argparse.ArgumentParser:

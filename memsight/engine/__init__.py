@@ -1,1 +1,1 @@
-"""The one pipeline that answers queries, and the workers that run it."""
+"""A session and its stages, in one process."""

@@ -8,12 +8,13 @@ from memsight.engine.workspace import BUDGET, Workspace
 from memsight.options import Options
 from parsers.kquery.printer import print_query
 from parsers.smtlib.printer import Script
-from parsers.units import Event, Pause, Unit
-from rewriter import ops
+from parsers.text.units import Event, Pause, Unit
+from rewriter.encode.extensionality import Extensionality
 from rewriter.errors import InputError, UsageError
-from rewriter.extensionality import Extensionality
-from rewriter.query import Query
-from rewriter.terms import Term, postorder, substitute
+from rewriter.terms import ops
+from rewriter.terms.query import Query
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder, substitute
 
 FORMATS = ("smt2", "kquery")
 
@@ -70,7 +71,7 @@ def as_kquery(workspace: Workspace, query: Query) -> str:
 
 
 def _has_size(array: Term) -> bool:
-    return array.op == ops.ARRAY and array.value >= 0
+    return array.op == ops.ARRAY and array.size >= 0
 
 
 def _cells(workspace: Workspace, conjuncts: list[Term]) -> dict[Term, Term]:
@@ -80,7 +81,7 @@ def _cells(workspace: Workspace, conjuncts: list[Term]) -> dict[Term, Term]:
     for term in postorder(conjuncts):
         if term in origins:
             array, index = origins[term].args
-            size = array.value if array.value >= 0 else 1 << 16
-            if index.op == ops.CONST and index.value < size and (array.domain, array.width) == (32, 8):
+            size = array.size if array.size >= 0 else 1 << 16
+            if index.op == ops.CONST and index.value < size and (array.index_width, array.width) == (32, 8):
                 cells[term] = origins[term]
     return cells

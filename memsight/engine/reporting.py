@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from rewriter import ops
-from rewriter.evaluate import DEFAULT, Evaluator
-from rewriter.query import Request
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.evaluate import DEFAULT, Evaluator
+from rewriter.terms.query import Request
+from rewriter.terms.term import Term
 
 
 def report(requests: list[Request], evaluator: Evaluator) -> dict[str, Any]:
@@ -17,11 +17,11 @@ def report(requests: list[Request], evaluator: Evaluator) -> dict[str, Any]:
     for request in requests:
         term = request.term
         base = term.args[0] if term.op == ops.TABLE else term
-        if base.op == ops.ARRAY and base.value >= 0 and request.indices is None:
+        if base.op == ops.ARRAY and base.size >= 0 and request.indices is None:
             shown[request.name] = list(term.cells) if term is not base else _whole(base, evaluator)
             continue
         value = evaluator.value(term)
-        if not term.domain:
+        if not term.index_width:
             shown[request.name] = _typed(value, request)
             continue
         cells = shown[request.name] = arrays.setdefault(request.name, {})
@@ -47,8 +47,8 @@ def _typed(value: int, request: Request) -> object:
 
 
 def _whole(array: Term, evaluator: Evaluator) -> list[int]:
-    cells = [0] * array.value
+    cells = [0] * array.size
     for (term, index), value in evaluator.model.items():
-        if term is array and 0 <= index < array.value:
+        if term is array and 0 <= index < array.size:
             cells[index] = value
     return cells

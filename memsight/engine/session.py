@@ -7,18 +7,19 @@ from time import perf_counter
 
 from backends import registry
 from memsight.answer import Answer
-from memsight.engine import reporting, stages, statistics
+from memsight.engine import reporting, statistics
 from memsight.engine.stages.base import Tally
-from memsight.engine.stages.solver import Solver
+from memsight.engine.stages.chain import assemble
+from memsight.engine.stages.solver import SolverStage
 from memsight.engine.workspace import BUDGET, Workspace
 from memsight.options import Options
-from parsers.units import Unit
-from rewriter import ops
+from parsers.text.units import Unit
+from rewriter.encode.extensionality import Extensionality
 from rewriter.errors import InputError, MemSightError, UndecidedError
-from rewriter.evaluate import Evaluator, Model
-from rewriter.extensionality import Extensionality
-from rewriter.query import Query
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.query import Query
+from rewriter.terms.term import Term
 
 
 class Session:
@@ -32,12 +33,11 @@ class Session:
 
     def _begin(self) -> None:
         options = self._options
-        # Tables that stay arrays are given as KLEE's own back ends give them.
-        tables = "stores" if self._name == "stp" else "equalities"
+        tables = registry.backend_of(self._name).tables
         self._tally = Tally()
         self.workspace = Workspace(options.encoding, options.limits(), tables)
-        self.solver = Solver(self._name, self._location, self.workspace.rewriter, self._tally)
-        self._stages = stages.assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
+        self.solver = SolverStage(self._name, self._location, self.workspace.rewriter, self._tally)
+        self._stages = assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:

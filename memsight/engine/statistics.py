@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, Final
 
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term, postorder
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 # Seconds. Under a deadline a worker loads its solver first, so that no query is billed for that.
 NO_DEADLINE: Final = 1e8

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 from typing import Final
 
-from parsers.limits import Limits
-from parsers.reader import Reader
-from parsers.units import Unit
+from parsers.text.limits import Limits
+from parsers.text.reader import Reader
+from parsers.text.units import Unit
 from rewriter.pipeline import Rewriter
-from rewriter.query import Query
-from rewriter.terms import Terms
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
 
 BUDGET: Final = 120_000  # terms, or what takes as much memory
 
 
 class Workspace:
-    """Past its budget it is dropped whole: evicting piecemeal would break interning and leak in solvers."""
+    """Past its budget it is dropped whole: evicting piecemeal would break interning and leak in solvers.
 
-    def __init__(self, encoding: str, limits: Limits, tables: str = "equalities") -> None:
-        self.terms = Terms()
+    `verbatim` readers neither recover SMT-LIB's tables nor undo what KLEE lowers for its solver.
+    """
+
+    def __init__(
+        self, encoding: str, limits: Limits, tables: str = "equalities", verbatim: bool = False
+    ) -> None:
+        self._verbatim = verbatim
+        self.terms = TermTable()
         self.rewriter = Rewriter(self.terms, encoding, tables)
         self._limits = limits
         self._readers: dict[str, Reader] = {}
@@ -41,10 +47,10 @@ class Workspace:
         if language == "wire":
             from parsers.wire.reader import WireReader
 
-            return WireReader(self.terms, self._limits)
+            return WireReader(self.terms, self._limits, self._verbatim)
         from parsers.smtlib.reader import SmtlibReader
 
-        return SmtlibReader(self.terms, self._limits)
+        return SmtlibReader(self.terms, self._limits, verbatim=self._verbatim)
 
     def size(self) -> int:
         return self.terms.count + self.terms.cell_count // 256 + self.rewriter.functions.size()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from memsight.engine.workspace import Workspace
-from rewriter import ops
-from rewriter.bounds import Bounds
-from rewriter.extensionality import Extensionality
-from rewriter.query import Query
-from rewriter.terms import Term, postorder
+from rewriter.analysis.bounds import Bounds
+from rewriter.encode.extensionality import Extensionality
+from rewriter.terms import ops
+from rewriter.terms.query import Query
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 
 class Access:
@@ -35,7 +36,7 @@ class Access:
         """Of the array. SMT-LIB gives a symbolic one none."""
         if self.array.op == ops.TABLE:
             return len(self.array.cells)
-        return self.array.value if self.array.op == ops.ARRAY and self.array.value >= 0 else None
+        return self.array.size if self.array.op == ops.ARRAY and self.array.size >= 0 else None
 
 
 def assertions_of(workspace: Workspace, query: Query) -> list[Term]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from memsight.engine.accesses import Access, accesses, assertions_of
 from memsight.engine.workspace import Workspace
+from memsight.explain.accesses import Access, accesses, assertions_of
 from memsight.options import Options
-from parsers.units import Unit
-from rewriter import ops
-from rewriter.terms import Term, postorder
+from parsers.text.units import Unit
+from rewriter.terms import ops
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def _use(workspace: Workspace, array: Term, own: list[Access], made: list[Term] 
     base = array.args[0] if array.op == ops.TABLE else array
     ite_nodes = sum(term.op == ops.ITE for term in made or [])
     return ArrayUse(
-        name=base.name or f"({ops.NAMES[base.op]})",
+        name=base.name or f"({ops.OPERATORS[base.op].name})",
         size=own[0].size,
         constant=array.op in (ops.TABLE, ops.FILL),
         depth=max(access.depth + (not access.is_load) for access in own),
@@ -108,7 +109,7 @@ def _made(found: list[Access], encoded: dict[Term, Term]) -> dict[Term, list[Ter
 def _encoding(workspace: Workspace, base: Term, made: list[Term], ite_nodes: int) -> str:
     rewriter = workspace.rewriter
     origins = [rewriter.encoder.origins[term] for term in made if term in rewriter.encoder.origins]
-    parts = ["chain" if rewriter.encoding == "chain" else "tree"] if ite_nodes else []
+    parts = [rewriter.encoding.form] if ite_nodes else []
     if any(read.args[0] is base and read.args[1].op != ops.CONST for read in origins):
         parts.append("implicit writes")
     if any(term.op == ops.SELECT for term in made):

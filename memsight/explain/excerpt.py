@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from parsers import names
 from parsers.kquery.builder import WITHDRAWN
-from parsers.units import Unit
+from parsers.text import names
+from parsers.text.units import Unit
 
 
 def excerpt(unit: Unit) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memsight.answer import Answer
 from memsight.commands.display import duration, printable
-from memsight.engine.array_report import ArrayUse
+from memsight.explain.array_report import ArrayUse
 
 MOST_ARRAYS = 20
 _HEADER = ("array", "kind", "size", "write depth", "symbolic loads", "index range", "encoding", "ITE nodes")

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from memsight.engine.accesses import accesses, assertions_of
 from memsight.engine.workspace import BUDGET, Workspace
-from parsers import decoding
-from parsers.limits import Limits
-from parsers.splitting import find_logs, split_files
-from parsers.units import Unit
-from rewriter import ops
+from memsight.explain.accesses import accesses, assertions_of
+from parsers.text import decoding
+from parsers.text.limits import Limits
+from parsers.text.splitting import find_logs, split_files
+from parsers.text.units import Unit
 from rewriter.errors import InputError
-from rewriter.query import Query
+from rewriter.terms import ops
+from rewriter.terms.query import Query
 
 
 @dataclass

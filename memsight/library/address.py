@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
 from memsight.library.terms import Terms, combined
-from rewriter import ops, ranges
-from rewriter.ranges import Range
+from rewriter.analysis import ranges
+from rewriter.terms import ops
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
@@ -28,9 +29,9 @@ class Address(Generic[T]):
         """The address `distance` further on; concrete if its range holds one value."""
         mask = (1 << self.width) - 1
         if self.range.low == self.range.high:
-            return concrete(self.width, self.range.low + distance & mask)
+            return concrete(self.width, (self.range.low + distance) & mask)
         moved = shifted(self.width, self.range, distance)
-        return Address(self.width, self.base, self.identity, self.offset + distance & mask, moved)
+        return Address(self.width, self.base, self.identity, (self.offset + distance) & mask, moved)
 
     def term(self, terms: Terms[T]) -> T:
         if self.base is not None and not self.offset:

@@ -94,7 +94,7 @@ class Arguments(Generic[T]):
         return condition
 
     def _within_memory(self, size: int) -> int:
-        if not 0 <= size <= 1 << self.bits:
+        if not 0 <= size <= (1 << self.bits):
             raise ValueError(
                 f"size must be between 0 and the whole memory, {1 << self.bits} bytes, not {size}"
             )

@@ -13,7 +13,7 @@ from memsight.library.table import Run, compacted
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte
 from memsight.library.writes import MOST_READS, Record, Source, Writes
-from rewriter import ranges
+from rewriter.analysis import ranges
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from memsight.library.terms import Terms
-from rewriter import ranges
-from rewriter.ranges import Range
+from rewriter.analysis import ranges
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 

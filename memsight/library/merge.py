@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte, choose
 from memsight.library.writes import Name, Record, Records, Source, Writes
-from rewriter.intervals import differing
+from rewriter.memory.intervals import differing
 
 T = TypeVar("T")
 

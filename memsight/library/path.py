@@ -10,13 +10,13 @@ from memsight.library.address import Address, equal, shape, shifted
 from memsight.library.extremes import solved_range
 from memsight.library.static import StaticRanges
 from memsight.library.terms import Terms, combined
-from rewriter import ranges
-from rewriter.intervals import Node, find, insert
-from rewriter.ranges import Range
+from rewriter.analysis import ranges
+from rewriter.memory.intervals import Node, find, insert
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
-WIDE: Final = 4096
+LOOSE: Final = 4096
 
 
 @dataclass(slots=True, eq=False)
@@ -35,15 +35,15 @@ class Path(Generic[T]):
     """The paper's π. Its constraints never change, so forks share it and all that it has worked out."""
 
     terms: Terms[T]
-    wide: int  # The solver is asked about a static range whose ends are further apart than this.
+    loose: int  # The solver is asked about a static range whose ends are further apart than this.
     static: StaticRanges[T]
     newest: _Link[T] | None = None
     # The last answer for each base, and how many constraints there were then. It holds under more, too.
     solved: Node[tuple[Address[T], int]] | None = None
 
     @staticmethod
-    def empty(terms: Terms[T], wide: int = WIDE) -> Path[T]:
-        return Path(terms, wide, StaticRanges(terms))
+    def empty(terms: Terms[T], loose: int = LOOSE) -> Path[T]:
+        return Path(terms, loose, StaticRanges(terms))
 
     def constraints(self) -> list[T]:
         return _since(self.newest, None)
@@ -64,7 +64,7 @@ class Path(Generic[T]):
             for side, side_guard in ((self, guard), (other, other_guard))
         ]
         static = StaticRanges(self.terms, None if shared is None else shared.bounds)
-        return Path(self.terms, self.wide, static, shared).assuming(self.terms.apply("or", *sides))
+        return Path(self.terms, self.loose, static, shared).assuming(self.terms.apply("or", *sides))
 
     def allows(self, condition: T) -> bool:
         """False only if `condition` holds in no model of the constraints."""
@@ -85,21 +85,21 @@ class Path(Generic[T]):
             return None
 
     def locate(self, term: T) -> Address[T]:
-        """`term` with its static range, or with the solver's if that is too wide."""
+        """`term` with its static range, or with the solver's if that is too loose."""
         address = shape(self.terms, term, self.static.of(term))
-        if address.identity is None or address.range.high - address.range.low <= self.wide:
+        if address.identity is None or address.range.high - address.range.low <= self.loose:
             return address
         place, length = (address.identity, 0, 0), _length(self.newest)
         earlier = find(self.solved, place)
         if earlier is not None:
-            half = 1 << address.width - 1
+            half = 1 << (address.width - 1)
             distance = (address.offset - earlier[0].offset + half) % (2 * half) - half
             moved = shifted(address.width, earlier[0].range, distance)
             met = ranges.meet(address.width, address.range, moved)
             address.range = address.range if met.is_empty() else met
             # A range that wraps around says nothing, but far from there the same base may not wrap.
-            telling = moved.high - moved.low < half or abs(distance) <= WIDE
-            if (earlier[1] == length and telling) or met.high - met.low <= self.wide:
+            telling = moved.high - moved.low < half or abs(distance) <= LOOSE
+            if (earlier[1] == length and telling) or met.high - met.low <= self.loose:
                 return address
         address.range = solved_range(self.terms, self.constraints(), term, address.range)
         self.solved = insert(self.solved, place, (address, length))

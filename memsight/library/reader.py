@@ -12,7 +12,7 @@ from memsight.library.table import Run, covers, lookup
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte, choose, split
 from memsight.library.writes import Record, Source, Writes
-from rewriter.ranges import Range
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Final, Generic, TypeVar
 
 from memsight.library.terms import Terms
-from rewriter import ops, ranges
-from rewriter.intervals import Node, find, insert
-from rewriter.ranges import Range
+from rewriter.analysis import ranges
+from rewriter.memory.intervals import Node, find, insert
+from rewriter.terms import ops
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
@@ -66,7 +67,7 @@ class StaticRanges(Generic[T]):
             return ranges.exactly(width, number)
         if operator == "ite":
             then = self._walk(operands[1], depth)
-            if not then.zeros | then.ones | then.low and then.high == (1 << width) - 1:
+            if not (then.zeros | then.ones | then.low) and then.high == (1 << width) - 1:
                 return then  # Spares the walk over the rest of a table.
             return ranges.join(then, self._walk(operands[2], depth))
         if operator == "bvneg":

@@ -9,7 +9,7 @@ from typing import Generic, TypeAlias, TypeVar
 from memsight.library.address import Address
 from memsight.library.terms import Terms
 from memsight.library.values import Byte, choose, key
-from rewriter import ranges
+from rewriter.analysis import ranges
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class _Tree(Generic[T]):
         if stop - start <= 2 and high - low > self._stride:
             return self._range_tests(self._runs[start:stop], low, high)
         bit = (low ^ high).bit_length() - 1
-        middle = (high >> bit << bit) + low % self._stride
+        middle = ((high >> bit) << bit) + low % self._stride
         return self._branch(bit, self.within(middle, high), self.within(low, middle - self._stride))
 
     def _branch(self, bit: int, one: Byte[T], zero: Byte[T]) -> Byte[T]:

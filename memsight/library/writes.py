@@ -8,9 +8,9 @@ from typing import Final, Generic, TypeAlias, TypeVar
 
 from memsight.library.address import Address, extent
 from memsight.library.values import Byte
-from rewriter.intervals import Node, find, insert, remove
-from rewriter.ranges import Range
-from rewriter.records import RecordStore
+from rewriter.memory.intervals import Node, find, insert, remove
+from rewriter.memory.records import RecordStore
+from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ def name_of(address: Address[T], size: Address[T] | None = None) -> Name:
 
 def _shape_number(address: Address[T]) -> int:
     tag = 0 if address.identity is None else 2 * address.identity + 1
-    return tag << address.width + 1 | address.offset
+    return (tag << (address.width + 1)) | address.offset
 
 
 @dataclass(slots=True, eq=False)

@@ -10,7 +10,7 @@ from rewriter.errors import UsageError
 
 SOURCES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
 COMPILERS = ("cc", "gcc", "clang")
-WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror")
+WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion")
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fvisibility=hidden", *WARNINGS)
 # The emulated fork returns twice, which a shadow stack would not allow.
 _BY_MACHINE = {"x86_64": ("-fcf-protection=none",)}
@@ -40,10 +40,10 @@ def _cache() -> str | None:
     folder = os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "memsight")
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        facts, loadable = os.stat(folder), not os.statvfs(folder).f_flag & os.ST_NOEXEC
+        facts, loadable = os.stat(folder), not (os.statvfs(folder).f_flag & os.ST_NOEXEC)
     except OSError:
         return None
-    return folder if loadable and facts.st_uid == os.geteuid() and not facts.st_mode & 0o002 else None
+    return folder if loadable and facts.st_uid == os.geteuid() and not (facts.st_mode & 0o002) else None
 
 
 def shim_library(spare_folder: str) -> str:
@@ -81,7 +81,7 @@ def _compile(path: str) -> None:
     )
     if result.returncode or not os.path.exists(draft):
         raise UsageError(
-            f"{command[0]} could not build the library that attaches KLEE; CC names another compiler, and "
-            f"CFLAGS=-Wno-error lets warnings pass\n{result.stderr.strip()[-2000:]}".rstrip()
+            f"{command[0]} could not build the library that attaches KLEE; CC names another compiler"
+            f"\n{result.stderr.strip()[-2000:]}".rstrip()
         )
     os.replace(draft, path)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import os
+import shutil
 import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import tempfile
+from contextlib import ExitStack
 
 from memsight.live import build, environment
 from memsight.live.servers import PrivateServer
@@ -14,7 +15,6 @@ from memsight.live.signals import FORWARDED, Witness
 from memsight.live.summary import Report, read_report
 from memsight.options import Options
 from memsight.server.sockets import LONGEST_PATH, Listener
-from rewriter.errors import UsageError
 
 _AWAITED = FORWARDED | {signal.SIGCHLD}
 _READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
@@ -52,7 +52,7 @@ def run_klee(
         ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
         klee = os.posix_spawn(command[0], command, variables, setsigmask=mask, setsigdef=ignored_by_python)
         # After KLEE, so that it has seen no signal that KLEE has missed.
-        witness = Witness(lambda: _remove(folder))
+        witness = Witness(lambda: shutil.rmtree(folder, ignore_errors=True))
         cleanup.callback(witness.stop)
         return _wait(klee, witness, private), read_report(report)
 
@@ -96,25 +96,10 @@ def _preloadable(library: str, folder: str) -> str:
     return link
 
 
-@contextmanager
-def _private_folder() -> Iterator[str]:
-    """`tempfile` takes long to import, and would not mind a path that is too long for a socket."""
-    for base in (os.environ.get("TMPDIR", ""), "/tmp", os.environ.get("XDG_RUNTIME_DIR", ""), "/dev/shm"):
-        fits = len(os.fsencode(base)) + _NAME_ROOM <= LONGEST_PATH and not _has_separator(base)
-        if fits and os.path.isabs(base) and os.path.isdir(base) and os.access(base, os.W_OK):
-            break
-    else:
-        raise UsageError("there is no folder for temporary files; set TMPDIR to a short path without spaces")
-    folder = os.path.join(base, f"memsight-{os.urandom(8).hex()}")
-    os.mkdir(folder, 0o700)
-    try:
-        yield folder
-    finally:
-        _remove(folder)
-
-
-def _remove(folder: str) -> None:
-    with suppress(OSError):  # In a long run, a cleaner of old files may have been there first.
-        for name in os.listdir(folder):
-            os.unlink(os.path.join(folder, name))
-        os.rmdir(folder)
+def _private_folder() -> tempfile.TemporaryDirectory[str]:
+    base = tempfile.gettempdir()
+    fits = len(os.fsencode(base)) + _NAME_ROOM <= LONGEST_PATH and not _has_separator(base)
+    # In a long run, a cleaner of old files may remove it first.
+    return tempfile.TemporaryDirectory(
+        prefix="memsight-", dir=base if fits else "/tmp", ignore_cleanup_errors=True
+    )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import signal
 import socket
 import sys
-from typing import NoReturn
 
 from memsight.options import Options
 from memsight.server import protocol, sockets
+from memsight.workers.child import Child, Parent
 from rewriter.errors import UsageError
 
 MOST_RESTARTS = 10
@@ -42,43 +40,27 @@ class PrivateServer:
         self._listener = listener
         self._options = options
         self._restarts = 0
-        self._start()
+        self._child: Child | None = self._start()
 
-    def _start(self) -> None:
-        theirs, self._lifeline = os.pipe()
-        self._pid = os.fork()
-        if not self._pid:
-            self._serve(theirs)
-        os.close(theirs)
+    def _start(self) -> Child:
+        return Child(self._serve, keep=(self._listener.fileno(),))
 
-    def _serve(self, lifeline: int) -> NoReturn:
+    def _serve(self, _: Parent) -> None:
         try:
-            os.setpgid(0, 0)  # At once, while signals are still blocked: Ctrl-C is for KLEE.
-            while signal.sigtimedwait(signal.sigpending(), 0):
-                pass
-            from memsight.engine import process
-
-            process.close_all_but((self._listener.fileno(), lifeline))
-            process.detach(lifeline, self._options.replace(max_memory=None))
             from memsight.server.daemon import Daemon
 
             Daemon(self._options).run(self._listener)
         except Exception as error:
             print(f"memsight: the server failed: {error!r}", file=sys.stderr, flush=True)
-        finally:
-            os._exit(0)
 
     def keep_up(self) -> None:
         """Starts it again if it has died."""
-        if self._pid and os.waitpid(self._pid, os.WNOHANG)[0]:
-            os.close(self._lifeline)
-            self._pid, self._restarts = 0, self._restarts + 1
-            if self._restarts <= MOST_RESTARTS:
-                self._start()
+        if self._child is not None and self._child.has_ended():
+            self._child.stop()
+            self._restarts += 1
+            self._child = self._start() if self._restarts <= MOST_RESTARTS else None
 
     def stop(self) -> None:
         """Its workers end by their lifelines; waiting for them to give back their memory would take time."""
-        if self._pid:
-            os.kill(self._pid, signal.SIGKILL)
-            os.close(self._lifeline)
-            os.waitpid(self._pid, 0)
+        if self._child is not None:
+            self._child.stop()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import select
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+
+from memsight.workers.child import Child, Parent
 
 FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2}
 GROUP_DELAY = 0.05  # seconds; `timeout` signals its child first and the whole group next
@@ -20,40 +22,25 @@ class Witness:
     """
 
     def __init__(self, last_wish: Callable[[], None]) -> None:
-        questions, self._ask = os.pipe()
-        self._hear, answers = os.pipe()
-        self._pid = os.fork()
-        if not self._pid:
-            os.close(self._ask)
-            _watch(questions, answers, last_wish)
-        os.close(questions)
-        os.close(answers)
+        self._child = Child(lambda parent: _watch(parent, last_wish), tied=False)
 
     def forward(self, number: int, pid: int) -> None:
         """Sends a signal that we got to `pid`, unless that got it too."""
-        seen = b""
-        with suppress(BrokenPipeError):
-            os.write(self._ask, bytes([number]))
-            seen = os.read(self._hear, 1)
-        if seen == b"\1":
+        self._child.send(int(number))
+        select.select([self._child.source], [], [])
+        if any(self._child.receive()):
             signal.sigtimedwait([number], 0)  # We may have got it both ways.
         else:
             os.kill(pid, number)
 
     def stop(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
-        os.waitpid(self._pid, 0)
-        os.close(self._ask)
-        os.close(self._hear)
+        self._child.stop()
 
 
-def _watch(questions: int, answers: int, last_wish: Callable[[], None]) -> NoReturn:
-    try:
-        while number := os.read(questions, 1):
-            os.write(answers, b"\1" if signal.sigtimedwait(number, GROUP_DELAY) else b"\0")
-        last_wish()
-    finally:
-        os._exit(0)
+def _watch(parent: Parent, last_wish: Callable[[], None]) -> None:
+    for number in parent.messages():
+        parent.send(signal.sigtimedwait([number], GROUP_DELAY) is not None)
+    last_wish()
 
 
 def die_like(number: int) -> None:

@@ -11,11 +11,11 @@ from contextlib import suppress
 from typing import Any
 
 from memsight.answer import Answer
-from memsight.engine.supervisor import Outcome
 from memsight.server import protocol, sockets
-from parsers.decoding import CHUNK
-from parsers.splitting import STDIN, find_logs
-from parsers.units import Pause
+from memsight.workers.supervisor import Outcome
+from parsers.text.decoding import CHUNK
+from parsers.text.splitting import STDIN, find_logs
+from parsers.text.units import Pause
 from rewriter.errors import InputError
 
 _FIELDS = ("file", "index", "line", "model", "solver", "encoding", "seconds", "stages")

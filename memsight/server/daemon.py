@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from memsight.options import Options
 from memsight.server import handler, protocol, sockets
+from memsight.workers.child import Child
 
 MAX_CLIENTS = 32
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -20,27 +21,10 @@ LINGERING = 64  # refused connections that stay open, so that their clients can 
 class _Client:
     def __init__(self, connection: socket.socket, options: Options) -> None:
         self.connection = connection
-        theirs, self._lifeline = os.pipe()
-        try:
-            self.pid = os.fork()
-            if not self.pid:
-                handler.run(connection, theirs, options)
-        except OSError:
-            os.close(self._lifeline)
-            raise
-        finally:
-            os.close(theirs)
-
-    def has_ended(self) -> bool:
-        """Its process stays unreaped, so that its id cannot be someone else's when `close` uses it."""
-        return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+        self.child = Child(lambda _: handler.run(connection, options), keep=(connection.fileno(),))
 
     def close(self) -> None:
-        for kill in (os.kill, os.killpg):  # It may not have made its group yet.
-            with suppress(ProcessLookupError):
-                kill(self.pid, signal.SIGKILL)
-        os.close(self._lifeline)
-        os.waitpid(self.pid, 0)
+        self.child.stop()
         sockets.hang_up(self.connection)
 
 
@@ -68,7 +52,7 @@ class Daemon:
                 if self._signals in ready and set(os.read(self._signals, 4096)) & set(STOP_SIGNALS):
                     return
                 for descriptor, client in list(self._clients.items()):
-                    if descriptor in ready or (self._signals in ready and client.has_ended()):
+                    if descriptor in ready or (self._signals in ready and client.child.has_ended()):
                         self._poll.unregister(descriptor)
                         self._clients.pop(descriptor).close()
                 if listener.fileno() in ready:

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import socket
 import sys
-from typing import NoReturn
 
-from memsight.engine import process
 from memsight.options import Options
 from memsight.server import protocol, shim_protocol
+from memsight.workers import loop
 
 
-def run(connection: socket.socket, lifeline: int, options: Options) -> NoReturn:
-    """Call it right after the fork."""
+def run(connection: socket.socket, options: Options) -> None:
     try:
-        process.close_all_but((connection.fileno(), lifeline))
-        process.detach(lifeline, options)
+        loop.set_limits(options)
         start = _read_start(connection)
         if start == protocol.MAGIC:
             shim_protocol.converse(connection, options)
@@ -28,8 +24,6 @@ def run(connection: socket.socket, lifeline: int, options: Options) -> NoReturn:
         pass
     except Exception as error:
         print(f"memsight: a client's worker failed: {error!r}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(0)
 
 
 def _read_start(connection: socket.socket) -> bytes:

@@ -7,11 +7,11 @@ import math
 import socket
 from typing import Any
 
-from memsight.engine import process
 from memsight.engine.session import Session
 from memsight.engine.workspace import BUDGET, Workspace
 from memsight.options import Options
 from memsight.server import protocol
+from memsight.workers import loop
 from parsers.wire.requests import PRINT, Requests, WireUnit
 from rewriter.errors import InputError, past_limit
 
@@ -52,7 +52,7 @@ class _Worker:
             self._session.solver.backend()  # Before the greeting: loading it is not the first query's time.
 
     def solve(self, unit: WireUnit) -> tuple[int, bytes]:
-        answer, _ = process.answer_in_time(self._session, unit, self._options.timeout)
+        answer, _ = loop.answer_in_time(self._session, unit, self._options.timeout)
         if answer.result == "sat":
             return protocol.SAT, _cells(answer.model or {})
         return _STATUS[answer.result], (answer.reason or "").encode(errors="replace")

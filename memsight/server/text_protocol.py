@@ -10,12 +10,12 @@ from itertools import chain
 from typing import Any
 
 from memsight.answer import Answer
-from memsight.engine.supervisor import Supervisor
 from memsight.options import Options
 from memsight.server import protocol
-from parsers import decoding
-from parsers.splitting import split_chunks
-from parsers.units import Pause
+from memsight.workers.supervisor import Supervisor
+from parsers.text import decoding
+from parsers.text.splitting import split_chunks
+from parsers.text.units import Pause
 from rewriter.errors import InputError, MemSightError
 
 NAME = "<socket>"

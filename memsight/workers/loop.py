@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import fcntl
 import gc
-import marshal
-import os
 import resource
 import signal
-import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from memsight.answer import Answer
 from memsight.options import Options
-from parsers.units import Unit
+from memsight.workers.child import Parent
+from parsers.text.units import Unit
 from rewriter.errors import MemSightError
 
 if TYPE_CHECKING:
@@ -23,47 +20,30 @@ if TYPE_CHECKING:
 STACK = 1 << 30  # Solvers recurse on a term's depth.
 
 
-def frame(message: Any) -> bytes:
-    data = marshal.dumps(message)
-    return len(data).to_bytes(8, "little") + data
+def serve(parent: Parent) -> None:
+    """The first message holds the options, and each later one a batch of units."""
+    from memsight.engine.session import Session
+
+    messages = parent.messages()
+    options = Options(**next(messages))
+    set_limits(options)
+    session = Session(options)
+    context: list[Any] = []
+    for batch in messages:
+        for file, language, statements, same_context, additions in batch:
+            if not same_context:
+                context = []
+            context += additions
+            unit = Unit(language, statements, context, len(context))
+            unit.file = file
+            answer, sound = answer_in_time(session, unit, options.timeout)
+            parent.send((answer.fields(), sound))
+            if not sound:
+                return
 
 
-def serve(requests: int, replies: int, lifeline: int, keywords: dict[str, Any]) -> NoReturn:
-    status = 1
-    try:
-        options = Options(**keywords)
-        detach(lifeline, options)
-        _answer_all(requests, replies, options)
-        status = 0
-    finally:
-        os._exit(status)
-
-
-def close_all_but(descriptors: tuple[int, ...]) -> None:
-    """For a forked process, which must above all not keep others' lifelines open."""
-    low = 3
-    for kept in [*sorted(descriptors), os.sysconf("SC_OPEN_MAX")]:
-        os.closerange(low, kept)
-        low = kept + 1
-
-
-def detach(lifeline: int, options: Options) -> None:
-    os.setpgid(0, 0)  # The terminal's Ctrl-C is for the parent, and a solver's process dies with us.
-    signal.set_wakeup_fd(-1)
-    for number in (signal.SIGALRM, signal.SIGIO, signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):
-        signal.signal(number, signal.SIG_DFL)
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    # Nothing is ever written to the lifeline. When the parent dies it closes, and the kernel sends
-    # the group SIGIO, which is fatal even in the middle of a solver's C code.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-    with suppress(BlockingIOError):
-        os.read(lifeline, 1)
-        os._exit(0)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(nothing, 1)
+def set_limits(options: Options) -> None:
+    """For a process that is to hold a session."""
     _set_limit(resource.RLIMIT_STACK, STACK)
     _set_limit(resource.RLIMIT_CORE, 0)
     if options.max_memory:
@@ -78,27 +58,6 @@ def _set_limit(kind: int, wanted: int) -> None:
         resource.setrlimit(kind, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
 
-def _answer_all(requests: int, replies: int, options: Options) -> None:
-    from memsight.engine.session import Session
-
-    session = Session(options)
-    context: list[Any] = []
-    with open(requests, "rb") as source, open(replies, "wb") as sink:
-        while size := int.from_bytes(source.read(8), "little"):
-            for file, language, statements, same_context, additions in marshal.loads(source.read(size)):
-                if not same_context:
-                    context = []
-                context += additions
-                unit = Unit(language, statements, context, len(context))
-                unit.file = file
-                answer, sound = answer_in_time(session, unit, options.timeout)
-                fields = answer.result, answer.reason, answer.model, answer.values, answer.seconds
-                sink.write(frame((*fields, answer.stages, answer.statistics, sound)))
-                sink.flush()
-                if not sound:
-                    return
-
-
 def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple[Answer, bool]:
     """The answer, and whether the session can still be trusted."""
     try:
@@ -107,7 +66,7 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
             answer = session.answer(unit)
         else:
             session.solver.backend()  # Loading it is not the query's time.
-            signal.setitimer(signal.ITIMER_REAL, timeout)  # SIGALRM is fatal too.
+            signal.setitimer(signal.ITIMER_REAL, timeout)  # SIGALRM ends the process, even inside C code.
             answer = session.answer(unit)
     except MemoryError:
         answer = Answer("unknown", "out of memory")
@@ -118,9 +77,3 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
     if timeout is not None:
         signal.setitimer(signal.ITIMER_REAL, 0)
     return answer, answer.result != "unknown"
-
-
-def main() -> NoReturn:
-    """The entry of a worker that was started as a new interpreter."""
-    requests, replies, lifeline = map(int, sys.argv[2:5])
-    serve(requests, replies, lifeline, marshal.loads(bytes.fromhex(sys.argv[5])))

@@ -9,16 +9,17 @@ from time import monotonic, sleep
 
 from backends import registry
 from memsight.answer import Answer
-from memsight.engine.worker import Worker
 from memsight.options import Options
-from parsers.units import Event, Pause, Unit
+from memsight.workers.worker import Worker
+from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
 BATCH = 128  # units in one message
 NAP = 0.003  # seconds in which answers gather: being woken for each would cost both sides more
 LONGEST_RUN = 2000  # Neighbours share most of their terms, so a worker takes them together.
-AHEAD = 768, 4 << 20  # units and characters read before their answers are out, for one worker
-AHEAD_EACH = 6000, 24 << 20  # and for each of several, which need whole runs to choose from
+# How much is read before its answers are out. Several workers need more each: whole runs to choose from.
+UNITS_AHEAD, UNITS_AHEAD_EACH = 768, 6000
+CHARACTERS_AHEAD, CHARACTERS_AHEAD_EACH = 4 << 20, 24 << 20
 HEARTBEAT = 200  # milliseconds
 GRACE = 5.0  # seconds past its deadline after which a worker has evidently lost its own alarm
 
@@ -34,7 +35,9 @@ class _Job:
         self.answer: Answer | None = None
 
 
-class _Lane:
+class _Seat:
+    """The place of one worker. Its jobs stay when the worker is replaced."""
+
     def __init__(self) -> None:
         self.worker: Worker | None = None
         self.run: deque[_Job] = deque()  # not yet sent
@@ -49,13 +52,13 @@ class Supervisor:
         self.solver = registry.resolve(options.solver)[0]
         self._options = options.replace(solver=self.solver)
         self._fork = fork
-        self._lanes = [_Lane() for _ in range(min(options.jobs, 1024))]
-        self._ahead = (
-            AHEAD if options.jobs == 1 else (AHEAD_EACH[0] * options.jobs, AHEAD_EACH[1] * options.jobs)
-        )
+        self._seats = [_Seat() for _ in range(min(options.jobs, 1024))]
+        alone = options.jobs == 1
+        self._units_ahead = UNITS_AHEAD if alone else UNITS_AHEAD_EACH * options.jobs
+        self._characters_ahead = CHARACTERS_AHEAD if alone else CHARACTERS_AHEAD_EACH * options.jobs
         self._queue: deque[_Job | InputError | Pause] = deque()  # in input order
         self._size = 0
-        self._runs: deque[deque[_Job]] = deque()  # that no lane has taken
+        self._runs: deque[deque[_Job]] = deque()  # that no seat has taken
         self._newest: deque[_Job] = deque()
         self._newest_length = 0
         self._last: Unit | None = None
@@ -67,10 +70,10 @@ class Supervisor:
         self.close()
 
     def close(self) -> None:
-        for lane in self._lanes:
-            if lane.worker is not None:
-                lane.worker.stop()
-        self._lanes = [_Lane() for _ in self._lanes]
+        for seat in self._seats:
+            if seat.worker is not None:
+                seat.worker.stop()
+        self._seats = [_Seat() for _ in self._seats]
         self._queue, self._runs, self._newest, self._size = deque(), deque(), deque(), 0
 
     def run(self, events: Iterable[Event], heartbeat: bool = False) -> Iterator[Outcome]:
@@ -78,7 +81,7 @@ class Supervisor:
         all before it is out. With `heartbeat`, a Pause also comes now and then during a slow query."""
         if self._queue:  # The last run was abandoned.
             self.close()
-        first = self._lanes[0]
+        first = self._seats[0]
         first.worker = first.worker or Worker(self._options, self._fork)  # It starts up while we read.
         source = iter(events)
         queue = self._queue
@@ -102,7 +105,7 @@ class Supervisor:
 
     def _may_read(self) -> bool:
         queue = self._queue
-        room = len(queue) < self._ahead[0] and self._size < self._ahead[1]
+        room = len(queue) < self._units_ahead and self._size < self._characters_ahead
         return not queue or (room and not isinstance(queue[-1], Pause))
 
     def _accept(self, event: Event) -> None:
@@ -143,65 +146,65 @@ class Supervisor:
         return answer
 
     def _dispatch(self, stalled: bool) -> None:
-        for lane in self._lanes:
-            while len(lane.sent) <= BATCH and (lane.run or self._take_run(lane, stalled)):
-                if lane.worker is not None and not lane.sent:
-                    self._collect(lane, lane.worker)  # It may have been killed while it had nothing to do.
-                lane.worker = lane.worker or Worker(self._options, self._fork)
-                # Near the end, small batches leave something for an idle lane to take over.
-                sharing = len(self._lanes) > 1 and stalled and not self._runs
-                count = min(BATCH, len(lane.run) // 8 + 1 if sharing else len(lane.run))
-                if sharing and len(lane.sent) > count:
+        for seat in self._seats:
+            while len(seat.sent) <= BATCH and (seat.run or self._take_run(seat, stalled)):
+                if seat.worker is not None and not seat.sent:
+                    self._collect(seat, seat.worker)  # It may have been killed while it had nothing to do.
+                seat.worker = seat.worker or Worker(self._options, self._fork)
+                # Near the end, small batches leave something for an idle seat to take over.
+                sharing = len(self._seats) > 1 and stalled and not self._runs
+                count = min(BATCH, len(seat.run) // 8 + 1 if sharing else len(seat.run))
+                if sharing and len(seat.sent) > count:
                     break
-                jobs = [lane.run.popleft() for _ in range(count)]
-                if not lane.sent:
-                    lane.heard = monotonic()
-                lane.sent.extend(jobs)
-                lane.worker.send([job.unit for job in jobs])
+                jobs = [seat.run.popleft() for _ in range(count)]
+                if not seat.sent:
+                    seat.heard = monotonic()
+                seat.sent.extend(jobs)
+                seat.worker.send([job.unit for job in jobs])
 
-    def _take_run(self, lane: _Lane, stalled: bool) -> bool:
+    def _take_run(self, seat: _Seat, stalled: bool) -> bool:
         if self._runs:
-            lane.run = self._runs.popleft()
-        elif stalled and not lane.sent:
-            longest = max((other.run for other in self._lanes), key=len)
-            lane.run = deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))
-        return bool(lane.run)
+            seat.run = self._runs.popleft()
+        elif stalled and not seat.sent:
+            longest = max((other.run for other in self._seats), key=len)
+            seat.run = deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))
+        return bool(seat.run)
 
     def _exchange(self, wait: bool) -> bool:
         """False if no worker had anything to give or take."""
-        busy = [(lane, lane.worker) for lane in self._lanes if lane.sent and lane.worker is not None]
-        if wait and all(len(lane.sent) > BATCH // 2 and not worker.unsent for lane, worker in busy):
+        busy = [(seat, seat.worker) for seat in self._seats if seat.sent and seat.worker is not None]
+        if wait and all(len(seat.sent) > BATCH // 2 and not worker.child.unsent for seat, worker in busy):
             sleep(NAP)
         poll = select.poll()
         for _, worker in busy:
-            poll.register(worker.source, select.POLLIN)
-            if worker.unsent:
-                poll.register(worker.sink, select.POLLOUT)
+            poll.register(worker.child.source, select.POLLIN)
+            if worker.child.unsent:
+                poll.register(worker.child.sink, select.POLLOUT)
         ready = dict(poll.poll(HEARTBEAT if wait else 0))
         timeout = self._options.timeout
-        for lane, worker in busy:
-            if worker.sink in ready:
-                worker.flush()
-            if worker.source in ready or worker.sink in ready:
-                lane.heard = monotonic()
-                self._collect(lane, worker)
-            elif timeout is not None and monotonic() > lane.heard + timeout + GRACE:
-                self._replace(lane, worker, overdue=True)
+        for seat, worker in busy:
+            if worker.child.sink in ready:
+                worker.child.flush()
+            if worker.child.source in ready or worker.child.sink in ready:
+                seat.heard = monotonic()
+                self._collect(seat, worker)
+            elif timeout is not None and monotonic() > seat.heard + timeout + GRACE:
+                self._replace(seat, worker, overdue=True)
         return bool(ready)
 
-    def _collect(self, lane: _Lane, worker: Worker) -> None:
+    def _collect(self, seat: _Seat, worker: Worker) -> None:
         for answer in worker.receive():
-            lane.sent.popleft().answer = answer
+            seat.sent.popleft().answer = answer
         if worker.ended:
-            self._replace(lane, worker, overdue=False)
+            self._replace(seat, worker, overdue=False)
 
-    def _replace(self, lane: _Lane, worker: Worker, overdue: bool) -> None:
-        lane.worker = None
+    def _replace(self, seat: _Seat, worker: Worker, overdue: bool) -> None:
+        seat.worker = None
         answer = worker.stop(overdue)
-        if lane.sent and not worker.retired:
-            lane.sent.popleft().answer = answer
-        lane.run.extendleft(reversed(lane.sent))
-        lane.sent.clear()
+        if seat.sent and not worker.retired:
+            seat.sent.popleft().answer = answer
+        seat.run.extendleft(reversed(seat.sent))
+        seat.sent.clear()
 
 
 def _is_ready(entry: _Job | InputError | Pause) -> bool:

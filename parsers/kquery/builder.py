@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from parsers.limits import Limits
-from parsers.names import decimal, shown, unmask
-from rewriter import ops
+from parsers.text.limits import Limits
+from parsers.text.names import decimal, shown, unmask
 from rewriter.errors import InputError, past_limit
-from rewriter.query import Query, Request
-from rewriter.terms import Term, Terms
+from rewriter.terms import ops
+from rewriter.terms.query import Query, Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 Operand = Term | str  # A string is a number, `true` or `false`, and its place gives it its width.
 Declaration = tuple[str, int, bytes, tuple[str, int, int] | None]  # masked name, size, cells, its error
@@ -51,7 +52,7 @@ def check_label(label: str) -> None:
 
 
 class Builder:
-    def __init__(self, terms: Terms, limits: Limits) -> None:
+    def __init__(self, terms: TermTable, limits: Limits) -> None:
         self.terms = terms
         self.limits = limits
         self.declared: dict[str, Declaration] = {}
@@ -90,7 +91,7 @@ class Builder:
             if not width:
                 raise InputError(f"{role} needs a width: write (wN {operand[:40]})")
             return self.terms.const(width, value)
-        if term.domain:
+        if term.index_width:
             raise InputError(f"{role} is an array, not an expression")
         if width and term.width != width:
             raise InputError(f"{role} has {term.width} bits where {width} are needed")
@@ -164,7 +165,7 @@ class Builder:
 
     def _read(self, name: str, width: int, index: Term, array: Operand) -> Term:
         terms = self.terms
-        if not isinstance(array, Term) or not array.domain:
+        if not isinstance(array, Term) or not array.index_width:
             raise InputError(f"the last operand of {name} must be an array")
         result = terms.select(array, index)
         if name == "Read":

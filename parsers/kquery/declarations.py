@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from parsers import names
 from parsers.kquery.builder import WITHDRAWN, Declaration
-from parsers.units import Statement
+from parsers.text import names
+from parsers.text.units import Statement
 
 # Each entry of a log declares what it uses, so a log's older declarations are forgotten past this size.
 SCOPE_BUDGET: Final = 2 << 20

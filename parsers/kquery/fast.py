@@ -6,10 +6,10 @@ import re
 from typing import Final
 
 from parsers.kquery.builder import READS, Builder, Operand, check_label
-from parsers.limits import raise_if_too_costly_to_place
+from parsers.text.limits import raise_if_too_costly_to_place
 from rewriter.errors import InputError
-from rewriter.query import Query
-from rewriter.terms import Term
+from rewriter.terms.query import Query
+from rewriter.terms.term import Term
 
 _WORD: Final = 0
 _OPEN: Final = 1
@@ -204,7 +204,7 @@ class FastReader:
         """Turn the tail `[writes] @ … @ base` of a read into one array term."""
         last = items.pop()
         version = self._builder.array(last) if isinstance(last, str) else last
-        if not isinstance(version, Term) or not version.domain:
+        if not isinstance(version, Term) or not version.index_width:
             raise _DeclinedError
         if isinstance(last, str):
             self._used_arrays.append(last)

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import Counter
 
 from parsers.kquery.builder import ARITHMETIC, COMPARISONS
-from parsers.names import Renamer, shown
-from rewriter import ops
+from parsers.text.names import Renamer, shown
 from rewriter.errors import InputError
-from rewriter.query import Query
-from rewriter.terms import Term, Terms, postorder
+from rewriter.terms import ops
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 _OPERATORS = {op: name for name, op in (ARITHMETIC | COMPARISONS).items()}
 _OPERATORS |= {ops.NOT: "Not", ops.ZEXT: "ZExt", ops.SEXT: "SExt", ops.CONCAT: "Concat", ops.ITE: "Select"}
 _RESERVED = r"array|query|symbolic|true|false|def|var|define|declare|[iwNU][0-9]+|fp[0-9]+(\..*)?|[0-9.\-].*"
 
 
-def print_query(terms: Terms, query: Query) -> str:
+def print_query(terms: TermTable, query: Query) -> str:
     """The declarations that `query` needs, then the query. It must not compare or choose between arrays."""
     goal = query.goal or terms.const(1, 0)
     arrays = [request.term for request in query.requests]
@@ -35,7 +37,7 @@ def print_query(terms: Terms, query: Query) -> str:
 class _Legal:
     """Rewrites what KLEE lacks, aborts on, or evaluates unlike its own solvers."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: TermTable) -> None:
         self._terms = terms
 
     def of(self, roots: list[Term]) -> list[Term]:
@@ -48,7 +50,7 @@ class _Legal:
         terms, op = self._terms, term.op
         if op == ops.VAR:
             return self._variable(term)
-        if term.domain and ((term.domain, term.width) != (32, 8) or op in (ops.FILL, ops.ITE)):
+        if term.index_width and ((term.index_width, term.width) != (32, 8) or op in (ops.FILL, ops.ITE)):
             what = f"the array {shown(term.name)}" if term.name else "this kind of array"
             raise InputError(f"KQuery cannot express {what}; use --encoding tree")
         if op == ops.CONCAT and 1 in (args[0].width, args[1].width):
@@ -58,22 +60,21 @@ class _Legal:
             )
         if op == ops.EXTRACT and args[0].width == term.width:
             return args[0]
-        if (ops.ADD <= op <= ops.ASHR or ops.ULT <= op <= ops.SLE) and args[0].width == 1:
-            signed = op in (ops.SDIV, ops.SREM, ops.ASHR, ops.SLT, ops.SLE)
-            a, b = [terms.resize(arg, 8, ops.SEXT if signed else ops.ZEXT) for arg in args]
+        if (ops.is_arithmetic(op) or ops.is_ordering(op)) and args[0].width == 1:
+            a, b = [terms.resize(arg, 8, ops.SEXT if ops.is_signed(op) else ops.ZEXT) for arg in args]
             return terms.extract(self._binary(op, a, b), 1)
-        if ops.ADD <= op <= ops.ASHR:
+        if ops.is_arithmetic(op):
             return self._binary(op, *args)
-        return terms.make(op, term.width, tuple(args), term.value) if args else term
+        return terms.make(op, term.width, tuple(args), term.payload) if args else term
 
     def _binary(self, op: int, a: Term, b: Term) -> Term:
         terms, width = self._terms, a.width
         zero, one = terms.const(width, 0), terms.const(width, 1)
-        if ops.SHL <= op <= ops.ASHR and not (b.op == ops.CONST and b.value < width):
+        if ops.is_shift(op) and not (b.op == ops.CONST and b.value < width):
             fits = terms.binary(ops.ULT, b, terms.const(width, width))
             shifted = terms.binary(op, a, terms.ite(fits, b, terms.const(width, width - 1)))
             return shifted if op == ops.ASHR else terms.ite(fits, shifted, zero)
-        if ops.UDIV <= op <= ops.SREM and not (b.op == ops.CONST and b.value):
+        if ops.is_division(op) and not (b.op == ops.CONST and b.value):
             by_zero = a if op in (ops.UREM, ops.SREM) else terms.const(width, -1)
             if op == ops.SDIV:
                 by_zero = terms.ite(terms.binary(ops.SLT, a, zero), one, by_zero)
@@ -100,13 +101,13 @@ class _Printer:
         tables = {term.args[0]: term for term in order if term.op == ops.TABLE}
         sizes: dict[Term, int] = {}
         for term in order:
-            if term.op == ops.SELECT and term.args[1].op == ops.CONST and term.args[1].value < 1 << 16:
+            if term.op == ops.SELECT and term.args[1].op == ops.CONST and term.args[1].value < (1 << 16):
                 sizes[term.args[0]] = max(sizes.get(term.args[0], 1), term.args[1].value + 1)
         renamer = Renamer(r"[^A-Za-z0-9_.\-]", _RESERVED)
         arrays = [term for term in order if term.op == ops.ARRAY]
         for array in sorted(arrays, key=lambda array: not array.name.isidentifier()):
             name = self.names[array] = renamer.fresh(array.name)
-            size, contents = array.value if array.value >= 0 else sizes.get(array, 1), "symbolic"
+            size, contents = array.size if array.size >= 0 else sizes.get(array, 1), "symbolic"
             if array in tables:
                 self.names[tables[array]] = name
                 size, contents = len(tables[array].cells), f"[{' '.join(map(str, tables[array].cells))}]"
@@ -125,7 +126,7 @@ class _Printer:
                 pieces.append(_constant(item))
             else:
                 if self._uses[item] > 1:
-                    self._labels[item] = f"{'U' if item.domain else 'N'}{len(self._labels)}"
+                    self._labels[item] = f"{'U' if item.index_width else 'N'}{len(self._labels)}"
                     pieces.append(self._labels[item] + ":")
                 stack.extend(reversed(self._form(item)))
         return "".join(pieces)
@@ -139,7 +140,7 @@ class _Printer:
         if term.op == ops.SELECT:
             return ["(Read w8 ", term.args[1], " ", term.args[0], ")"]
         if term.op == ops.EXTRACT:
-            return [f"(Extract w{term.width} {term.value} ", term.args[0], ")"]
+            return [f"(Extract w{term.width} {term.offset} ", term.args[0], ")"]
         head = f"({_OPERATORS[term.op]}" + (f" w{term.width}" if term.width > 1 else "")
         return [head, *(item for arg in term.args for item in (" ", arg)), ")"]
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from parsers import names
 from parsers.kquery.builder import WITHDRAWN, Builder
 from parsers.kquery.fast import FastReader
-from parsers.limits import Limits
-from parsers.reader import Reader
-from parsers.units import Unit
-from rewriter.query import Query
-from rewriter.terms import Terms
+from parsers.text import names
+from parsers.text.limits import Limits
+from parsers.text.reader import Reader
+from parsers.text.units import Unit
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
 
 
 class KQueryReader(Reader):
-    def __init__(self, terms: Terms, limits: Limits, fast: bool = True) -> None:
+    def __init__(self, terms: TermTable, limits: Limits, fast: bool = True) -> None:
         super().__init__()
         self._builder = Builder(terms, limits)
         self._fast = FastReader(self._builder) if fast else None

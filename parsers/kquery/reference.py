@@ -6,14 +6,15 @@ from typing import Any
 
 from lark import Token, v_args
 
-from parsers import grammars
 from parsers.kquery.builder import READS, Builder, Declaration, Operand, check_label, number
-from parsers.limits import Limits
-from parsers.names import shown
-from parsers.units import Statement
+from parsers.text import grammars
+from parsers.text.limits import Limits
+from parsers.text.names import shown
+from parsers.text.units import Statement
 from rewriter.errors import InputError
-from rewriter.query import Query
-from rewriter.terms import Term, Terms
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 
 class _Word:
@@ -59,7 +60,7 @@ class _Actions(grammars.Actions):
     def labelled(self, token: Token, term: Term) -> Term:
         label = token[:-1].rstrip()
         self._at(token, check_label, label)
-        labels = self.version_labels if term.domain else self.expression_labels
+        labels = self.version_labels if term.index_width else self.expression_labels
         if label in labels:
             raise self.error(f"the label {shown(label)} is defined twice", token)
         labels[label] = term
@@ -103,7 +104,7 @@ class _Actions(grammars.Actions):
         if (domain, width) != ("w32", "w8"):
             raise self.error(f"an array must be w32 -> w8, not {domain[:20]} -> {width[:20]}", domain)
         count = len(cells) if size is None else self._at(size, number, str(size))
-        if not 0 <= count <= 1 << 32:
+        if not 0 <= count <= (1 << 32):
             raise self.error("an array's size must be between 0 and 2^32", name)
         if cells and len(cells) != count:
             raise self.error(f"the array {shown(name)} declares {count} cells but lists {len(cells)}", name)
@@ -132,5 +133,5 @@ def read_query(builder: Builder, statement: Statement) -> Query:
 
 def read_declaration(statement: Statement) -> Declaration:
     with grammars.LOCK:
-        declaration: Declaration = _read(Builder(Terms(), Limits()), statement, tuple)
+        declaration: Declaration = _read(Builder(TermTable(), Limits()), statement, tuple)
     return declaration

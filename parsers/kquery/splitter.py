@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from parsers import names
 from parsers.kquery.declarations import NAME, Scope, read_declaration
-from parsers.limits import Limits
-from parsers.scanner import HEADER, Scanner
+from parsers.text import names
+from parsers.text.limits import Limits
+from parsers.text.scanner import HEADER, Scanner
 from rewriter.errors import InputError
 
 _GAP: Final = re.compile(r"(?:\s++|#[^\n]*+\n)*+")

@@ -6,11 +6,12 @@ import re
 from itertools import combinations, pairwise
 from typing import Final
 
-from parsers.limits import Limits
-from parsers.names import decimal, shown
-from rewriter import ops
+from parsers.text.limits import Limits
+from parsers.text.names import decimal, shown
 from rewriter.errors import InputError
-from rewriter.terms import Term, Terms
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 OPERATORS: Final = {
     "bvand": ops.AND, "bvor": ops.OR, "bvxor": ops.XOR, "bvadd": ops.ADD, "bvsub": ops.SUB, "bvmul": ops.MUL,
@@ -68,11 +69,11 @@ def numeral(word: str) -> int:
 
 def sort_name(term: Term) -> str:
     vector = f"(_ BitVec {term.width})"
-    return f"(Array (_ BitVec {term.domain}) {vector})" if term.domain else vector
+    return f"(Array (_ BitVec {term.index_width}) {vector})" if term.index_width else vector
 
 
 class Builder:
-    def __init__(self, terms: Terms, limits: Limits) -> None:
+    def __init__(self, terms: TermTable, limits: Limits) -> None:
         self.terms = terms
         self.limits = limits
 
@@ -110,14 +111,14 @@ class Builder:
         terms, first = self.terms, args[0]
         if name in ("select", "store"):
             _count(name, args, 2 if name == "select" else 3)
-            if not first.domain:
+            if not first.index_width:
                 raise InputError(f"the first operand of {name} must be an array, not {sort_name(first)}")
-            _need(name, args[1:2], first.domain)
+            _need(name, args[1:2], first.index_width)
             _need(name, args[2:], first.width)
             return terms.make(ops.SELECT if name == "select" else ops.STORE, first.width, tuple(args))
         if name in ("=", "distinct"):
             _count(name, args, max(2, len(args)))
-            _need(name, args, first.width, first.domain)
+            _need(name, args, first.width, first.index_width)
             if name == "=":
                 return self._fold(ops.AND, [terms.binary(ops.EQ, a, b) for a, b in pairwise(args)])
             return self._fold(
@@ -126,7 +127,7 @@ class Builder:
         if name == "ite":
             _count(name, args, 3)
             _need(name, args[:1], 1)
-            _need(name, args[2:], args[1].width, args[1].domain)
+            _need(name, args[2:], args[1].width, args[1].index_width)
             return terms.ite(first, args[1], args[2])
         if name not in _CONNECTIVES and name not in ("not", "=>"):
             return None
@@ -156,13 +157,13 @@ class Builder:
             _need(name, args, a.width)
             if name in ("bvnot", "bvneg"):
                 return terms.invert(a) if name == "bvnot" else self._negate(a)
-            pattern = {"bvnego": 1 << a.width - 1, "bvredor": 0, "bvredand": -1}[name]
+            pattern = {"bvnego": 1 << (a.width - 1), "bvredor": 0, "bvredand": -1}[name]
             matches = terms.binary(ops.EQ, a, terms.const(a.width, pattern))
             return terms.invert(matches) if name == "bvredor" else matches
         op = OPERATORS.get(name, -1)
         if op < 0 and name not in _NEGATED and name not in _OVERFLOWS and name not in ("bvcomp", "bvsmod"):
             raise unknown(name, "function")
-        _count(name, args, max(2, len(args)) if ops.AND <= op <= ops.MUL else 2)
+        _count(name, args, max(2, len(args)) if ops.is_modular(op) else 2)
         _need(name, args, a.width)
         if op >= 0:
             return self._fold(op, args)
@@ -227,10 +228,14 @@ def _count(name: str, args: list[Term], wanted: int) -> None:
         raise InputError(f"{name} takes {wanted} operands, not {len(args)}")
 
 
-def _need(name: str, args: list[Term], width: int, domain: int = 0) -> None:
+def _need(name: str, args: list[Term], width: int, index_width: int = 0) -> None:
     for arg in args:
-        if arg.width != width or arg.domain != domain:
+        if arg.width != width or arg.index_width != index_width:
             wanted = (
-                "an array of another sort" if domain else "a Bool" if width == 1 else f"(_ BitVec {width})"
+                "an array of another sort"
+                if index_width
+                else "a Bool"
+                if width == 1
+                else f"(_ BitVec {width})"
             )
             raise InputError(f"an operand of {name} is {sort_name(arg)} where {wanted} is needed")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from parsers.limits import raise_if_too_costly_to_place
 from parsers.smtlib.builder import Builder
 from parsers.smtlib.scope import Macro, Scope, symbol
+from parsers.text.limits import raise_if_too_costly_to_place
 from rewriter.errors import InputError
-from rewriter.terms import Term
+from rewriter.terms.term import Term
 
 _WORD: Final = 0
 _OPEN: Final = 1

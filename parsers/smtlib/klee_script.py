@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from parsers.smtlib.printer import Script, literal
-from rewriter import ops
-from rewriter.query import Query
-from rewriter.terms import Term, Terms, postorder, substitute
+from rewriter.terms import ops
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder, substitute
 
 
-def print_script(terms: Terms, query: Query) -> str:
+def print_script(terms: TermTable, query: Query) -> str:
     """From the options to `(exit)`. As in KLEE's, the value list is left out."""
     assertions = query.assertions(terms)
     requested = [request.term for request in query.requests]
@@ -20,7 +22,7 @@ def print_script(terms: Terms, query: Query) -> str:
             script.declare(array)
 
     def cell(array: Term, index: int) -> str:
-        return f"(select {script.names[array]} {literal(array.domain, index)})"
+        return f"(select {script.names[array]} {literal(array.index_width, index)})"
 
     declarations, _, assertion = script.text().partition("\n(assert")
     lines = ["(set-option :produce-models true)"] if requested else []
@@ -29,5 +31,5 @@ def print_script(terms: Terms, query: Query) -> str:
         for index, value in enumerate(table.cells):
             lines.append(f"(assert (= {cell(base, index)} {literal(base.width, value)}))")
     lines.append("(assert" + assertion.rstrip("\n"))
-    lines += [f"(get-value ({cell(array, index)}))" for array in requested for index in range(array.value)]
+    lines += [f"(get-value ({cell(array, index)}))" for array in requested for index in range(array.size)]
     return "\n".join([*lines, "(exit)\n"])

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from parsers.names import Renamer
 from parsers.smtlib.builder import OPERATORS, sort_name
-from rewriter import ops
-from rewriter.target import Target
-from rewriter.terms import Term
-from rewriter.translate import Translator
+from parsers.text.names import Renamer
+from rewriter.encode.target import Target
+from rewriter.encode.translate import Translator
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 LONGEST_INLINE = 200  # characters
 
@@ -50,7 +50,7 @@ class Script(Target):
 
     def text(self) -> str:
         """From `set-logic` to `check-sat`. Call it once."""
-        lines = [f"(set-logic {'QF_ABV' if any(term.domain for term in self.names) else 'QF_BV'})"]
+        lines = [f"(set-logic {'QF_ABV' if any(term.index_width for term in self.names) else 'QF_BV'})"]
         lines += [f"(declare-fun {name} () {sort_name(term)})" for term, name in self.names.items()]
         levels: list[list[str]] = []
         for number, form in enumerate(self._forms):

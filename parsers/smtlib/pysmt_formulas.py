@@ -9,11 +9,11 @@ from pysmt.environment import get_env
 from pysmt.fnode import FNode
 from pysmt.smtlib.printers import to_smtlib
 
-from rewriter import ops
+from rewriter.encode.target import Target
+from rewriter.encode.translate import Translator
 from rewriter.errors import InputError
-from rewriter.target import Target
-from rewriter.terms import Term
-from rewriter.translate import Translator
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 _LOGIC = {ops.NOT: "Not", ops.AND: "And", ops.OR: "Or", ops.XOR: "Xor", ops.EQ: "Iff", ops.ITE: "Ite"}
 _OPERATORS = {
@@ -68,8 +68,8 @@ class FormulaBuilder(Target):
 
     def declare(self, term: Term) -> Any:
         sort = sorts.BVType(term.width)
-        if term.domain:
-            sort = sorts.ArrayType(sorts.BVType(term.domain), sort)
+        if term.index_width:
+            sort = sorts.ArrayType(sorts.BVType(term.index_width), sort)
         symbol = self._symbols.get(term.name)
         if symbol is not None and symbol.symbol_type().is_bool_type():
             return self._manager.Ite(symbol, self.constant(1, 1), self.constant(1, 0))

@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from parsers import names
-from parsers.limits import Limits
-from parsers.reader import Reader
 from parsers.smtlib import tables
 from parsers.smtlib.builder import Builder
 from parsers.smtlib.fast import FastReader
 from parsers.smtlib.scanner import KLEE_DECLARATION, KLEE_LOGIC, is_odd
 from parsers.smtlib.scope import Scope, Sort, symbol
-from parsers.units import Statement, Unit
-from rewriter import ops
+from parsers.text import names
+from parsers.text.limits import Limits
+from parsers.text.reader import Reader
+from parsers.text.units import Statement, Unit
 from rewriter.errors import InputError
-from rewriter.query import Query, Request
-from rewriter.terms import Term, Terms
+from rewriter.terms import ops
+from rewriter.terms.query import Query, Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 _NAME: Final = r'(\|[^|]*\||[^\s()|";:][^\s()|";]*)'
 _VECTOR: Final = r"\(\s*_\s+BitVec\s+([0-9]+)\s*\)"
@@ -34,8 +35,9 @@ _BYTES: Final[Sort] = (32, 8, False)
 
 
 class SmtlibReader(Reader):
-    def __init__(self, terms: Terms, limits: Limits, fast: bool = True) -> None:
+    def __init__(self, terms: TermTable, limits: Limits, fast: bool = True, verbatim: bool = False) -> None:
         super().__init__()
+        self._verbatim = verbatim
         self._terms = terms
         self._builder = Builder(terms, limits)
         self._scope = Scope(terms)
@@ -51,7 +53,8 @@ class SmtlibReader(Reader):
         mark = scope.mark()
         try:
             requests = [request for statement in unit.statements for request in self._execute(statement)]
-            return tables.recover(self._terms, Query(list(scope.assertions), requests=requests))
+            query = Query(list(scope.assertions), requests=requests)
+            return query if self._verbatim else tables.recover(self._terms, query)
         finally:
             scope.restore(mark)
 
@@ -84,7 +87,7 @@ class SmtlibReader(Reader):
             scope.odd_names.append(klee.group(1))
         if scope.odd_names:
             text = names.mask_all(text, scope.odd_names, names.SMTLIB)
-        if text.startswith(tables.FIRST_CELL) and self._define_table(text):
+        if text.startswith(tables.FIRST_CELL) and not self._verbatim and self._define_table(text):
             return []
         if self._fast is not None:
             requests = self._execute_fast(self._fast, text)
@@ -101,7 +104,7 @@ class SmtlibReader(Reader):
         if text.startswith("(assert") and text[7:8] in " (\n" and text.endswith(")"):
             mark = self._scope.mark()
             term = fast.term(text[7:-1]) if ";" not in text[text.rfind("\n") + 1 :] else None
-            if term is None or term.width != 1 or term.domain:
+            if term is None or term.width != 1 or term.index_width:
                 self._scope.restore(mark)
                 return None
             self._scope.assume(term)
@@ -129,7 +132,7 @@ class SmtlibReader(Reader):
                 if not rest.strip():
                     scope.declare(name, sort)
                     return True
-            elif ";" not in rest and (term := fast.term(rest)) and (term.domain, term.width) == sort[:2]:
+            elif ";" not in rest and (term := fast.term(rest)) and (term.index_width, term.width) == sort[:2]:
                 scope.define(name, term, sort[2])
                 return True
         except InputError:
@@ -145,7 +148,7 @@ class SmtlibReader(Reader):
         array = self._scope.constants.get(symbol(block[0])) if block and block[0] else None
         if block is None or array is None or self._scope.used:
             return False
-        if (array.op, array.domain, array.width) != (ops.ARRAY, 32, 8):
+        if (array.op, array.index_width, array.width) != (ops.ARRAY, 32, 8):
             return False
         self._scope.bind(symbol(block[0]), self._terms.table(array, block[1]))
         return True
@@ -160,7 +163,7 @@ class SmtlibReader(Reader):
         requests: list[Request] = []
         for name, indices in self._cell_requests[text] or []:
             array = self._scope.constants.get(name)
-            if array is None or array.domain != 32:
+            if array is None or array.index_width != 32:
                 return None
             requests.append(Request(names.unmask(name), array, indices, name in self._scope.booleans))
         return requests or None

@@ -7,14 +7,14 @@ from typing import Any
 
 from lark import Token, Tree
 
-from parsers import grammars
-from parsers.names import shown, unmask
 from parsers.smtlib.builder import PREDICATES, Builder, sort_name, unknown, unsupported
 from parsers.smtlib.scope import Macro, Scope, Sort, symbol
-from parsers.units import Statement
+from parsers.text import grammars
+from parsers.text.names import shown, unmask
+from parsers.text.units import Statement
 from rewriter.errors import InputError
-from rewriter.query import Request
-from rewriter.terms import Term
+from rewriter.terms.query import Request
+from rewriter.terms.term import Term
 
 _TREES = grammars.Actions()  # With no rule of its own it builds trees: `let` has to be read top-down.
 _Step = Generator[Any, Term, Term]  # yields the trees whose terms it needs
@@ -72,15 +72,15 @@ class _Elaborator(grammars.Actions):
         terms = self.builder.terms
         formals: list[Term] = []
         for parameter in parameters.children:
-            domain, width, _ = self._sort(parameter.children[1], {})
+            index_width, width, _ = self._sort(parameter.children[1], {})
             formals.append(terms.fresh("parameter", width))
-            formals[-1].domain = domain
+            formals[-1].index_width = index_width
             self.locals[symbol(parameter.children[0])] = [formals[-1]]
-        domain, width, boolean = self._sort(sort, {})
+        index_width, width, boolean = self._sort(sort, {})
         term = self._term(body)
         self.locals.clear()
         self.token = name
-        if (term.domain, term.width) != (domain, width):
+        if (term.index_width, term.width) != (index_width, width):
             raise InputError(f"the body of {shown(name)} is {sort_name(term)}, not the sort that it states")
         self.scope.define(symbol(name), Macro(formals, term) if formals else term, boolean)
 
@@ -198,11 +198,11 @@ class _Elaborator(grammars.Actions):
         return term
 
     def _constant_array(self, name: Token, sort: Tree[Token], value: Term) -> Term:
-        domain, width, _ = self._sort(sort, {})
+        index_width, width, _ = self._sort(sort, {})
         self.token = name
-        if name != "const" or not domain or (value.domain, value.width) != (0, width):
+        if name != "const" or not index_width or (value.index_width, value.width) != (0, width):
             raise InputError("expected ((as const <array sort>) <value of its elements' sort>)")
-        return self.builder.terms.fill(domain, value)
+        return self.builder.terms.fill(index_width, value)
 
 
 def _text(root: Tree[Token]) -> str:

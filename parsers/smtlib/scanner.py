@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from parsers import names
-from parsers.limits import Limits
-from parsers.scanner import HEADER, Scanner
 from parsers.smtlib import tables
+from parsers.text import names
+from parsers.text.limits import Limits
+from parsers.text.scanner import HEADER, Scanner
 
 KLEE_LOGIC: Final = "(set-logic QF_AUFBV )"
 KLEE_DECLARATION: Final = re.compile(r"\(declare-fun (.+) \(\) \(Array \(_ BitVec 32\) \(_ BitVec 8\) \) \)")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from parsers.names import SMTLIB, mask, shown, unmask
+from parsers.text.names import SMTLIB, mask, shown, unmask
 from rewriter.errors import InputError
-from rewriter.query import Request
-from rewriter.terms import Term, Terms, substitute
+from rewriter.terms.query import Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+from rewriter.terms.walks import substitute
 
 Sort = tuple[int, int, bool]  # index width (0 for no array), width, whether it was written as Bool
 
@@ -17,8 +19,8 @@ class Macro:
         self.parameters = parameters
         self.body = body
 
-    def expand(self, terms: Terms, name: str, args: list[Term]) -> Term:
-        if [(a.domain, a.width) for a in args] != [(p.domain, p.width) for p in self.parameters]:
+    def expand(self, terms: TermTable, name: str, args: list[Term]) -> Term:
+        if [(a.index_width, a.width) for a in args] != [(p.index_width, p.width) for p in self.parameters]:
             raise InputError(f"the operands of {shown(name)} do not match its parameters")
         return substitute(terms, [self.body], dict(zip(self.parameters, args, strict=True)))[0]
 
@@ -31,7 +33,7 @@ def symbol(word: str) -> str:
 
 
 class Scope:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: TermTable) -> None:
         self._terms = terms
         self.constants: dict[str, Term] = {}
         self.definitions: dict[str, object] = {}  # macros, and sorts under their name with a space before it
@@ -61,10 +63,12 @@ class Scope:
             self.booleans.add(name)
 
     def declare(self, name: str, sort: Sort) -> None:
-        domain, width, boolean = sort
+        index_width, width, boolean = sort
         plain = unmask(name)
         term = (
-            self._terms.array(plain, domain, width) if domain else self._terms.variable(plain, width, boolean)
+            self._terms.array(plain, index_width, width)
+            if index_width
+            else self._terms.variable(plain, width, boolean)
         )
         self.define(name, term, boolean)
         self.declared.append(name)
@@ -90,6 +94,6 @@ class Scope:
         self.used = mark[4]
 
     def assume(self, term: Term) -> None:
-        if term.width != 1 or term.domain:
+        if term.width != 1 or term.index_width:
             raise InputError("an assertion must be a Bool")
         self.assertions.append(term)

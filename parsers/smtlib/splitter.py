@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from parsers.limits import Limits
 from parsers.smtlib.scanner import KLEE_LOGIC, CommandScanner
-from parsers.units import Statement
+from parsers.text.limits import Limits
+from parsers.text.units import Statement
 from rewriter.errors import InputError
 
 _GAP: Final = re.compile(r"(?:\s++|;[^\n]*+\n)*+")

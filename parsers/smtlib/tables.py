@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from rewriter import ops
-from rewriter.query import Query, Request
-from rewriter.terms import Term, Terms, pack, split_conjunction, substitute
+from rewriter.terms import ops
+from rewriter.terms.query import Query, Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term, pack
+from rewriter.terms.walks import split_conjunction, substitute
 
 FEWEST_CELLS: Final = 16  # Fewer are ordinary constraints on an input.
 
@@ -33,7 +35,7 @@ def read_block(text: str) -> tuple[str, bytes] | None:
     return (name, bytes(values)) if whole and in_order and max(values) < 256 else None
 
 
-def recover(terms: Terms, query: Query) -> Query:
+def recover(terms: TermTable, query: Query) -> Query:
     """`query` with each array that has many asserted cells replaced by itself with those cells written.
 
     The assertions stay, so two that conflict still make the query unsatisfiable.
@@ -62,12 +64,14 @@ def recover(terms: Terms, query: Query) -> Query:
     return Query(substitute(terms, query.constraints, tables), requests=requests)
 
 
-def _written(terms: Terms, array: Term, cells: dict[int, int]) -> Term:
+def _written(terms: TermTable, array: Term, cells: dict[int, int]) -> Term:
     size = 0
     while size in cells:
         size += 1
     version = terms.table(array, pack(array.width, [cells[index] for index in range(size)]))
     for index, value in cells.items():
         if index >= size:
-            version = terms.store(version, terms.const(array.domain, index), terms.const(array.width, value))
+            version = terms.store(
+                version, terms.const(array.index_width, index), terms.const(array.width, value)
+            )
     return version

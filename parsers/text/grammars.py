@@ -10,8 +10,8 @@ from typing import Any
 from lark import Lark, Token, Transformer
 from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from parsers.names import shown
-from parsers.units import Statement, place
+from parsers.text.names import shown
+from parsers.text.units import Statement, place
 from rewriter.errors import InputError
 
 LOCK = threading.Lock()  # A parser is built once, around actions that have state.
@@ -33,7 +33,9 @@ class Actions(Transformer[Token, Any]):
 
 @cache
 def _parser(language: str, actions: Actions) -> Lark:
-    with open(os.path.join(os.path.dirname(__file__), language, "grammar.lark"), encoding="utf-8") as file:
+    with open(
+        os.path.join(os.path.dirname(__file__), "..", language, "grammar.lark"), encoding="utf-8"
+    ) as file:
         return Lark(file.read(), parser="lalr", transformer=actions, maybe_placeholders=True)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from parsers.units import Unit
-from rewriter.query import Query
+from parsers.text.units import Unit
+from rewriter.terms.query import Query
 
 
 class Reader:

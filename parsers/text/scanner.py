@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from parsers.limits import Limits
-from parsers.units import Event, Statement, Unit
+from parsers.text.limits import Limits
+from parsers.text.units import Event, Statement, Unit
 from rewriter.errors import InputError, past_limit
 
 HEADER: Final = r" Query \d+ -- Type"  # after the comment sign, at the start of each entry of a log

@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from parsers import decoding
-from parsers.limits import Limits
-from parsers.scanner import Scanner
-from parsers.units import Event, Pause, Unit
+from parsers.text import decoding
+from parsers.text.limits import Limits
+from parsers.text.scanner import Scanner
+from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
 STDIN = "<stdin>"

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from parsers.limits import Limits
+from parsers.text.limits import Limits
 from parsers.wire.lifting import lift
-from rewriter import ops
 from rewriter.errors import InputError
-from rewriter.query import Query, Request
-from rewriter.terms import Term, Terms
+from rewriter.terms import ops
+from rewriter.terms.query import Query, Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
-# By their number on the wire, which never changes: the operator, and how many nodes it takes.
+# By their number on the wire, which never changes.
 OPERATORS: Final = (
-    (ops.CONST, 0), (ops.ARRAY, 0), (ops.NOT, 1), (ops.EXTRACT, 1), (ops.SEXT, 1), (ops.AND, 2), (ops.OR, 2),
-    (ops.XOR, 2), (ops.ADD, 2), (ops.SUB, 2), (ops.MUL, 2), (ops.UDIV, 2), (ops.UREM, 2), (ops.SDIV, 2),
-    (ops.SREM, 2), (ops.CONCAT, 2), (ops.EQ, 2), (ops.ULT, 2), (ops.ULE, 2), (ops.SLT, 2), (ops.SLE, 2),
-    (ops.ITE, 3), (ops.SELECT, 2), (ops.STORE, 3),
+    ops.CONST, ops.ARRAY, ops.NOT, ops.EXTRACT, ops.SEXT, ops.AND, ops.OR, ops.XOR, ops.ADD, ops.SUB, ops.MUL,
+    ops.UDIV, ops.UREM, ops.SDIV, ops.SREM, ops.CONCAT, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.ITE,
+    ops.SELECT, ops.STORE,
 )  # fmt: skip
 
 
@@ -26,7 +26,8 @@ class Builder:
     Each symbolic array of the query is requested under the number of its node.
     """
 
-    def __init__(self, terms: Terms, limits: Limits, nodes: list[Any]) -> None:
+    def __init__(self, terms: TermTable, limits: Limits, nodes: list[Any], verbatim: bool = False) -> None:
+        self._verbatim = verbatim
         self._terms = terms
         self._limits = limits
         self.nodes = nodes
@@ -61,8 +62,8 @@ class Builder:
             code: int = node[0] & 0xFF
             if code >= len(OPERATORS):
                 raise InputError(f"node {number} has the unknown operator {code}")
-            op, arity = OPERATORS[code]
-            operands: list[int] = list(node[1 : 1 + arity])
+            op = OPERATORS[code]
+            operands: list[int] = list(node[1 : 1 + ops.OPERATORS[op].arity])
             missing = [operand for operand in operands if operand not in built]
             if missing and max(missing) >= number:
                 raise InputError(f"node {number} refers to a node that does not come before it")
@@ -76,16 +77,19 @@ class Builder:
         args = tuple([self._built[operand] for operand in operands])
         offset: int = node[2] if op == ops.EXTRACT else 0
         if not width or not _well_typed(op, width, args, offset):
-            raise InputError(f"node {number} ({ops.NAMES[op]}) has the wrong width or operands")
+            raise InputError(f"node {number} ({ops.OPERATORS[op].name}) has the wrong width or operands")
         reads = 0
         for operand in operands:
             reads |= self._reads[operand]
         self._reads[number] = reads
         if op == ops.CONST:
-            return self._terms.const(width, node[2] << 32 | node[1])
+            return self._terms.const(width, (node[2] << 32) | node[1])
         if op == ops.ARRAY:
             return self._array(number, node[1], node[2])
-        term = lift(self._terms, op, width, args, offset)
+        if self._verbatim:
+            term = self._terms.make(op, width, args, offset)
+        else:
+            term = lift(self._terms, op, width, args, offset)
         self._limits.depth(term.depth)
         return term
 
@@ -104,7 +108,7 @@ def _well_typed(op: int, width: int, args: tuple[Term, ...], offset: int) -> boo
     if not args:
         return op == ops.CONST or width == 8
     for at, arg in enumerate(args):
-        if bool(arg.domain) != (not at and op in (ops.SELECT, ops.STORE)):
+        if bool(arg.index_width) != (not at and op in (ops.SELECT, ops.STORE)):
             return False
     first, last = args[0].width, args[-1].width
     if op in (ops.SELECT, ops.STORE):
@@ -115,6 +119,4 @@ def _well_typed(op: int, width: int, args: tuple[Term, ...], offset: int) -> boo
         return offset + width <= first
     if op == ops.SEXT:
         return width > first
-    if op == ops.CONCAT:
-        return width == first + last
-    return first == last and width == (1 if op >= ops.EQ else first)
+    return (op == ops.CONCAT or first == last) and width == ops.result_width(op, first, last)

@@ -3,11 +3,12 @@ it knows from KQuery, whose ranges are tighter. In a pattern, c and k are consta
 
 from __future__ import annotations
 
-from rewriter import ops
-from rewriter.terms import Term, Terms
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 
-def lift(terms: Terms, op: int, width: int, args: tuple[Term, ...], offset: int) -> Term:
+def lift(terms: TermTable, op: int, width: int, args: tuple[Term, ...], offset: int) -> Term:
     """A term equal to `terms.make` of the same."""
     lifted: Term | None = None
     if op == ops.EXTRACT:
@@ -30,10 +31,10 @@ def lift(terms: Terms, op: int, width: int, args: tuple[Term, ...], offset: int)
 
 
 def _is(term: Term, value: int) -> bool:
-    return term.op == ops.CONST and term.value == value & (1 << term.width) - 1
+    return term.op == ops.CONST and term.value == (value & ((1 << term.width) - 1))
 
 
-def zero_extension(terms: Terms, high: Term, low: Term) -> Term | None:
+def zero_extension(terms: TermTable, high: Term, low: Term) -> Term | None:
     # 0 ++ x → zext(x)
     return terms.resize(low, high.width + low.width) if _is(high, 0) else None
 
@@ -43,24 +44,24 @@ def bit_test(bit: Term, c: Term) -> Term | None:
     return bit if c.width == 1 and _is(c, 1) else None
 
 
-def extended_formula(terms: Terms, p: Term, x: Term, y: Term) -> Term | None:
+def extended_formula(terms: TermTable, p: Term, x: Term, y: Term) -> Term | None:
     # ite(p, 1, 0) → zext(p); ite(p, -1, 0) → sext(p)
     if not _is(y, 0) or not (_is(x, 1) or _is(x, -1)):
         return None
     return terms.resize(p, x.width, ops.ZEXT if x.value == 1 else ops.SEXT)
 
 
-def exclusive_or(terms: Terms, p: Term, x: Term, y: Term) -> Term | None:
+def exclusive_or(terms: TermTable, p: Term, x: Term, y: Term) -> Term | None:
     # ite(p, ¬q, q) → p ^ q
     return terms.binary(ops.XOR, p, y) if x.width == 1 and x.op == ops.NOT and x.args[0] is y else None
 
 
-def sign_fill(terms: Terms, p: Term, x: Term, y: Term) -> Term | None:
+def sign_fill(terms: TermTable, p: Term, x: Term, y: Term) -> Term | None:
     # ite(sign(v), -1 ++ high(v), zext(high(v))) → sext(high(v))
     if x.op != ops.CONCAT or y.op != ops.ZEXT or x.args[1] is not y.args[0] or not _is(x.args[0], -1):
         return None
     kept = y.args[0]
-    if kept.op != ops.EXTRACT or p is not terms.extract(kept.args[0], 1, kept.value + kept.width - 1):
+    if kept.op != ops.EXTRACT or p is not terms.extract(kept.args[0], 1, kept.offset + kept.width - 1):
         return None
     return terms.resize(kept, x.width, ops.SEXT)
 
@@ -75,12 +76,12 @@ def _multiples(term: Term) -> dict[Term, int]:
         found[term.args[1]] = factor * term.args[0].value
     elif term.op == ops.CONCAT and _is(term.args[1], 0):
         low = term.args[0]
-        if low.op == ops.EXTRACT and not low.value and low.args[0].width == term.width:
+        if low.op == ops.EXTRACT and not low.offset and low.args[0].width == term.width:
             found[low.args[0]] = factor << term.args[1].width
     return found
 
 
-def product(terms: Terms, op: int, a: Term, b: Term) -> Term | None:
+def product(terms: TermTable, op: int, a: Term, b: Term) -> Term | None:
     # c * x ± k * x → (c ± k) * x, where a product may be a shift or a negation
     left = _multiples(a)
     for x, k in _multiples(b).items():
@@ -89,14 +90,14 @@ def product(terms: Terms, op: int, a: Term, b: Term) -> Term | None:
     return None
 
 
-def _shifted(terms: Terms, op: int, x: Term, by: int) -> Term:
+def _shifted(terms: TermTable, op: int, x: Term, by: int) -> Term:
     """A shift by a constant, as it looks once lifted."""
     if op == ops.SHL:
         return terms.binary(ops.CONCAT, terms.extract(x, x.width - by), terms.const(by, 0))
     return terms.resize(terms.extract(x, x.width - by, by), x.width, ops.ZEXT if op == ops.LSHR else ops.SEXT)
 
 
-def _ladder_arms(terms: Terms, ladder: Term, amount: Term) -> list[Term]:
+def _ladder_arms(terms: TermTable, ladder: Term, amount: Term) -> list[Term]:
     """The values of `ladder` for each amount below its width, or none if it is no ladder."""
     width = ladder.width
     low = terms.extract(amount, width.bit_length())
@@ -112,7 +113,7 @@ def _ladder_arms(terms: Terms, ladder: Term, amount: Term) -> list[Term]:
     return arms
 
 
-def variable_shift(terms: Terms, p: Term, ladder: Term, otherwise: Term) -> Term | None:
+def variable_shift(terms: TermTable, p: Term, ladder: Term, otherwise: Term) -> Term | None:
     # ite(n < width, ite(n = 0, x, ite(n = 1, x << 1, …)), 0) → x << n; likewise both right shifts
     width = ladder.width
     if p.op != ops.ULT or ladder.op != ops.ITE or not _is(otherwise, 0) or width < 2:

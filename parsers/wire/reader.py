@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from parsers.limits import Limits
-from parsers.reader import Reader
-from parsers.units import Unit
+from parsers.text.limits import Limits
+from parsers.text.reader import Reader
+from parsers.text.units import Unit
 from parsers.wire.builder import Builder
 from parsers.wire.requests import WireUnit
-from rewriter.query import Query
-from rewriter.terms import Terms
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
 
 
 class WireReader(Reader):
-    def __init__(self, terms: Terms, limits: Limits) -> None:
+    def __init__(self, terms: TermTable, limits: Limits, verbatim: bool = False) -> None:
         super().__init__()
         self._terms = terms
         self._limits = limits
-        self._builder = Builder(terms, limits, [])
+        self._verbatim = verbatim
+        self._builder = Builder(terms, limits, [], verbatim)
 
     def read(self, unit: Unit) -> Query:
         assert isinstance(unit, WireUnit)
         if unit.context is not self._builder.nodes:
-            self._builder = Builder(self._terms, self._limits, unit.context)
+            self._builder = Builder(self._terms, self._limits, unit.context, self._verbatim)
         return self._builder.query(unit.roots)

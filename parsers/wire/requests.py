@@ -5,7 +5,7 @@ from __future__ import annotations
 from struct import Struct, unpack_from
 from typing import Any
 
-from parsers.units import Unit
+from parsers.text.units import Unit
 from rewriter.errors import InputError, past_limit
 
 LANGUAGE = "wire"
@@ -60,7 +60,7 @@ def _nodes(packed: bytes, strings: bytes) -> list[Any]:
     nodes: list[Any] = list(NODE.iter_unpack(packed))
     end = 0
     for at, (head, name_size, cell_count, _) in enumerate(nodes):
-        if head & 0xFF == ARRAY:
+        if (head & 0xFF) == ARRAY:
             start, middle, end = end, end + name_size, end + name_size + cell_count
             nodes[at] = (head, strings[start:middle].decode(errors="replace"), strings[middle:end], 0)
     if end != len(strings):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from rewriter import ops, ranges
-from rewriter.lanes import ByteFunctions
-from rewriter.ranges import Range
-from rewriter.rules.arithmetic import split_offset
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term
+from rewriter.analysis import ranges
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.simplify.rules.arithmetic import split_offset
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.range import Range
+from rewriter.terms.term import Term
 
 
 class Bounds:
@@ -46,7 +47,7 @@ class Bounds:
     def _signed_order(self, atom: Term, holds: bool) -> None:
         # Only between numbers that are not negative is a signed order an unsigned one.
         term, limit = atom.args
-        half = 1 << term.width - 1
+        half = 1 << (term.width - 1)
         if limit.value < half:
             if not holds:
                 self._state(term, limit.value, half - 1)
@@ -62,7 +63,7 @@ class Bounds:
             self._stated[term] = facts
             offset, inner = split_offset(term)
             mask = (1 << term.width) - 1
-            low, high = facts.low - offset & mask, facts.high - offset & mask
+            low, high = (facts.low - offset) & mask, (facts.high - offset) & mask
             if not offset or low > high:
                 return
             term = inner
@@ -76,7 +77,7 @@ class Bounds:
             if term in known:
                 stack.pop()
                 continue
-            if term.domain or not term.support:
+            if term.index_width or not term.support:
                 facts = term.range
             elif term.leaf is not None:
                 facts = self._functions.span(term, self._domains.get(term.leaf, -1))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from itertools import compress
 
-from rewriter import evaluate, ops, ranges
-from rewriter.ranges import Range
-from rewriter.terms import Term, postorder
+from rewriter.analysis import ranges
+from rewriter.terms import evaluate, ops
+from rewriter.terms.range import Range
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 
 def apply(term: Term, args: list[list[int]]) -> list[int]:
@@ -19,8 +21,8 @@ def apply(term: Term, args: list[list[int]]) -> list[int]:
         if op == ops.NOT:
             return [a ^ mask for a in first]
         if op == ops.EXTRACT:
-            offset = term.value
-            return [a >> offset & mask for a in first]
+            offset = term.offset
+            return [(a >> offset) & mask for a in first]
         return [evaluate.unary(term, a) for a in first]
     second = args[1]
     if op == ops.ITE:
@@ -38,13 +40,13 @@ def _binary(op: int, width: int, mask: int, first: list[int], second: list[int])
     if op == ops.ULT:
         return [1 if first[n] < second[n] else 0 for n in lanes]
     if op == ops.ADD:
-        return [first[n] + second[n] & mask for n in lanes]
+        return [(first[n] + second[n]) & mask for n in lanes]
     if op == ops.AND:
         return [first[n] & second[n] for n in lanes]
     if op == ops.OR:
         return [first[n] | second[n] for n in lanes]
     if op == ops.CONCAT:
-        return [first[n] << width | second[n] for n in lanes]
+        return [(first[n] << width) | second[n] for n in lanes]
     return [evaluate.binary(op, width, first[n], second[n]) for n in lanes]
 
 

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
-from rewriter import ops, ranges
-from rewriter.bounds import Bounds
-from rewriter.lanes import ByteFunctions
-from rewriter.ranges import Range
-from rewriter.simplify import WIDE_LOOKUP, Simplifier
-from rewriter.terms import Term, postorder, split_conjunction
+from rewriter.analysis import ranges
+from rewriter.analysis.bounds import Bounds
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.simplify.simplifier import COSTLY_LOOKUP, Simplifier
+from rewriter.terms import ops
+from rewriter.terms.range import Range
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder, split_conjunction
 
 
-class _Narrow:
+class _Cheap:
+    """The terms with no costly read, as a container at which a walk stops."""
+
     def __contains__(self, term: object) -> bool:
-        return isinstance(term, Term) and not term.wide
+        return isinstance(term, Term) and not term.has_costly_read
 
 
 def narrow(s: Simplifier, functions: ByteFunctions, conjuncts: list[Term]) -> list[Term]:
-    """Conjuncts with the same models, whose wide reads go through a WINDOW where that helps.
+    """Conjuncts with the same models, whose costly reads go through a WINDOW where that helps.
 
     A window is part of its term, so every memo above it is keyed on it. Each is also asserted, of the
     bare index, so it holds even if the bound that it came from has been narrowed in turn.
     """
-    wide = [conjunct for conjunct in conjuncts if conjunct.wide]
-    if not wide:
+    costly = [conjunct for conjunct in conjuncts if conjunct.has_costly_read]
+    if not costly:
         return conjuncts
     bounds = Bounds(s, functions, conjuncts)
     changed: dict[Term, Term] = {}
     guards: list[Term] = []
-    for term in postorder(wide, _Narrow()):
+    for term in postorder(costly, _Cheap()):
         args = [changed.get(arg, arg) for arg in term.args]
         if term.op in (ops.SELECT, ops.LOOKUP) and args[-1].op != ops.CONST:
             facts = bounds.range(term.args[-1])
@@ -40,7 +44,7 @@ def narrow(s: Simplifier, functions: ByteFunctions, conjuncts: list[Term]) -> li
                 guards += [s.binary(ops.ULE, low, index), s.binary(ops.ULE, index, high)]
                 args[-1] = s.make(ops.WINDOW, index.width, (index, low, high))
         if tuple(args) != term.args:
-            changed[term] = s.make(term.op, term.width, tuple(args), term.value)
+            changed[term] = s.make(term.op, term.width, tuple(args), term.payload)
     if not changed:
         return conjuncts
     return split_conjunction(s, guards + [changed.get(conjunct, conjunct) for conjunct in conjuncts])
@@ -50,7 +54,7 @@ def _window(read: Term, before: Range, after: Range) -> Range | None:
     size = len(read.args[0].cells) if read.op == ops.SELECT else 0
     if after.high < size <= before.high:
         # A small table's window is the whole table, so that queries with other bounds share the read.
-        if size <= WIDE_LOOKUP:
+        if size <= COSTLY_LOOKUP:
             after = Range(0, size - 1, 0, 0)
     elif 2 * (after.high - after.low) >= before.high - before.low:
         return None

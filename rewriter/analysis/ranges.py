@@ -2,29 +2,8 @@
 
 from __future__ import annotations
 
-from rewriter import ops
-
-
-class Range:
-    """Holds every value in [low, high] that has 0 at the bits of `zeros` and 1 at the bits of `ones`."""
-
-    __slots__ = ("high", "low", "ones", "zeros")
-
-    def __init__(self, low: int, high: int, zeros: int, ones: int) -> None:
-        self.low = low
-        self.high = high
-        self.zeros = zeros
-        self.ones = ones
-
-    def holds(self, value: int) -> bool:
-        return self.low <= value <= self.high and not value & self.zeros and value & self.ones == self.ones
-
-    def is_empty(self) -> bool:
-        """True only if it holds no value, which happens when bounds contradict each other."""
-        return self.low > self.high or self.zeros & self.ones != 0
-
-    def __repr__(self) -> str:
-        return f"Range({self.low}, {self.high}, zeros={self.zeros:#x}, ones={self.ones:#x})"
+from rewriter.terms import ops
+from rewriter.terms.range import Range
 
 
 def exactly(width: int, value: int) -> Range:
@@ -41,15 +20,15 @@ def tightened(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
     low = max(low, ones)
     high = min(high, mask & ~zeros)
     known = zeros | ones
-    step = known + 1 & ~known  # The low bits are known, so the values lie `step` apart.
+    step = (known + 1) & ~known  # The low bits are known, so the values lie `step` apart.
     if step > 1:
-        low += ones - low & step - 1
-        high -= high - ones & step - 1
+        low += (ones - low) & (step - 1)
+        high -= (high - ones) & (step - 1)
     if low > high:
         return Range(low, high, zeros, ones)
     free = (low ^ high).bit_length()
-    shared = mask >> free << free
-    return Range(low, high, zeros | shared & ~low, ones | shared & low)
+    shared = (mask >> free) << free
+    return Range(low, high, zeros | (shared & ~low), ones | (shared & low))
 
 
 def between(width: int, low: int, high: int) -> Range:
@@ -84,13 +63,13 @@ def may_alias(left: Range, right: Range) -> bool:
 def stride(facts: Range) -> int:
     """A power of two that divides the distance between any two values of the range."""
     known = facts.zeros | facts.ones
-    return known + 1 & ~known
+    return (known + 1) & ~known
 
 
 def progression(facts: Range) -> tuple[int, int]:
     """(first, step) such that every value of the range is `first` plus a multiple of `step`."""
     step = stride(facts)
-    return facts.low + (facts.ones - facts.low & step - 1), step
+    return facts.low + ((facts.ones - facts.low) & (step - 1)), step
 
 
 def count(facts: Range) -> int:
@@ -101,7 +80,7 @@ def count(facts: Range) -> int:
 def _wrapped(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
     """The range of [low, high] modulo 2**width; the interval survives only if it does not wrap."""
     mask = (1 << width) - 1
-    if low >> width == high >> width:
+    if (low >> width) == (high >> width):
         return tightened(width, low & mask, high & mask, zeros & mask, ones & mask)
     return tightened(width, 0, mask, zeros & mask, ones & mask)
 
@@ -123,14 +102,14 @@ def _sum(width: int, a: Range, b: Range, carry: int) -> Range:
 
 
 def _product(width: int, a: Range, b: Range) -> Range:
-    trailing = (a.zeros + 1 & ~a.zeros) * (b.zeros + 1 & ~b.zeros) - 1
+    trailing = ((a.zeros + 1) & ~a.zeros) * ((b.zeros + 1) & ~b.zeros) - 1
     known = min(stride(a), stride(b)) - 1
     bits = a.ones * b.ones
-    return _wrapped(width, a.low * b.low, a.high * b.high, trailing | known & ~bits, known & bits)
+    return _wrapped(width, a.low * b.low, a.high * b.high, trailing | (known & ~bits), known & bits)
 
 
 def _division(op: int, width: int, a: Range, b: Range) -> Range:
-    if op in (ops.SDIV, ops.SREM) and (a.high | b.high) >> width - 1:
+    if op in (ops.SDIV, ops.SREM) and (a.high | b.high) >> (width - 1):
         return anything(width)
     if op in (ops.UDIV, ops.SDIV):
         return between(width, a.low // b.high, a.high // b.low) if b.low else anything(width)
@@ -144,15 +123,15 @@ def _shift(op: int, width: int, a: Range, b: Range) -> Range:
     least, most = min(b.low, width), min(b.high, width)
     if op == ops.SHL:
         zeros, ones = (a.zeros << least, a.ones << least) if least == most else (0, 0)
-        return _wrapped(width, a.low << least, a.high << most, zeros | (1 << least) - 1, ones)
-    if op == ops.ASHR and a.high >> width - 1:
+        return _wrapped(width, a.low << least, a.high << most, zeros | ((1 << least) - 1), ones)
+    if op == ops.ASHR and a.high >> (width - 1):
         return anything(width)
     zeros, ones = (a.zeros >> least, a.ones >> least) if least == most else (0, 0)
     return tightened(width, a.low >> most, a.high >> least, zeros & mask, ones)
 
 
 def _signed_bounds(width: int, a: Range) -> tuple[int, int]:
-    half = 1 << width - 1
+    half = 1 << (width - 1)
     if a.high < half:
         return a.low, a.high
     if a.low >= half:
@@ -181,16 +160,16 @@ def unary(op: int, width: int, inner: int, offset: int, a: Range) -> Range:
     if op == ops.EXTRACT:
         return _wrapped(width, a.low >> offset, a.high >> offset, a.zeros >> offset, a.ones >> offset)
     added = (1 << width) - (1 << inner)
-    if op == ops.ZEXT or not a.high >> inner - 1:
+    if op == ops.ZEXT or not (a.high >> (inner - 1)):
         return Range(a.low, a.high, a.zeros | added, a.ones)
-    if a.low >> inner - 1:
+    if a.low >> (inner - 1):
         return Range(a.low | added, a.high | added, a.zeros, a.ones | added)
     return Range(a.low, a.high | added, a.zeros, a.ones)
 
 
 def binary(op: int, width: int, inner: int, a: Range, b: Range) -> Range:
     """The range of a binary operator's result of `width` bits, whose second operand has `inner` bits."""
-    if op >= ops.EQ:
+    if ops.is_comparison(op):
         return _comparison(op, inner, a, b)
     if op == ops.ADD:
         return _sum(width, a, b, 0)
@@ -203,12 +182,12 @@ def binary(op: int, width: int, inner: int, a: Range, b: Range) -> Range:
     if op == ops.OR:
         return tightened(width, max(a.low, b.low), a.high + b.high, a.zeros & b.zeros, a.ones | b.ones)
     if op == ops.XOR:
-        zeros, ones = a.zeros & b.zeros | a.ones & b.ones, a.zeros & b.ones | a.ones & b.zeros
+        zeros, ones = (a.zeros & b.zeros) | (a.ones & b.ones), (a.zeros & b.ones) | (a.ones & b.zeros)
         return tightened(width, 0, a.high + b.high, zeros, ones)
     if op == ops.CONCAT:
-        low, high = a.low << inner | b.low, a.high << inner | b.high
-        return Range(low, high, a.zeros << inner | b.zeros, a.ones << inner | b.ones)
-    return _shift(op, width, a, b) if op >= ops.SHL else _division(op, width, a, b)
+        low, high = (a.low << inner) | b.low, (a.high << inner) | b.high
+        return Range(low, high, (a.zeros << inner) | b.zeros, (a.ones << inner) | b.ones)
+    return _shift(op, width, a, b) if ops.is_shift(op) else _division(op, width, a, b)
 
 
 def choice(condition: Range, then: Range, otherwise: Range) -> Range:

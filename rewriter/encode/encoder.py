@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from rewriter import cases, ops, ranges
-from rewriter.cases import Runs
-from rewriter.lanes import ByteFunctions
-from rewriter.loads import Loads
-from rewriter.ranges import Range
-from rewriter.simplify import Simplifier
-from rewriter.terms import Cells, Term, pack, postorder
+from rewriter.analysis import ranges
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.encode.runs import Runs, table_runs
+from rewriter.memory.loads import Loads
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.range import Range
+from rewriter.terms.term import Cells, Term, pack
+from rewriter.terms.walks import postorder
 
-NESTED_LOAD_BUDGET: Final = 20_000  # ITE nodes past which `auto` leaves a read to the solver's arrays
 TABULATED_CELLS: Final = 64  # `auto` tabulates a function of one byte whose lookups reach more cells
 
 _REBUILD: Final = 0
@@ -23,7 +24,7 @@ _TABULATE: Final = 3
 
 class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
-    nothing of other reads. `rewriter.implicit` relates the placeholders of each query."""
+    nothing of other reads. `rewriter.memory.implicit` relates the placeholders of each query."""
 
     def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, tables: str) -> None:
         self._s = s
@@ -97,19 +98,18 @@ class Encoder:
             return (_PLACEHOLDER, term.args[1:]) if loaded is None else (_SAME_AS, (loaded,))
         if term.op == ops.WINDOW:  # Its bounds are asserted beside it.
             return _SAME_AS, term.args[:1]
-        if term.leaf is not None and self._encoding == "auto" and self._weight(term) > TABULATED_CELLS:
+        if term.leaf is not None and self._encoding.tabulates and self._weight(term) > TABULATED_CELLS:
             return _TABULATE, (term.leaf,)
         return _REBUILD, term.args
 
     def _keeps_array(self, read: Term) -> bool:
         array, index = read.args
-        if self._encoding == "auto" and array.op == ops.STORE:
-            records = self._loads.memories.replay(self._s, array).candidates(index)
-            nested = len([record for record in records if record.value.wide or record.address.wide])
-            if nested * len(records) <= NESTED_LOAD_BUDGET:
+        if self._encoding.expands_reads:
+            if array.op != ops.STORE:
                 return False
-        elif self._encoding != "arrays":
-            return False
+            writes = self._loads.versions.replay(self._s, array).candidates(index)
+            if not self._encoding.is_too_costly(writes):
+                return False
         return self._root(array).op in (ops.ARRAY, ops.TABLE)  # Not every solver has the other kinds.
 
     def _root(self, array: Term) -> Term:
@@ -145,20 +145,20 @@ class Encoder:
             cells = pack(term.width, self._functions.values(term))
             return self._look_up(term.width, terms.number(cells), cells, args[0], term.leaf.range)
         if term.op == ops.LOOKUP:
-            return self._look_up(term.width, term.value, term.cells, args[0], term.args[0].range)
+            return self._look_up(term.width, term.table_number, term.cells, args[0], term.args[0].range)
         if term.op == ops.TABLE and self._tables != "whole":
             array = args[0]
             for place, value in enumerate(term.cells if self._tables == "stores" else b""):
-                array = terms.store(array, terms.const(term.domain, place), terms.const(term.width, value))
+                array = terms.store(
+                    array, terms.const(term.index_width, place), terms.const(term.width, value)
+                )
             return array
-        return terms.make(term.op, term.width, tuple(args), term.value) if args else term
+        return terms.make(term.op, term.width, tuple(args), term.payload) if args else term
 
     def _look_up(self, width: int, number: int, cells: Cells, index: Term, facts: Range) -> Term:
         first, step = ranges.progression(facts)
         key = (number, width, first, facts.high, step)
         runs = self._runs.get(key)
         if runs is None:
-            runs = self._runs[key] = cases.table_runs(self._terms, width, cells, facts)
-        if self._encoding == "chain":
-            return cases.chain(self._terms, index, facts, runs, runs.values[-1])
-        return cases.tree(self._terms, index, facts, runs)
+            runs = self._runs[key] = table_runs(self._terms, width, cells, facts)
+        return self._encoding.choose(self._terms, index, facts, runs)

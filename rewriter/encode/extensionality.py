@@ -6,15 +6,17 @@ at all the unnamed indices alike; one more index, unlike the others, stands for 
 
 from __future__ import annotations
 
-from rewriter import ops
-from rewriter.evaluate import DEFAULT, Evaluator, Model
-from rewriter.terms import Term, Terms, postorder, split_conjunction, substitute
+from rewriter.terms import ops
+from rewriter.terms.evaluate import DEFAULT, Evaluator, Model
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder, split_conjunction, substitute
 
 
 class Extensionality:
     """`assertions` is satisfiable if and only if the given ones are, and compares no arrays."""
 
-    def __init__(self, terms: Terms, assertions: list[Term]) -> None:
+    def __init__(self, terms: TermTable, assertions: list[Term]) -> None:
         self._terms = terms
         self._arrays: list[Term] = []
         self._indices: dict[int, dict[Term, None]] = {}  # by their width
@@ -33,11 +35,11 @@ class Extensionality:
             return assertions
         assertions += [terms.binary(ops.OR, flag, self._differ(atom)) for atom, flag in flags.items()]
         self._collect(assertions)
-        for width in dict.fromkeys([atom.args[0].domain for atom in flags]):
+        for width in dict.fromkeys([atom.args[0].index_width for atom in flags]):
             assertions += self._cover(width)
         for atom, flag in flags.items():
             assertions += [
-                terms.implies(flag, self._agree(atom, i)) for i in self._indices[atom.args[0].domain]
+                terms.implies(flag, self._agree(atom, i)) for i in self._indices[atom.args[0].index_width]
             ]
         self._indices = {
             w: dict.fromkeys(substitute(terms, list(i), flags)) for w, i in self._indices.items()
@@ -49,7 +51,7 @@ class Extensionality:
         return self._terms.binary(ops.EQ, left, right)
 
     def _differ(self, atom: Term) -> Term:
-        return self._terms.invert(self._agree(atom, self._terms.fresh("witness", atom.args[0].domain)))
+        return self._terms.invert(self._agree(atom, self._terms.fresh("witness", atom.args[0].index_width)))
 
     def _collect(self, assertions: list[Term]) -> None:
         for term in postorder(assertions):
@@ -59,7 +61,9 @@ class Extensionality:
                 self._indices.setdefault(term.args[1].width, {})[term.args[1]] = None
             elif term.op == ops.TABLE:
                 for index in range(len(term.cells)):
-                    self._indices.setdefault(term.domain, {})[self._terms.const(term.domain, index)] = None
+                    self._indices.setdefault(term.index_width, {})[
+                        self._terms.const(term.index_width, index)
+                    ] = None
 
     def _cover(self, width: int) -> list[Term]:
         terms, named = self._terms, self._indices[width]
@@ -76,14 +80,16 @@ class Extensionality:
         if not self._unnamed:
             return model
         evaluator = Evaluator(model)
-        whole = {key: value for key, value in model.items() if key[0].domain not in self._unnamed}
+        whole = {key: value for key, value in model.items() if key[0].index_width not in self._unnamed}
         for array in self._arrays:
-            if array.domain in self._unnamed:
-                for index in self._indices[array.domain]:
+            if array.index_width in self._unnamed:
+                for index in self._indices[array.index_width]:
                     whole[array, evaluator.value(index)] = evaluator.input(array, evaluator.value(index))
-                whole[array, DEFAULT] = evaluator.input(array, evaluator.value(self._unnamed[array.domain]))
+                whole[array, DEFAULT] = evaluator.input(
+                    array, evaluator.value(self._unnamed[array.index_width])
+                )
         return whole
 
 
 def _compares_arrays(term: Term) -> bool:
-    return term.op == ops.EQ and term.args[0].domain != 0
+    return term.op == ops.EQ and term.args[0].index_width != 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rewriter.terms import Term
+from rewriter.terms.term import Term
 
 
 class Target:

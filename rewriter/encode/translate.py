@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from rewriter import ops
-from rewriter.target import Target
-from rewriter.terms import Term
+from rewriter.encode.target import Target
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 
 class Translator:
@@ -44,13 +44,14 @@ class Translator:
             return self._target.constant(term.width, term.value)
         if not args:
             return self._target.declare(term)
-        if _gives_boolean(term) and (op < ops.EQ or op == ops.ITE or (op == ops.EQ and args[0].width == 1)):
+        compares_vectors = ops.is_ordering(op) or (op == ops.EQ and args[0].width > 1)
+        if _gives_boolean(term) and not compares_vectors:
             return self._target.logic(op, [self._as_boolean(arg) for arg in args])
         if op == ops.ITE:
             operands = [self._as_boolean(args[0]), self.done[args[1]], self.done[args[2]]]
         else:
             operands = [self._as_vector(arg) for arg in args]
-        return self._target.operate(op, term.width, args[0].width, term.value, operands)
+        return self._target.operate(op, term.width, args[0].width, term.offset, operands)
 
     def _as_boolean(self, term: Term) -> Any:
         if _gives_boolean(term):
@@ -74,6 +75,6 @@ class Translator:
 
 def _gives_boolean(term: Term) -> bool:
     op = term.op
-    if term.width != 1 or term.domain:
+    if term.width != 1 or term.index_width:
         return False
-    return op == ops.NOT or ops.AND <= op <= ops.XOR or ops.EQ <= op <= ops.ITE
+    return op in (ops.NOT, ops.ITE) or ops.is_bitwise(op) or ops.is_comparison(op)

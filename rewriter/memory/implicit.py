@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from rewriter import ops
-from rewriter.encoder import Encoder
-from rewriter.evaluate import Evaluator, Model
-from rewriter.ranges import may_alias
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term, Terms
+from rewriter.analysis.ranges import may_alias
+from rewriter.encode.encoder import Encoder
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 MOST_PAIRS: Final = 5000  # Past this, `auto` lets the solver's array theory relate the reads.
 
@@ -77,7 +78,7 @@ class Rewritten:
         if self._kept:
             for conjunct in self.conjuncts[: self._own]:
                 solver.value(conjunct)
-            model = {key: value for key, value in solver.model.items() if key[0].domain}
+            model = {key: value for key, value in solver.model.items() if key[0].index_width}
         for variable in self._variables:
             model[variable, 0] = solver.input(variable, 0)
         encode = self._encoder.encode
@@ -90,7 +91,7 @@ class Rewritten:
 
 
 class _SolverModel(Evaluator):
-    def __init__(self, terms: Terms, value_of: Callable[[Term], int]) -> None:
+    def __init__(self, terms: TermTable, value_of: Callable[[Term], int]) -> None:
         super().__init__({})
         self._terms = terms
         self._value_of = value_of
@@ -98,6 +99,6 @@ class _SolverModel(Evaluator):
     def input(self, term: Term, index: int) -> int:
         value = self.model.get((term, index))
         if value is None:
-            value = self._value_of(self._terms.cell(term, index) if term.domain else term)
+            value = self._value_of(self._terms.cell(term, index) if term.index_width else term)
             self.model[term, index] = value
         return value

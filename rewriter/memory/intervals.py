@@ -35,8 +35,8 @@ def _over(node: Node[T], left: Node[T] | None, right: Node[T] | None) -> Node[T]
 def _rank(key: tuple[int, int, int]) -> int:
     # A function of the key alone, so that equal sets of keys give equal shapes in every run.
     mixed = hash(key) & 0x3FFFFFFF
-    mixed = (mixed ^ mixed >> 15) * 0x2C1B3C6D & 0x3FFFFFFF
-    return (mixed ^ mixed >> 12) * 0x297A2D39 & 0x3FFFFFFF
+    mixed = ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & 0x3FFFFFFF
+    return ((mixed ^ (mixed >> 12)) * 0x297A2D39) & 0x3FFFFFFF
 
 
 def find(node: Node[T] | None, key: tuple[int, int, int]) -> T | None:

@@ -4,33 +4,35 @@ from __future__ import annotations
 
 from typing import Final
 
-from rewriter import cases, ops, ranges
-from rewriter.memory import Memories, Record
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term
+from rewriter.analysis import ranges
+from rewriter.encode.encoding import Encoding
+from rewriter.encode.runs import Runs, sparse_runs
+from rewriter.memory.stores import Versions, Write
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 # A cheap load is made while simplifying, so that ranges and shortcuts see through it. A costly one waits
 # until bounds have narrowed its index and a solver is really needed.
 EAGER_RECORDS: Final = 64
 EAGER_CELLS: Final = 32
 ENUMERATED_CELLS: Final = 256  # Past this, a symbolic array's cells become implicit writes.
-FEW_CASES: Final = 4  # Comparing is cheaper than branching on every bit.
 
 
 class Loads:
-    def __init__(self, encoding: str) -> None:
+    def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
-        self.memories = Memories()
+        self.versions = Versions()
 
     def eager(self, s: Simplifier, read: Term) -> Term | None:
         """The rewrite rule for SELECT."""
         array, index = read.args
-        if self.encoding == "arrays":
+        if not self.encoding.expands_reads:
             return self.load(s, read) if array.op == ops.TABLE and index.op == ops.CONST else None
         if array.op == ops.STORE:
             if array.args[1] is index:
                 return array.args[2]
-            memory = self.memories.replay(s, array)
+            memory = self.versions.replay(s, array)
             records = memory.candidates(index)
             if len(records) > EAGER_RECORDS:
                 return None
@@ -45,7 +47,7 @@ class Loads:
         """`read` in terms of reads of simpler arrays, or None for a read of a base array that must stay."""
         array, index = read.args
         if array.op == ops.STORE:
-            memory = self.memories.replay(s, array)
+            memory = self.versions.replay(s, array)
             return self._through(s, memory.base, memory.candidates(index), index)
         if array.op == ops.FILL:
             return array.args[0]
@@ -55,28 +57,26 @@ class Loads:
             return self._from_table(s, array, index)
         if index.op == ops.CONST or ranges.count(index.range) > ENUMERATED_CELLS:
             return None
-        runs = cases.Runs()
+        runs = Runs()
         first, step = ranges.progression(index.range)
         for address in range(first, index.range.high + 1, step):
             if index.range.holds(address) or not runs.values:
                 runs.add(address, s.cell(array, address))
-        if self.encoding == "chain":
-            return cases.chain(s, index, index.range, runs, runs.values[-1])
-        return cases.tree(s, index, index.range, runs)
+        return self.encoding.choose(s, index, index.range, runs)
 
     def _from_table(self, s: Simplifier, table: Term, index: Term) -> Term:
         size = len(table.cells)
         if index.range.low >= size:
             return s.select(table.args[0], index)
         if index.range.high < size:
-            return s.make(ops.LOOKUP, table.width, (index,), table.value)
+            return s.make(ops.LOOKUP, table.width, (index,), table.table_number)
         # The low bits tell the cells apart, and the choice below covers what they cannot.
         low = s.extract(index, max(1, (size - 1).bit_length()))
-        inside = s.make(ops.LOOKUP, table.width, (low,), table.value)
+        inside = s.make(ops.LOOKUP, table.width, (low,), table.table_number)
         fits = s.binary(ops.ULT, index, s.const(index.width, size))
         return s.ite(fits, inside, s.select(table.args[0], index))
 
-    def _through(self, s: Simplifier, base: Term, records: list[Record], index: Term) -> Term:
+    def _through(self, s: Simplifier, base: Term, records: list[Write], index: Term) -> Term:
         tests: list[Term | None] = []
         result: Term | None = None
         for record in reversed(records):
@@ -100,7 +100,4 @@ class Loads:
     def _overlay(self, s: Simplifier, layer: dict[int, Term], older: Term, index: Term) -> Term:
         if not layer:
             return older
-        runs = cases.sparse_runs(layer, older, index.range)
-        if self.encoding != "chain" and len(layer) > FEW_CASES:
-            return cases.tree(s, index, index.range, runs)
-        return cases.chain(s, index, index.range, runs, older if older in runs.values else runs.values[-1])
+        return self.encoding.overlay(s, index, sparse_runs(layer, older, index.range), older, len(layer))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, Generic, TypeVar
 
-from rewriter.intervals import Node, collect, differing, find, insert, remove
+from rewriter.memory.intervals import Node, collect, differing, find, insert, remove
 
 T = TypeVar("T")
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from rewriter import ops
-from rewriter.ranges import may_alias
-from rewriter.records import RecordStore
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term, pack
+from rewriter.analysis.ranges import may_alias
+from rewriter.memory.records import RecordStore
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.term import Term, pack
 
 COPY_PER_WRITE: Final = 1024  # cells that a write is worth when it joins a table
 
 
-class Record:
+class Write:
     __slots__ = ("address", "time", "value")
 
     def __init__(self, address: Term, value: Term, time: int) -> None:
@@ -22,26 +22,26 @@ class Record:
         self.time = time
 
 
-def _time(record: Record) -> int:
+def _time(record: Write) -> int:
     return record.time
 
 
-class Memory:
-    """Persistent, so that the versions of an array share records. `base` holds the cells never written."""
+class Version:
+    """An array after some stores. Versions share their records; `base` holds the cells never written."""
 
     __slots__ = ("base", "records", "time")
 
-    def __init__(self, base: Term, records: RecordStore[Record], time: int) -> None:
+    def __init__(self, base: Term, records: RecordStore[Write], time: int) -> None:
         self.base = base
         self.records = records
         self.time = time
 
-    def store(self, address: Term, value: Term) -> Memory:
-        record = Record(address, value, self.time + 1)
+    def store(self, address: Term, value: Term) -> Version:
+        record = Write(address, value, self.time + 1)
         records = self.records.add(address.range.low, address.range.high, address.id, record)
-        return Memory(self.base, records, record.time)
+        return Version(self.base, records, record.time)
 
-    def candidates(self, address: Term) -> list[Record]:
+    def candidates(self, address: Term) -> list[Write]:
         """The records that a load from `address` may see, oldest first."""
         facts = address.range
         found = [
@@ -51,26 +51,26 @@ class Memory:
         return found
 
 
-class Memories:
+class Versions:
     """The memory of every array version met so far. Each STORE is replayed once."""
 
     def __init__(self) -> None:
-        self._memories: dict[Term, Memory] = {}
+        self._versions: dict[Term, Version] = {}
 
-    def replay(self, s: Simplifier, version: Term) -> Memory:
+    def replay(self, s: Simplifier, version: Term) -> Version:
         stores: list[Term] = []
-        while version.op == ops.STORE and version not in self._memories:
+        while version.op == ops.STORE and version not in self._versions:
             stores.append(version)
             version = version.args[0]
         stores.reverse()
-        memory = self._memories.get(version) or Memory(version, RecordStore(), 0)
+        memory = self._versions.get(version) or Version(version, RecordStore(), 0)
         taken = 0
         if not memory.time:
             taken, table = _recover_table(s, memory.base, stores)
             if taken:
-                memory = self._memories[stores[taken - 1]] = Memory(table, RecordStore(), 0)
+                memory = self._versions[stores[taken - 1]] = Version(table, RecordStore(), 0)
         for store in stores[taken:]:
-            memory = self._memories[store] = memory.store(store.args[1], store.args[2])
+            memory = self._versions[store] = memory.store(store.args[1], store.args[2])
         return memory
 
 

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from rewriter import evaluate, ops, ranges
-from rewriter.ranges import Range
-from rewriter.terms import Maker, Term, Terms, is_cell, split_conjunction
+from rewriter.analysis import ranges
+from rewriter.terms import evaluate, ops
+from rewriter.terms.range import Range
+from rewriter.terms.table import Maker, TermTable
+from rewriter.terms.term import Term, is_cell
+from rewriter.terms.walks import split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
 SUPPORT_BITS: Final = 1024
-WIDE_LOOKUP: Final = 4096  # cells
+COSTLY_LOOKUP: Final = 4096  # cells
 
 
 class Simplifier(Maker):
     """`make` takes simplified arguments. Results are kept on the terms, so a table has one simplifier."""
 
-    def __init__(self, terms: Terms, rules: dict[int, list[Rule]]) -> None:
+    def __init__(self, terms: TermTable, rules: dict[int, list[Rule]]) -> None:
         self.terms = terms
         self.rules = rules
         self._depth = 0
@@ -37,7 +40,7 @@ class Simplifier(Maker):
                     stack.extend([arg for arg in term.args if arg.simple is None])
                     continue
                 if args:
-                    term.simple = self.make(term.op, term.width, tuple(args), term.value)
+                    term.simple = self.make(term.op, term.width, tuple(args), term.payload)
                 else:
                     term.simple = self._settle(term)
             stack.pop()
@@ -55,8 +58,8 @@ class Simplifier(Maker):
                 found[part] = None
         return list(found)
 
-    def make(self, op: int, width: int, args: tuple[Term, ...], value: int = 0) -> Term:
-        term = self.terms.make(op, width, args, value)
+    def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
+        term = self.terms.make(op, width, args, payload)
         simple = term.simple
         if simple is None:
             simple = term.simple = self._settle(term)
@@ -66,7 +69,7 @@ class Simplifier(Maker):
         facts = term.range = self.range_of(term, [arg.range for arg in term.args])
         if term.op == ops.CONST:
             return term
-        if facts.low == facts.high and not term.domain:
+        if facts.low == facts.high and not term.index_width:
             return self.const(term.width, facts.low)
         rules = self.rules.get(term.op)
         if rules is not None and self._depth < RULE_DEPTH:
@@ -86,13 +89,13 @@ class Simplifier(Maker):
         op, width = term.op, term.width
         if op == ops.CONST:
             return ranges.exactly(width, term.value)
-        if term.domain or not args:
+        if term.index_width or not args:
             return ranges.anything(width)
         a = args[0]
         if op == ops.LOOKUP:
             return self._span(term, a)
         if len(args) == 1:
-            return ranges.unary(op, width, term.args[0].width, term.value, a)
+            return ranges.unary(op, width, term.args[0].width, term.offset, a)
         b = args[1]
         if op == ops.ITE:
             return ranges.choice(a, b, args[2])
@@ -100,7 +103,7 @@ class Simplifier(Maker):
             inside = ranges.meet(width, a, Range(b.low, args[2].high, 0, 0))
             return b if inside.is_empty() else ranges.join(inside, b)
         first = term.args[0]
-        if first.domain:
+        if first.index_width:
             within = op == ops.SELECT and b.high < len(first.cells)
             return self._span(first, b) if within else ranges.anything(width)
         if a.low == a.high and b.low == b.high:
@@ -109,7 +112,7 @@ class Simplifier(Maker):
 
     def _span(self, table: Term, index: Range) -> Range:
         first, step = ranges.progression(index)
-        key = (table.value, table.width, first, index.high, step)
+        key = (table.table_number, table.width, first, index.high, step)
         span = self._spans.get(key)
         if span is None:
             values = set(table.cells[first : index.high + 1 : step])
@@ -122,12 +125,12 @@ class Simplifier(Maker):
         op, args = term.op, term.args
         cell = is_cell(term)
         if cell or not args:
-            bit = term.support = 1 << self._inputs % SUPPORT_BITS
+            bit = term.support = 1 << (self._inputs % SUPPORT_BITS)
             self._inputs += 1
             if cell:
                 self._cells[args[0].support] = self._cells.get(args[0].support, 0) | bit
                 self._arrays |= args[0].support
-            if term.width <= 8 and not term.domain:
+            if term.width <= 8 and not term.index_width:
                 term.leaf = term
             return
         leaf: Term | None = None
@@ -135,18 +138,18 @@ class Simplifier(Maker):
         for arg in args:
             if arg.op != ops.CONST:
                 term.support |= arg.support
-                term.wide = term.wide or arg.wide
+                term.has_costly_read = term.has_costly_read or arg.has_costly_read
                 single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
                 leaf = arg.leaf
-        if single and not term.domain:
+        if single and not term.index_width:
             term.leaf = leaf
-        if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > WIDE_LOOKUP):
-            term.wide = True
+        if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > COSTLY_LOOKUP):
+            term.has_costly_read = True
 
     def reach(self, term: Term) -> int:
         """The support, with every cell of each array that is read at a symbolic index."""
         support = term.support
-        arrays = support & self._arrays if term.wide else 0
+        arrays = support & self._arrays if term.has_costly_read else 0
         while arrays:
             bit = arrays & -arrays
             support |= self._cells[bit]

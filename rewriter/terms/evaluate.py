@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from rewriter import ops
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 # Keyed by (ARRAY, index) or (VAR, 0). The key (ARRAY, DEFAULT) gives every cell that has no entry.
 # What has no entry at all is 0.
@@ -19,7 +19,7 @@ def input_key(term: Term) -> tuple[Term, int]:
 
 
 def signed(value: int, width: int) -> int:
-    return value - (value >> width - 1 << width)
+    return value - ((value >> (width - 1)) << width)
 
 
 def unary(term: Term, a: int) -> int:
@@ -30,25 +30,25 @@ def unary(term: Term, a: int) -> int:
         return term.cells[a] if a < len(term.cells) else 0
     mask = (1 << term.width) - 1
     if op == ops.EXTRACT:
-        return a >> term.value & mask
+        return (a >> term.offset) & mask
     return a ^ mask if op == ops.NOT else signed(a, term.args[0].width) & mask
 
 
 def binary(op: int, width: int, a: int, b: int) -> int:
     """`a` op `b`, where `b` has `width` bits."""
-    if op >= ops.EQ:
-        if op >= ops.SLT:
+    if ops.is_comparison(op):
+        if op in (ops.SLT, ops.SLE):
             a, b = signed(a, width), signed(b, width)
         holds = a == b if op == ops.EQ else a < b if op in (ops.ULT, ops.SLT) else a <= b
         return 1 if holds else 0
     if op == ops.CONCAT:
-        return a << width | b
-    if op <= ops.XOR:
+        return (a << width) | b
+    if ops.is_bitwise(op):
         return a & b if op == ops.AND else a | b if op == ops.OR else a ^ b
     mask = (1 << width) - 1
-    if op <= ops.MUL:
+    if ops.is_modular(op):
         return (a + b if op == ops.ADD else a - b if op == ops.SUB else a * b) & mask
-    if op >= ops.SHL:
+    if ops.is_shift(op):
         b = min(b, width)
         return (a << b if op == ops.SHL else a >> b if op == ops.LSHR else signed(a, width) >> b) & mask
     return _divide(op, width, a, b) & mask
@@ -110,12 +110,12 @@ class Evaluator:
 
     def _apply(self, term: Term) -> int:
         values, op, args = self._values, term.op, term.args
-        if term.domain:
+        if term.index_width:
             return 0
         if op == ops.SELECT:
             return self.read(args[0], values[args[1]])
         if len(args) == 2:
-            if args[0].domain:
+            if args[0].index_width:
                 return 1 if self._same_array(args[0], args[1]) else 0
             return binary(op, args[1].width, values[args[0]], values[args[1]])
         if len(args) == 1:
@@ -157,6 +157,6 @@ class Evaluator:
 
     def _same_array(self, left: Term, right: Term) -> bool:
         indices = self.known_indices(left) | self.known_indices(right)
-        if len(indices) < 1 << left.domain:
+        if len(indices) < (1 << left.index_width):
             indices.add(DEFAULT)
         return all(self.read(left, index) == self.read(right, index) for index in indices)

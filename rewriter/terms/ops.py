@@ -1,11 +1,17 @@
-"""The operators of a term. They mean what SMT-LIB says, and a Boolean is a vector of one bit."""
+"""The operators of a term. They mean what SMT-LIB says, and a Boolean is a vector of one bit.
+
+Below, a, b and c are a term's arguments. The numbers are private, but each class of operators has
+consecutive ones: only the `is_…` functions here rest on that, and a test holds them to `OPERATORS`.
+"""
+
+from __future__ import annotations
 
 from typing import Final
 
-CONST: Final = 0  # `value`
-VAR: Final = 1  # `name`; `value` is 1 if it was declared as a Bool
+CONST: Final = 0
+VAR: Final = 1
 NOT: Final = 2
-EXTRACT: Final = 3  # `value` is the lowest bit taken
+EXTRACT: Final = 3
 ZEXT: Final = 4
 SEXT: Final = 5
 LOOKUP: Final = 6  # `cells[a]`, and 0 past the end
@@ -30,14 +36,111 @@ SLT: Final = 24
 SLE: Final = 25
 ITE: Final = 26
 SELECT: Final = 27  # array `a` at index `b`
-ARRAY: Final = 28  # `name`; `value` is its size, or -1 if it has none. The size constrains nothing.
+ARRAY: Final = 28  # a base array; its size constrains nothing
 TABLE: Final = 29  # `cells` from index 0, and past their end the ARRAY `a`
 FILL: Final = 30  # the array with `a` in every cell
 STORE: Final = 31  # array `a` with `c` at index `b`
 WINDOW: Final = 32  # index `a`, which another conjunct holds between the constants `b` and `c`
 
-NAMES: Final = (
-    "const", "var", "not", "extract", "zext", "sext", "lookup", "and", "or", "xor", "add", "sub", "mul",
-    "udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr", "concat", "eq", "ult", "ule", "slt", "sle",
-    "ite", "select", "array", "table", "fill", "store", "window",
-)  # fmt: skip
+# The width of a result.
+GIVEN: Final = 0  # by whoever makes the term
+OF_FIRST: Final = 1
+OF_SECOND: Final = 2
+OF_BOTH: Final = 3  # the sum of the two
+ONE_BIT: Final = 4
+
+
+class Operator:
+    __slots__ = ("arity", "commutes", "name", "width")
+
+    def __init__(self, name: str, arity: int, width: int, commutes: bool = False) -> None:
+        self.name = name
+        self.arity = arity
+        self.width = width
+        self.commutes = commutes
+
+
+OPERATORS: Final = {
+    CONST: Operator("const", 0, GIVEN),
+    VAR: Operator("var", 0, GIVEN),
+    NOT: Operator("not", 1, OF_FIRST),
+    EXTRACT: Operator("extract", 1, GIVEN),
+    ZEXT: Operator("zext", 1, GIVEN),
+    SEXT: Operator("sext", 1, GIVEN),
+    LOOKUP: Operator("lookup", 1, GIVEN),
+    AND: Operator("and", 2, OF_FIRST, commutes=True),
+    OR: Operator("or", 2, OF_FIRST, commutes=True),
+    XOR: Operator("xor", 2, OF_FIRST, commutes=True),
+    ADD: Operator("add", 2, OF_FIRST, commutes=True),
+    SUB: Operator("sub", 2, OF_FIRST),
+    MUL: Operator("mul", 2, OF_FIRST, commutes=True),
+    UDIV: Operator("udiv", 2, OF_FIRST),
+    UREM: Operator("urem", 2, OF_FIRST),
+    SDIV: Operator("sdiv", 2, OF_FIRST),
+    SREM: Operator("srem", 2, OF_FIRST),
+    SHL: Operator("shl", 2, OF_FIRST),
+    LSHR: Operator("lshr", 2, OF_FIRST),
+    ASHR: Operator("ashr", 2, OF_FIRST),
+    CONCAT: Operator("concat", 2, OF_BOTH),
+    EQ: Operator("eq", 2, ONE_BIT, commutes=True),
+    ULT: Operator("ult", 2, ONE_BIT),
+    ULE: Operator("ule", 2, ONE_BIT),
+    SLT: Operator("slt", 2, ONE_BIT),
+    SLE: Operator("sle", 2, ONE_BIT),
+    ITE: Operator("ite", 3, OF_SECOND),
+    SELECT: Operator("select", 2, OF_FIRST),
+    ARRAY: Operator("array", 0, GIVEN),
+    TABLE: Operator("table", 1, OF_FIRST),
+    FILL: Operator("fill", 1, OF_FIRST),
+    STORE: Operator("store", 3, OF_FIRST),
+    WINDOW: Operator("window", 3, OF_FIRST),
+}
+
+
+def result_width(op: int, first: int, second: int) -> int:
+    """From the widths of the first two operands, for an operator whose width is not GIVEN."""
+    rule = OPERATORS[op].width
+    if rule == OF_FIRST:
+        return first
+    if rule == ONE_BIT:
+        return 1
+    return first + second if rule == OF_BOTH else second
+
+
+def is_bitwise(op: int) -> bool:
+    return AND <= op <= XOR
+
+
+def is_modular(op: int) -> bool:
+    """Whether the low bits of its result depend on the low bits of its operands alone."""
+    return AND <= op <= MUL
+
+
+def is_division(op: int) -> bool:
+    return UDIV <= op <= SREM
+
+
+def is_shift(op: int) -> bool:
+    return SHL <= op <= ASHR
+
+
+def is_arithmetic(op: int) -> bool:
+    """Sums, products, divisions and shifts."""
+    return ADD <= op <= ASHR
+
+
+def is_comparison(op: int) -> bool:
+    return EQ <= op <= SLE
+
+
+def is_ordering(op: int) -> bool:
+    return ULT <= op <= SLE
+
+
+def is_signed(op: int) -> bool:
+    return op in (SDIV, SREM, ASHR, SLT, SLE)
+
+
+def is_binary(op: int) -> bool:
+    """Whether it takes two bit-vectors."""
+    return AND <= op <= SLE

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rewriter.terms import Maker, Term
+from rewriter.terms.table import Maker
+from rewriter.terms.term import Term
 
 
 class Request:

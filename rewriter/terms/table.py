@@ -2,63 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
-from typing import Final
-
-from rewriter import ops
 from rewriter.errors import past_limit
-from rewriter.ranges import Range
-
-Cells = bytes | tuple[int, ...]
-
-_UNKNOWN: Final = Range(0, 0, 0, 0)
-
-
-class Term:
-    """A bit-vector of `width` bits or, if `domain` is not 0, an array of them with indices that wide."""
-
-    __slots__ = (
-        "args", "cells", "depth", "domain", "id", "leaf", "name", "op", "range", "simple", "support",
-        "value", "wide", "width",
-    )  # fmt: skip
-
-    def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], value: int) -> None:
-        self.id = number
-        self.op = op
-        self.width = width
-        self.args = args
-        self.value = value
-        self.name = ""
-        self.cells: Cells = b""
-        self.domain = 0
-        self.depth = 0
-        # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
-        self.simple: Term | None = None
-        self.range = _UNKNOWN
-        self.support = 0  # One bit per input that it reads; inputs may share a bit.
-        self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.
-        self.wide = False  # Whether it holds a read that bounds on the index could make cheaper.
-
-    def __repr__(self) -> str:
-        label = self.name or self.value
-        return f"<{ops.NAMES[self.op]}#{self.id} w{self.width} {label} {[arg.id for arg in self.args]}>"
+from rewriter.terms import ops
+from rewriter.terms.term import Cells, Term
 
 
 class Maker:
     """What terms are built through: the table itself, or the simplifier above it."""
 
-    def make(self, op: int, width: int, args: tuple[Term, ...], value: int = 0) -> Term:
+    def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
         raise NotImplementedError
 
     def const(self, width: int, value: int) -> Term:
-        return self.make(ops.CONST, width, (), value & (1 << width) - 1)
+        return self.make(ops.CONST, width, (), value & ((1 << width) - 1))
 
     def invert(self, a: Term) -> Term:
         return self.make(ops.NOT, a.width, (a,))
 
     def binary(self, op: int, a: Term, b: Term) -> Term:
-        width = 1 if op >= ops.EQ else a.width + b.width if op == ops.CONCAT else a.width
-        return self.make(op, width, (a, b))
+        return self.make(op, ops.result_width(op, a.width, b.width), (a, b))
 
     def extract(self, a: Term, width: int, offset: int = 0) -> Term:
         return a if width == a.width else self.make(ops.EXTRACT, width, (a,), offset)
@@ -79,10 +41,10 @@ class Maker:
         return self.make(ops.STORE, array.width, (array, index, value))
 
     def cell(self, array: Term, index: int) -> Term:
-        return self.select(array, self.const(array.domain, index))
+        return self.select(array, self.const(array.index_width, index))
 
 
-class Terms(Maker):
+class TermTable(Maker):
     """The table. It builds exactly what it is asked for, so a parsed query stays as it was written."""
 
     def __init__(self) -> None:
@@ -101,40 +63,40 @@ class Terms(Maker):
         self._floor = self.count
         self._ceiling = self.count + more
 
-    def make(self, op: int, width: int, args: tuple[Term, ...], value: int = 0) -> Term:
-        key = (op, width, value, args)
+    def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
+        key = (op, width, payload, args)
         term = self._terms.get(key)
         if term is None:
-            term = self._terms[key] = self._new(op, width, args, value)
+            term = self._terms[key] = self._new(op, width, args, payload)
         return term
 
-    def _new(self, op: int, width: int, args: tuple[Term, ...], value: int) -> Term:
+    def _new(self, op: int, width: int, args: tuple[Term, ...], payload: int) -> Term:
         if self.count >= self._ceiling:
             limit = self._ceiling - self._floor
             raise past_limit("the number of expanded terms", limit + 1, limit, "max-terms")
         self.count += 1
-        term = Term(self.count, op, width, args, value)
+        term = Term(self.count, op, width, args, payload)
         for arg in args:
             if arg.depth >= term.depth:
                 term.depth = arg.depth + 1
         if op in (ops.LOOKUP, ops.TABLE):
-            term.cells = self._tables[value]
+            term.cells = self._tables[payload]
         if op in (ops.STORE, ops.TABLE):
-            term.domain = args[0].domain
+            term.index_width = args[0].index_width
         elif op == ops.ITE:
-            term.domain = args[1].domain
+            term.index_width = args[1].index_width
         elif op == ops.FILL:
-            term.domain = value
-        elif op == ops.EQ and args[0].domain:
+            term.index_width = payload
+        elif op == ops.EQ and args[0].index_width:
             self.compares_arrays = True
         return term
 
-    def _input(self, op: int, name: str, width: int, domain: int, value: int) -> Term:
-        key = (op, name, width, domain, value)
+    def _input(self, op: int, name: str, width: int, index_width: int, payload: int) -> Term:
+        key = (op, name, width, index_width, payload)
         term = self._named.get(key)
         if term is None:
-            term = self._named[key] = self._new(op, width, (), value)
-            term.name, term.domain = name, domain
+            term = self._named[key] = self._new(op, width, (), payload)
+            term.name, term.index_width = name, index_width
         return term
 
     def variable(self, name: str, width: int, boolean: bool = False) -> Term:
@@ -146,14 +108,14 @@ class Terms(Maker):
         term.name = name
         return term
 
-    def array(self, name: str, domain: int = 32, width: int = 8, size: int = -1) -> Term:
-        return self._input(ops.ARRAY, name, width, domain, size)
+    def array(self, name: str, index_width: int = 32, width: int = 8, size: int = -1) -> Term:
+        return self._input(ops.ARRAY, name, width, index_width, size)
 
-    def fill(self, domain: int, value: Term) -> Term:
-        return self.make(ops.FILL, value.width, (value,), domain)
+    def fill(self, index_width: int, value: Term) -> Term:
+        return self.make(ops.FILL, value.width, (value,), index_width)
 
     def number(self, cells: Cells) -> int:
-        """The `value` of a LOOKUP or TABLE with these cells."""
+        """The `table_number` of a LOOKUP or TABLE with these cells."""
         number = self._numbers.get(cells)
         if number is None:
             number = self._numbers[cells] = len(self._tables)
@@ -163,64 +125,3 @@ class Terms(Maker):
 
     def table(self, base: Term, cells: Cells) -> Term:
         return self.make(ops.TABLE, base.width, (base,), self.number(cells)) if cells else base
-
-
-def is_cell(term: Term) -> bool:
-    """A base array's cell at a constant index, which is an input as a variable is."""
-    return term.op == ops.SELECT and term.args[0].op == ops.ARRAY and term.args[1].op == ops.CONST
-
-
-def pack(width: int, values: Iterable[int]) -> Cells:
-    return bytes(values) if width <= 8 else tuple(values)
-
-
-def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
-    """The terms under `roots` that are not `done`, once each, arguments first. Depth costs no recursion."""
-    order: list[Term] = []
-    opened: dict[Term, bool] = {}
-    stack = list(roots)
-    stack.reverse()
-    while stack:
-        term = stack[-1]
-        state = opened.get(term)
-        if state is None and term not in done:
-            opened[term] = True
-            for arg in term.args:
-                if arg not in opened:
-                    stack.append(arg)
-            continue
-        stack.pop()
-        if state:
-            opened[term] = False
-            order.append(term)
-    return order
-
-
-def substitute(maker: Maker, roots: list[Term], replacements: dict[Term, Term]) -> list[Term]:
-    """`roots` with each key of `replacements` replaced by its value, all at once."""
-    memo = dict(replacements)
-    for term in postorder(roots, memo):
-        args = tuple([memo[arg] for arg in term.args])
-        memo[term] = term if args == term.args else maker.make(term.op, term.width, args, term.value)
-    return [memo[root] for root in roots]
-
-
-def split_conjunction(maker: Maker, roots: list[Term]) -> list[Term]:
-    """The top-level conjuncts of `roots`, in order and once each."""
-    found: list[Term] = []
-    seen: set[Term] = set()
-    stack = roots[::-1]
-    while stack:
-        term = stack.pop()
-        if term in seen:
-            continue
-        seen.add(term)
-        if term.op == ops.AND:
-            stack.append(term.args[1])
-            stack.append(term.args[0])
-        elif term.op == ops.NOT and term.args[0].op == ops.OR:
-            stack.append(maker.invert(term.args[0].args[1]))
-            stack.append(maker.invert(term.args[0].args[0]))
-        elif term.op != ops.CONST or not term.value:
-            found.append(term)
-    return found

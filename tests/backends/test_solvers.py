@@ -4,9 +4,9 @@ import pytest
 from harness import DATA, SOLVERS, answers, program, run
 
 from backends import registry
-from memsight.options import ENCODINGS
-from rewriter import evaluate, ops
-from rewriter.terms import Terms
+from rewriter.encode import ENCODINGS
+from rewriter.terms import evaluate, ops
+from rewriter.terms.table import TermTable
 
 SEMANTICS = "".join(path.read_text() for path in sorted(DATA.glob("semantics/*")))
 
@@ -22,9 +22,9 @@ def test_the_semantics_cases(solver, encoding):
 @pytest.mark.parametrize("width", [1, 3, 65])
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_every_operator_means_what_the_evaluator_says(solver, width):
-    terms, backend = Terms(), registry.create(*registry.resolve(solver))
+    terms, backend = TermTable(), registry.create(*registry.resolve(solver))
     x, y = terms.variable("x", width), terms.variable("y", width)
-    made = [terms.binary(op, x, y) for op in range(ops.AND, ops.SLE + 1)]
+    made = [terms.binary(op, x, y) for op in ops.OPERATORS if ops.is_binary(op)]
     made += [
         terms.invert(x),
         terms.resize(x, 70),
@@ -34,7 +34,7 @@ def test_every_operator_means_what_the_evaluator_says(solver, width):
     made.append(terms.ite(made[-1], x, y))
     outputs = [terms.fresh("out", term.width) for term in made]
     ties = [terms.binary(ops.EQ, output, term) for output, term in zip(outputs, made, strict=True)]
-    half, ones = 1 << width - 1, (1 << width) - 1
+    half, ones = 1 << (width - 1), (1 << width) - 1
     try:
         for a, b in [(0, 0), (0, 1), (1, 0), (half, ones), (ones, 0), (ones, 1), (ones, half)]:
             inputs = [terms.binary(ops.EQ, v, terms.const(width, value)) for v, value in ((x, a), (y, b))]

@@ -13,11 +13,11 @@ from memsight import rewrite_text
 from parsers.kquery.declarations import read_plain_declaration
 from parsers.kquery.reader import KQueryReader
 from parsers.kquery.reference import read_declaration
-from parsers.limits import Limits
 from parsers.smtlib.reader import SmtlibReader
-from parsers.units import Unit
+from parsers.text.limits import Limits
+from parsers.text.units import Unit
 from rewriter.errors import InputError
-from rewriter.terms import Terms
+from rewriter.terms.table import TermTable
 
 KQUERY = """# Query 0 -- Type: InitialValues, Instructions: 0
 array a[4] : w32 -> w8 = symbolic
@@ -80,7 +80,7 @@ class Readers:
     """Both readers over one table, so that equal queries are the same terms."""
 
     def __init__(self):
-        terms = Terms()
+        terms = TermTable()
         kinds = {"kquery": KQueryReader, "smtlib": SmtlibReader}
         self.pairs = {
             name: [kind(terms, Limits(), fast) for fast in (True, False)] for name, kind in kinds.items()

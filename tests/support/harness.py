@@ -12,9 +12,9 @@ import pytest
 from backends import registry
 from memsight.engine.session import Session
 from memsight.options import Options
-from parsers.limits import Limits
-from parsers.splitting import split_text
-from parsers.units import Unit
+from parsers.text.limits import Limits
+from parsers.text.splitting import split_text
+from parsers.text.units import Unit
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"

@@ -4,8 +4,8 @@ import operator
 
 import z3
 
-from rewriter import ops
-from rewriter.terms import postorder
+from rewriter.terms import ops
+from rewriter.terms.walks import postorder
 
 
 def bit(condition):
@@ -41,20 +41,20 @@ def _apply(term, *args):
         for index, value in enumerate(term.cells):
             if op == ops.TABLE:
                 result = z3.Store(result, index, value)
-            elif index < 1 << args[0].size():
+            elif index < (1 << args[0].size()):
                 result = z3.If(args[0] == index, z3.BitVecVal(value, width), result)
         return result
     return {
         ops.CONST: lambda: z3.BitVecVal(term.value, width),
         ops.VAR: lambda: z3.BitVec(f"v{term.id}", width),
-        ops.ARRAY: lambda: z3.Array(f"a{term.id}", z3.BitVecSort(term.domain), z3.BitVecSort(width)),
+        ops.ARRAY: lambda: z3.Array(f"a{term.id}", z3.BitVecSort(term.index_width), z3.BitVecSort(width)),
         ops.NOT: lambda a: ~a,
-        ops.EXTRACT: lambda a: z3.Extract(term.value + width - 1, term.value, a),
+        ops.EXTRACT: lambda a: z3.Extract(term.offset + width - 1, term.offset, a),
         ops.ZEXT: lambda a: z3.ZeroExt(width - a.size(), a),
         ops.SEXT: lambda a: z3.SignExt(width - a.size(), a),
         ops.ITE: lambda p, a, b: z3.If(p == 1, a, b),
         ops.WINDOW: lambda a, low, high: z3.If(z3.And(z3.ULE(low, a), z3.ULE(a, high)), a, low),
-        ops.FILL: lambda a: z3.K(z3.BitVecSort(term.domain), a),
+        ops.FILL: lambda a: z3.K(z3.BitVecSort(term.index_width), a),
         ops.STORE: z3.Store,
     }[op](*args)
 

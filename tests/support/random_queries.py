@@ -77,7 +77,7 @@ class KQueryWorld:
     def const(self, width, value=None):
         if value is None:
             edges = [0, 1, 2, 3, 4, 7, 8, 15, 19, 20, 63, 69, 70, 128, 255, 256, 299, 300, -1, -2, -128]
-            value = self.rng.choice([*edges, 1 << width - 1, self.rng.getrandbits(width)])
+            value = self.rng.choice([*edges, 1 << (width - 1), self.rng.getrandbits(width)])
         value %= 1 << width
         return Both(f"(w{width} {value})", z3.BitVecVal(value, width))
 

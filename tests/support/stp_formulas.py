@@ -197,7 +197,7 @@ class Encoder:
                 words = [len(node.value[0].encode()), len(node.value[1])]
                 self._strings += node.value[0].encode() + node.value[1]
             self._nodes += struct.pack(
-                "<4I", max(node.width, 1) << 8 | WIRE.index(node.op), *[*words, 0, 0][:3]
+                "<4I", (max(node.width, 1) << 8) | WIRE.index(node.op), *[*words, 0, 0][:3]
             )
             self.numbers[node] = len(self.numbers)
         return self.numbers[node]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from rewriter import evaluate, ops
-from rewriter.evaluate import Model, input_key
-from rewriter.lanes import ByteFunctions
-from rewriter.terms import Term, is_cell
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.terms import evaluate, ops
+from rewriter.terms.evaluate import Model, input_key
+from rewriter.terms.term import Term, is_cell
 
 MOST_NODES: Final = 3000
 WIDEST: Final = 256  # bits
@@ -99,7 +99,7 @@ class Circuit:
                         stack.append(arg)
                 continue
             stack.pop()
-            if node.seen == opened and not node.term.domain:
+            if node.seen == opened and not node.term.index_width:
                 (self._order if node.args else self._inputs).append(node)
             node.seen = closed
         return True
@@ -180,7 +180,7 @@ def source(read: Node) -> Node:
 
 
 def _is_unusual(term: Term) -> bool:
-    return term.width > WIDEST or (term.domain > 0 and term.op in (ops.FILL, ops.ITE))
+    return term.width > WIDEST or (term.index_width > 0 and term.op in (ops.FILL, ops.ITE))
 
 
 def _set(node: Node, value: int, now: int) -> None:

@@ -5,43 +5,26 @@ These are guesses: what comes of a move is evaluated, so a poor inverse costs on
 
 from __future__ import annotations
 
+from random import Random
 from typing import Final
 
-from rewriter import ops
-from rewriter.circuit import Node, input_of, source
-from rewriter.evaluate import Model, signed
+from memsight.engine.search.circuit import Node, input_of, source
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Model, signed
 
 LONGEST_MOVE: Final = 200  # nodes
 CELLS_TRIED: Final = 1024
 
 
-class Dice:
-    """The same throws in every run, so that the same command gives the same models."""
-
-    def __init__(self) -> None:
-        self._state = 1
-
-    def below(self, count: int) -> int:
-        value, span = 0, 1
-        while span < count:
-            self._state = self._state * 48271 % 0x7FFFFFFF
-            value, span = value << 30 | self._state >> 1, span << 30
-        return value % count
-
-    def near(self, most: int) -> int:
-        """From 0 to `most`, with each order of magnitude as likely as the next."""
-        return self.below((most >> self.below(most.bit_length() + 1)) + 1)
-
-
 class Inverter:
     def __init__(self) -> None:
-        self._dice = Dice()
+        self._random = Random(1)  # Seeded, so that the same command gives the same models.
         self._goals: list[tuple[Node, int]] = []
 
     def move(self, broken: list[Node]) -> Model:
         """New values for a few inputs, meant to make one of these conjuncts true."""
         changes: Model = {}
-        self._goals = [(broken[self._dice.below(len(broken))], 1)]
+        self._goals = [(broken[self._below(len(broken))], 1)]
         for _ in range(LONGEST_MOVE):
             if not self._goals:
                 break
@@ -61,11 +44,18 @@ class Inverter:
                 self._want(node.args[0], wanted)
             elif node.op == ops.EQ:
                 self._equality(node, wanted)
-            elif node.op > ops.EQ:
+            elif ops.is_ordering(node.op):
                 self._order(node, wanted)
             else:
                 self._arithmetic(node, wanted)
         return changes
+
+    def _below(self, count: int) -> int:
+        return self._random.getrandbits(count.bit_length() + 8) % count
+
+    def _near(self, most: int) -> int:
+        """From 0 to `most`, with each order of magnitude as likely as the next."""
+        return self._below((most >> self._below(most.bit_length() + 1)) + 1)
 
     def _want(self, node: Node, value: int) -> None:
         value = _fit(node, value)
@@ -75,17 +65,17 @@ class Inverter:
     def _shake(self, node: Node) -> None:
         """Any other value."""
         facts = node.term.range
-        step = 1 + self._dice.near(facts.high - facts.low)
+        step = 1 + self._near(facts.high - facts.low)
         self._want(node, facts.low + (node.value - facts.low + step) % (facts.high - facts.low + 1))
 
     def _moves_index(self, read: Node) -> bool:
-        return read.args[1].op != ops.CONST and not self._dice.below(4)
+        return read.args[1].op != ops.CONST and not self._below(4)
 
     def _best_byte(self, byte: Node, table: list[int], wanted: int) -> int:
         """Of its other allowed values, the one that comes closest to `wanted` through the table, if any."""
         allowed = byte.allowed
         count = len(allowed)
-        start = self._dice.below(count)
+        start = self._below(count)
         best, least = byte.value, -1
         for offset in range(count):
             value = allowed[(start + offset) % count]
@@ -101,14 +91,14 @@ class Inverter:
         if node.op == ops.LOOKUP:
             self._find_cell(node, arg, wanted)
         elif node.op == ops.EXTRACT:
-            self._want(arg, arg.value ^ (node.value ^ wanted) << term.value)
+            self._want(arg, arg.value ^ ((node.value ^ wanted) << term.offset))
         else:
             self._want(arg, ~wanted if node.op == ops.NOT else wanted)
 
     def _find_cell(self, table: Node, index: Node, wanted: int) -> None:
         cells, facts = table.term.cells, index.term.range
         count = min(facts.high + 1, len(cells)) - facts.low
-        start = self._dice.below(max(count, 1))
+        start = self._below(max(count, 1))
         best, least = index.value, -1
         for offset in range(min(count, CELLS_TRIED)):
             place = facts.low + (start + offset) % count
@@ -123,9 +113,9 @@ class Inverter:
         holder, index = source(node), node.args[1]
         if holder.op == ops.TABLE and index.op != ops.CONST:
             self._find_cell(holder, index, wanted)
-        elif holder.op == ops.STORE and _can_be(holder.args[2], wanted) and self._dice.below(4):
+        elif holder.op == ops.STORE and _can_be(holder.args[2], wanted) and self._below(4):
             self._want(holder.args[2], wanted)
-        elif holder.op == ops.STORE and (index.op == ops.CONST or self._dice.below(2)):
+        elif holder.op == ops.STORE and (index.op == ops.CONST or self._below(2)):
             self._shake(holder.args[1])
         else:
             self._shake(index)
@@ -134,7 +124,7 @@ class Inverter:
         test = node.args[0]
         taken, other = node.args[2 - test.value], node.args[1 + test.value]
         stays = _can_be(taken, wanted) and other.value != wanted
-        if stays and (not _can_be(other, wanted) or self._dice.below(2)):
+        if stays and (not _can_be(other, wanted) or self._below(2)):
             self._want(taken, wanted)
         else:
             self._want(test, 1 - test.value)
@@ -143,7 +133,7 @@ class Inverter:
     def _first(self, node: Node) -> bool:
         """Whether the first operand is the one to change."""
         a, b = node.args
-        return b.op == ops.CONST or (a.op != ops.CONST and not self._dice.below(2))
+        return b.op == ops.CONST or (a.op != ops.CONST and not self._below(2))
 
     def _equality(self, node: Node, wanted: int) -> None:
         a, b = node.args
@@ -164,13 +154,13 @@ class Inverter:
         moved, fixed = (large, small) if rises else (small, large)
         width = a.term.width
         low, high, limit = moved.term.range.low, moved.term.range.high, fixed.value
-        if node.op >= ops.SLT:
+        if ops.is_signed(node.op):
             limit = signed(limit, width)
-            if high >> width - 1:
-                low, high = -1 << width - 1, (1 << width - 1) - 1
+            if high >> (width - 1):
+                low, high = -1 << (width - 1), (1 << (width - 1)) - 1
         room = high - limit - gap if rises else limit - gap - low
         if room >= 0:
-            distance = gap + self._dice.near(room)
+            distance = gap + self._near(room)
             self._want(moved, limit + distance if rises else limit - distance)
         else:
             self._shake(fixed)
@@ -180,22 +170,22 @@ class Inverter:
         a, b = node.args
         if op == ops.CONCAT:
             self._want(a, wanted >> b.term.width)
-            self._want(b, wanted & (1 << b.term.width) - 1)
+            self._want(b, wanted & ((1 << b.term.width) - 1))
         elif op in (ops.AND, ops.OR):
             self._bitwise(node, wanted)
-        elif op <= ops.SUB:
+        elif op in (ops.XOR, ops.ADD, ops.SUB):
             self._sum(node, wanted)
         elif op == ops.MUL:
             self._product(node, wanted)
         elif not self._first(node) or not b.value:
             self._shake(b)
-        elif op >= ops.SHL:
+        elif ops.is_shift(op):
             shift, flips = min(b.value, width), node.value ^ wanted
             self._want(a, a.value ^ (flips >> shift if op == ops.SHL else flips << shift))
         elif op in (ops.UREM, ops.SREM):
             self._want(a, a.value + wanted - node.value)
         else:
-            self._want(a, wanted * b.value + self._dice.below(b.value))
+            self._want(a, wanted * b.value + self._below(b.value))
 
     def _bitwise(self, node: Node, wanted: int) -> None:
         """AND needs its ones of both operands and each zero of either; OR is the same with bits inverted."""
@@ -203,8 +193,8 @@ class Inverter:
         flip = 0 if node.op == ops.AND else -1
         ones = wanted ^ flip
         stuck = a.term.range.zeros if flip else a.term.range.ones
-        second = (b.value ^ flip | ones) & (ones | ~stuck)
-        self._want(a, (a.value ^ flip | ones) & (ones | ~second) ^ flip)
+        second = ((b.value ^ flip) | ones) & (ones | ~stuck)
+        self._want(a, (((a.value ^ flip) | ones) & (ones | ~second)) ^ flip)
         self._want(b, second ^ flip)
 
     def _sum(self, node: Node, wanted: int) -> None:
@@ -229,9 +219,7 @@ class Inverter:
             return
         power = factor & -factor
         exact = wanted // power * pow(factor // power, -1, modulus) % (modulus // power)
-        self._want(
-            a, exact if wanted % factor and _can_be(a, exact) and self._dice.below(2) else wanted // factor
-        )
+        self._want(a, exact if wanted % factor and _can_be(a, exact) and self._below(2) else wanted // factor)
 
 
 def _can_be(node: Node, value: int) -> bool:
@@ -243,5 +231,5 @@ def _fit(node: Node, value: int) -> int:
     facts, mask = node.term.range, (1 << node.term.width) - 1
     value &= mask
     if not facts.low <= value <= facts.high:
-        value = facts.low if facts.low - value & mask < value - facts.high & mask else facts.high
-    return value & ~facts.zeros | facts.ones
+        value = facts.low if ((facts.low - value) & mask) < ((value - facts.high) & mask) else facts.high
+    return (value & ~facts.zeros) | facts.ones

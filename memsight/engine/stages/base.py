@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from rewriter.evaluate import Model
-from rewriter.terms import Term
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
 
 
 class Stage:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from memsight.engine.stages.base import Stage, Tally
-from rewriter import ops
-from rewriter.evaluate import Model, input_key
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Model, input_key
+from rewriter.terms.term import Term
 
 
 class ByteDomains(Stage):

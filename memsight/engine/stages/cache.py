@@ -6,14 +6,15 @@ from __future__ import annotations
 from typing import Final
 
 from memsight.engine.stages.base import Stage, Tally
-from rewriter.evaluate import Model
-from rewriter.terms import Term
+from rewriter.pipeline import Rewriter
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
 
 SUBSETS_TRIED: Final = 64
 
 
 class Cache(Stage):
-    def __init__(self, below: Stage, tally: Tally) -> None:
+    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
         self._below = below
         self._tally = tally
         self._answers: dict[frozenset[Term], Model | None] = {}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 from memsight.engine.stages.base import Stage, Tally
-from rewriter import ops
-from rewriter.evaluate import Model, input_key
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Model, input_key
+from rewriter.terms.term import Term
 
 MOST_ASSIGNMENTS: Final = 512
 MOST_TERMS: Final = 2000

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from memsight.engine.stages.base import Stage, Tally
-from rewriter.evaluate import Model
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
 
 
 class Independence(Stage):
@@ -22,7 +22,7 @@ class Independence(Stage):
             for group in groups:
                 if group & support:
                     merged |= group
-            groups = [group for group in groups if not group & support]
+            groups = [group for group in groups if not (group & support)]
             groups.append(merged)
         if len(groups) < 2 or 0 in groups:
             return self._below.solve(conjuncts)

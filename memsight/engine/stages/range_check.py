@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from memsight.engine.stages.base import Stage, Tally
-from rewriter.bounds import Bounds
-from rewriter.evaluate import Model
+from rewriter.analysis.bounds import Bounds
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
 
 
 class RangeCheck(Stage):

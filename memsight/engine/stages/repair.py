@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from memsight.engine.search.circuit import Circuit
+from memsight.engine.search.inversion import Inverter
 from memsight.engine.stages.base import Stage, Tally
-from rewriter.circuit import Circuit
-from rewriter.evaluate import Evaluator, Model
-from rewriter.inversion import Inverter
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.term import Term
 
 # Moves are wasted on a query with no model, and such queries come in spells. So each halves the effort.
 FEWEST_MOVES: Final = 8

@@ -7,12 +7,12 @@ from time import perf_counter
 from backends import registry
 from backends.base import Backend
 from memsight.engine.stages.base import Stage, Tally
-from rewriter.evaluate import Model
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Term
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
 
 
-class Solver(Stage):
+class SolverStage(Stage):
     def __init__(self, name: str, location: str, rewriter: Rewriter, tally: Tally) -> None:
         self._name = name
         self._location = location

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,7 +30,8 @@ void stop(const char *format, ...) {
   va_start(arguments, format);
   say(format, arguments);
   va_end(arguments);
-  if (in_forked_child()) _exit(CHILD_FAILED); /* There, status 1 would mean "unsatisfiable". */
+  /* In a child, status 1 would mean "unsatisfiable". The system call, because the shim replaces _exit. */
+  if (in_forked_child()) syscall(SYS_exit_group, CHILD_FAILED);
   exit(1);
 }
 

@@ -5,9 +5,9 @@ In a rule's pattern, c and k are constants. A rule never sees a term that its ra
 
 from __future__ import annotations
 
-from rewriter import ops
-from rewriter.rules import arithmetic, comparisons, slices
-from rewriter.simplify import Rule
+from rewriter.simplify.rules import arithmetic, comparisons, slices
+from rewriter.simplify.simplifier import Rule
+from rewriter.terms import ops
 
 
 def standard_rules() -> dict[int, list[Rule]]:

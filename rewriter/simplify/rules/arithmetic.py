@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from rewriter import evaluate, ops
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import evaluate, ops
+from rewriter.terms.term import Term
 
 
 def split_offset(term: Term) -> tuple[int, Term]:
@@ -28,7 +28,7 @@ def neutral(s: Simplifier, t: Term) -> Term | None:
     if c.op != ops.CONST:
         return None
     if t.op == ops.AND:
-        return x if c.value | x.range.zeros == (1 << t.width) - 1 else None
+        return x if (c.value | x.range.zeros) == (1 << t.width) - 1 else None
     if t.op == ops.OR:
         return None if c.value & ~x.range.ones else x
     return x if c.value == (1 if t.op == ops.MUL else 0) else None
@@ -134,7 +134,7 @@ def power_of_two(s: Simplifier, t: Term) -> Term | None:
 def unsigned(s: Simplifier, t: Term) -> Term | None:
     # a signed operator → its unsigned twin, where no operand is negative
     a, b = t.args
-    if (a.range.high if t.op == ops.ASHR else a.range.high | b.range.high) >> a.width - 1:
+    if (a.range.high if t.op == ops.ASHR else a.range.high | b.range.high) >> (a.width - 1):
         return None
     twin = {ops.SDIV: ops.UDIV, ops.SREM: ops.UREM, ops.ASHR: ops.LSHR, ops.SLT: ops.ULT}[t.op]
     return s.binary(twin, a, b)

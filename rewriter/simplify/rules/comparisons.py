@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from rewriter import evaluate, ops
-from rewriter.rules.arithmetic import split_offset
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term
+from rewriter.simplify.rules.arithmetic import split_offset
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import evaluate, ops
+from rewriter.terms.term import Term
 
 
 def equal_to_itself(s: Simplifier, t: Term) -> Term | None:
@@ -114,7 +114,7 @@ def negative(s: Simplifier, t: Term) -> Term | None:
     x, c = t.args
     if c.op != ops.CONST or c.value:
         return None
-    return s.invert(s.binary(ops.ULT, x, s.const(x.width, 1 << x.width - 1)))
+    return s.invert(s.binary(ops.ULT, x, s.const(x.width, 1 << (x.width - 1))))
 
 
 def below_scaled(s: Simplifier, t: Term) -> Term | None:
@@ -123,7 +123,7 @@ def below_scaled(s: Simplifier, t: Term) -> Term | None:
     if c.op != ops.CONST or word.op != ops.CONCAT or word.args[1].op != ops.CONST:
         return None
     x, k = word.args
-    bound = -(k.value - c.value >> k.width)
+    bound = -((k.value - c.value) >> k.width)
     return None if bound >> x.width else s.binary(ops.ULT, x, s.const(x.width, bound))
 
 
@@ -131,8 +131,8 @@ def below_offset(s: Simplifier, t: Term) -> Term | None:
     # k + x < c → x < c - k where the sum wraps for every x or for none
     k, x = split_offset(t.args[0])
     c = t.args[1]
-    wraps = k + x.range.low >> x.width
-    if not k or c.op != ops.CONST or wraps != k + x.range.high >> x.width:
+    wraps = (k + x.range.low) >> x.width
+    if not k or c.op != ops.CONST or wraps != ((k + x.range.high) >> x.width):
         return None
     bound = c.value - k + (wraps << x.width)
     return None if bound >> x.width else s.binary(ops.ULT, x, s.const(x.width, bound))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from rewriter import ops
-from rewriter.simplify import Simplifier
-from rewriter.terms import Term
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.term import Term
 
 
 def constant_shift(s: Simplifier, t: Term) -> Term | None:
@@ -28,7 +28,7 @@ def constant_shift(s: Simplifier, t: Term) -> Term | None:
 def extract_extract(s: Simplifier, t: Term) -> Term | None:
     # extract(extract(x)) → extract(x)
     a = t.args[0]
-    return s.extract(a.args[0], t.width, t.value + a.value) if a.op == ops.EXTRACT else None
+    return s.extract(a.args[0], t.width, t.offset + a.offset) if a.op == ops.EXTRACT else None
 
 
 def extract_extension(s: Simplifier, t: Term) -> Term | None:
@@ -37,9 +37,9 @@ def extract_extension(s: Simplifier, t: Term) -> Term | None:
     if a.op not in (ops.ZEXT, ops.SEXT):
         return None
     x = a.args[0]
-    if t.value >= x.width and a.op == ops.ZEXT:
+    if t.offset >= x.width and a.op == ops.ZEXT:
         return s.const(t.width, 0)
-    offset = min(t.value, x.width - 1)
+    offset = min(t.offset, x.width - 1)
     return s.resize(s.extract(x, min(t.width, x.width - offset), offset), t.width, a.op)
 
 
@@ -48,18 +48,18 @@ def extract_concat(s: Simplifier, t: Term) -> Term | None:
     if t.args[0].op != ops.CONCAT:
         return None
     x, y = t.args[0].args
-    from_y = y.width - t.value
+    from_y = y.width - t.offset
     if from_y <= 0:
         return s.extract(x, t.width, -from_y)
     if from_y >= t.width:
-        return s.extract(y, t.width, t.value)
-    return s.binary(ops.CONCAT, s.extract(x, t.width - from_y), s.extract(y, from_y, t.value))
+        return s.extract(y, t.width, t.offset)
+    return s.binary(ops.CONCAT, s.extract(x, t.width - from_y), s.extract(y, from_y, t.offset))
 
 
 def extract_low_bits(s: Simplifier, t: Term) -> Term | None:
     # low(x ∘ y) → low(x) ∘ low(y), for operators whose carries only move up
     a = t.args[0]
-    if t.value or not ops.AND <= a.op <= ops.MUL:
+    if t.offset or not ops.is_modular(a.op):
         return None
     return s.binary(a.op, s.extract(a.args[0], t.width), s.extract(a.args[1], t.width))
 
@@ -73,7 +73,7 @@ def extend_twice(s: Simplifier, t: Term) -> Term | None:
 def extend_non_negative(s: Simplifier, t: Term) -> Term | None:
     # sext(x) → zext(x) where x is not negative
     x = t.args[0]
-    return None if x.range.high >> x.width - 1 else s.resize(x, t.width)
+    return None if x.range.high >> (x.width - 1) else s.resize(x, t.width)
 
 
 def concat_zeros(s: Simplifier, t: Term) -> Term | None:
@@ -87,6 +87,6 @@ def concat_zeros(s: Simplifier, t: Term) -> Term | None:
 def concat_neighbours(s: Simplifier, t: Term) -> Term | None:
     # x[i+n…] ++ x[i…i+n] → x[i…]
     high, low = t.args
-    if high.op == low.op == ops.EXTRACT and high.args == low.args and high.value == low.value + low.width:
-        return s.extract(low.args[0], t.width, low.value)
+    if high.op == low.op == ops.EXTRACT and high.args == low.args and high.offset == low.offset + low.width:
+        return s.extract(low.args[0], t.width, low.offset)
     return None

@@ -50,7 +50,7 @@ def test_a_campaign_and_its_report(bench):
     assert re.search(r"\| Total +\| +5 \|.*× \[[\d.]+, [\d.]+\] \|", done.stdout)
     assert r"| =1+\<script>\|x " in done.stdout
     page = Page(bench.out / "report.html")
-    assert page.tags.count("svg") == 3 and not {"script", "link", "img"} & {*page.tags}
+    assert page.tags.count("svg") == 3 and not ({"script", "link", "img"} & {*page.tags})
     assert all(link.startswith("#") for link in page.links)
     for fact in ("|plain|3|3|4|2|4|", "|=1+<script>|x|", memsight.__version__, "|z3|", "cores", "--jobs=2"):
         assert fact in page.text

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.campaign import Campaign
-from bench.logs import Log
-from bench.records import Row, Run, Settings
-from bench.sheet import Sheet
+from bench.campaign.folder import Campaign
+from bench.campaign.logs import Log
+from bench.campaign.records import Row, Run, Settings
+from bench.campaign.sheet import Sheet
 from memsight import InputError, UsageError
 
 # A folder in format 1. Every later release must resume it.

@@ -3,14 +3,15 @@ from collections import Counter
 
 import pytest
 
-from bench import configuration, report, tables
-from bench.analysis import Analysis, Time, speedup
-from bench.bins import decades
-from bench.confidence import critical_t, ratio_interval
-from bench.logs import Log, find
-from bench.records import FINISHED, Row, Run, Settings
-from bench.task import interleave
-from memsight.engine.survey import Survey
+from bench.campaign import configuration
+from bench.campaign.logs import Log, find
+from bench.campaign.records import FINISHED, Row, Run, Settings
+from bench.campaign.task import interleave
+from bench.report import page, tables
+from bench.report.analysis import Analysis, Time, speedup
+from bench.report.bins import decades
+from bench.report.confidence import critical_t, ratio_interval
+from memsight.explain.survey import Survey
 
 
 def analysis(**times):
@@ -71,15 +72,15 @@ def test_a_table_pastes_into_markdown():
 
 def test_names_stay_text_in_the_plots():
     pytest.importorskip("matplotlib")
-    page = report.render(analysis(**{"$\\x$<b>": [1], "_</svg>": [2]}), [])
-    assert "<b>" not in page and page.count("</svg>") == 3
-    assert page.count(">_&lt;/svg&gt;</text>") == 2
+    html = page.render(analysis(**{"$\\x$<b>": [1], "_</svg>": [2]}), [])
+    assert "<b>" not in html and html.count("</svg>") == 3
+    assert html.count(">_&lt;/svg&gt;</text>") == 2
 
 
 def test_the_report_does_without_matplotlib(monkeypatch):
-    monkeypatch.setattr(report, "can_plot", lambda: False)
-    page = report.render(analysis(old=[1], new=[2]), [])
-    assert "<svg" not in page and "need matplotlib" in page and "0.50×" in page
+    monkeypatch.setattr(page, "can_plot", lambda: False)
+    html = page.render(analysis(old=[1], new=[2]), [])
+    assert "<svg" not in html and "need matplotlib" in html and "0.50×" in html
 
 
 def test_rivals_run_back_to_back_and_take_turns():

@@ -38,7 +38,7 @@ def test_use_keeps_what_the_state_held(build, always):
     state.memory.store(HEAP + 4, b"abcd")
     assert use(state) is state and use(state) is state
     loaded = state.memory.load(HEAP + 4 * i, 4, endness="Iend_LE")
-    assert always(state, (i == 0) & (loaded == word) | (i == 1) & (loaded == 0x64636261))
+    assert always(state, ((i == 0) & (loaded == word)) | ((i == 1) & (loaded == 0x64636261)))
 
 
 def test_use_names_what_it_cannot_convert(angr, state):
@@ -63,8 +63,8 @@ def test_a_pointer_to_one_of_two_regions_reads_nothing_between(angr, state, alwa
     for address, value in ((HEAP, b"a"), (HEAP + 0x10000, between), (HEAP + 0x30000, b"b")):
         state.memory.store(address, value)
     loaded = state.memory.load(angr.claripy.If(flag, angr.claripy.BVV(HEAP, 64), HEAP + 0x30000), 1)
-    assert always(state, flag & (loaded == ord("a")) | ~flag & (loaded == ord("b")))
-    assert not loaded.variables & between.variables
+    assert always(state, (flag & (loaded == ord("a"))) | (~flag & (loaded == ord("b"))))
+    assert not (loaded.variables & between.variables)
 
 
 def test_a_sibling_that_reads_an_untouched_byte_does_not_change_ours(state, always):
@@ -106,7 +106,7 @@ def test_a_conditional_load_falls_back(angr, state, always):
     i, flag = index(state, 4), angr.claripy.BoolS("flag")
     state.memory.store(HEAP, b"aaaa")
     loaded = state.memory.load(HEAP + i, 1, condition=flag, fallback=b"b")
-    assert always(state, flag & (loaded == ord("a")) | ~flag & (loaded == ord("b")))
+    assert always(state, (flag & (loaded == ord("a"))) | (~flag & (loaded == ord("b"))))
 
 
 def test_accesses_reach_breakpoints_and_actions(angr, state):

@@ -9,7 +9,7 @@ import sys
 import pytest
 from harness import DATA, MEMSIGHT, answers, program, records, results, run
 
-from memsight.options import ENCODINGS
+from rewriter.encode import ENCODINGS
 
 A = "array a[2] : w32 -> w8 = symbolic\n"
 SAT = "(query [(Eq 258 (ReadLSB w16 0 a))] false [] [a])\n"

@@ -9,7 +9,8 @@ from random_queries import random_log
 
 from backends import registry
 from memsight import rewrite_text
-from memsight.options import ENCODINGS, SHORTCUTS
+from memsight.engine.stages import SHORTCUTS
+from rewriter.encode import ENCODINGS
 
 log_for = functools.cache(random_log)
 SEEDS = range(ROUNDS)

@@ -6,7 +6,8 @@ import pytest
 from harness import SHARED, SOLVERS, needs_shared, records, run, shared_files, units
 
 from memsight.engine.session import Session
-from memsight.options import ENCODINGS, Options
+from memsight.options import Options
+from rewriter.encode import ENCODINGS
 
 DAMAGED = {"killed.kquery": "killed.kquery:349:", "test8.kquery": "declares 23 cells but lists 19"}
 

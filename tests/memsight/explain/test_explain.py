@@ -3,8 +3,8 @@ import re
 import pytest
 from harness import DATA, answers, results, run, shared_files, units
 
-from memsight.engine.array_report import describe
-from memsight.engine.excerpt import excerpt
+from memsight.explain.array_report import describe
+from memsight.explain.excerpt import excerpt
 from memsight.options import Options
 
 BYTE = "(ZExt w32 (Read w8 {} in))".format

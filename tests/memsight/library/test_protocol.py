@@ -58,7 +58,7 @@ def value(term, symbols):
     if name == "extract":
         return (value(operands[0], symbols) >> operands[1]) % (1 << width)
     values = [value(operand, symbols) for operand in operands]
-    result = values[0] << operands[1][0] | values[1] if name == "concat" else MEANINGS[name](*values)
+    result = (values[0] << operands[1][0]) | values[1] if name == "concat" else MEANINGS[name](*values)
     return result % (1 << width) if width else result
 
 

@@ -11,7 +11,7 @@ from memsight.library.path import Path
 from memsight.library.table import compacted, lookup
 from memsight.library.terms_z3 import Z3Terms
 from memsight.library.values import join
-from rewriter import ranges
+from rewriter.analysis import ranges
 
 X = z3.BitVec("x", 6)
 TERMS = Z3Terms()
@@ -63,7 +63,7 @@ def test_ranges_hold_every_value_and_solved_ones_are_exact(term, data):
     comparisons = st.builds(lambda f, a, b: f(a, b), st.sampled_from(ORDERS), sides, constants | sides)
     either = st.builds(z3.Or, comparisons, comparisons)
     conditions = data.draw(st.lists(comparisons | either | (comparisons | either).map(z3.Not), max_size=2))
-    static, solved = Path.empty(TERMS), Path.empty(TERMS, wide=0)
+    static, solved = Path.empty(TERMS), Path.empty(TERMS, loose=0)
     for condition in conditions:
         solved.locate(term + 9)  # An earlier answer for the same base, which the next one starts from.
         static, solved = static.assuming(condition), solved.assuming(condition)
@@ -86,7 +86,7 @@ def test_a_lookup_gives_each_cell_its_value(cells, ends, stride, offset):
     index = shape(
         TERMS,
         X + offset,
-        ranges.tightened(6, reached[0], reached[-1], ~ends[0] & stride - 1, ends[0] & stride - 1),
+        ranges.tightened(6, reached[0], reached[-1], ~ends[0] & (stride - 1), ends[0] & (stride - 1)),
     )
     runs = compacted(
         [(cell, cell, cells[cell]) for cell in reached if cells[cell]], ranges.stride(index.range)

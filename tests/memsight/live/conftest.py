@@ -17,6 +17,7 @@ def compile_driver(tmp_path_factory):
         command = [
             program("cc"),
             *build.flags(),
+            "-Werror",  # Here alone: a newer compiler's warning must not stop a user.
             f"-I{build.SOURCES}",
             DRIVER,
             *arguments,

@@ -9,8 +9,8 @@ import pytest
 from harness import MEMSIGHT, program, run
 from serving import SEMIPRIME, busy_worker, children, serving, until
 
-from bench.klee_proof import TRACE, explore, prove
-from bench.klee_runs import Lab
+from bench.klee.lab import Lab
+from bench.klee.proof import TRACE, explore, prove
 from memsight import UsageError
 
 SHORT_RUNS = {

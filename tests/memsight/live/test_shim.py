@@ -90,7 +90,7 @@ def test_a_table_is_kept_as_bytes_and_is_free_past_its_end(sanitized, server):
         assert driver.ask([is_250, apply("ult", index, const(16, len(cells)))]).status == UNSAT
         assert int(driver.line("heap")) - before < 10 * len(cells)
         low, high = driver.ask([is_250], wanted=[A]).model[0][:2]
-        assert high << 8 | low >= len(cells)
+        assert ((high << 8) | low) >= len(cells)
 
 
 def test_writes_from_index_0_do_not_make_a_symbolic_array_a_table(sanitized, server):

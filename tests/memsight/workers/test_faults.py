@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 from harness import DATA, MEMSIGHT, SOLVERS, answers, events, program, records, run
 
-from memsight.engine import supervisor
 from memsight.engine.session import Session
-from memsight.engine.supervisor import Supervisor
 from memsight.options import Options
+from memsight.workers import supervisor
+from memsight.workers.supervisor import Supervisor
 
 A = "array a[32] : w32 -> w8 = symbolic\n"
 EASY = "(query [] (Ult (ReadLSB w32 0 a) (ReadLSB w32 4 a)) [] [a])\n"

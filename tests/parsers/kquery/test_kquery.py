@@ -4,7 +4,7 @@ import pytest
 from harness import answers, events, results, units
 
 from parsers.kquery import declarations
-from parsers.units import Unit
+from parsers.text.units import Unit
 from rewriter.errors import InputError
 
 A = "array a[4] : w32 -> w8 = symbolic\n"

@@ -7,11 +7,12 @@ import pytest
 import z3
 from harness import DATA, answers, events, program, results, units
 
-from parsers.limits import Limits
 from parsers.smtlib.reader import SmtlibReader
-from rewriter import ops
+from parsers.text.limits import Limits
 from rewriter.errors import InputError
-from rewriter.terms import Terms, postorder
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.walks import postorder
 
 BYTES = "(Array (_ BitVec 32) (_ BitVec 8) )"
 X = "(declare-const x (_ BitVec 8))\n"
@@ -101,7 +102,7 @@ def test_tables_are_recovered_within_their_scope(cells):
     head = f"(declare-fun t () {BYTES})\n{X}(push 1)\n{cells(range(20))}"
     script = f"{head}{find}(pop 1){find}(reset){head}(assert (= (select t #x00000003) #x04))(check-sat)"
     assert results(script) == ["unsat", "sat", "unsat"]
-    query = SmtlibReader(Terms(), Limits()).read(units(script)[0])
+    query = SmtlibReader(TermTable(), Limits()).read(units(script)[0])
     assert [list(t.cells) for t in postorder(query.constraints) if t.op == ops.TABLE] == [list(range(20))]
 
 

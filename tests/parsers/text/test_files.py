@@ -6,10 +6,10 @@ import lzma
 import pytest
 from harness import DATA, answers, events
 
-from parsers import decoding
-from parsers.limits import Limits
-from parsers.splitting import find_logs, split_chunks
-from parsers.units import Unit
+from parsers.text import decoding
+from parsers.text.limits import Limits
+from parsers.text.splitting import find_logs, split_chunks
+from parsers.text.units import Unit
 from rewriter.errors import InputError
 
 TEXTS = {

@@ -25,12 +25,13 @@ from stp_formulas import (
 
 from memsight.engine.session import Session
 from memsight.options import Options
-from parsers.limits import Limits
+from parsers.text.limits import Limits
 from parsers.wire.reader import WireReader
 from parsers.wire.requests import Requests
-from rewriter import ops
 from rewriter.errors import InputError
-from rewriter.terms import Terms, postorder
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.walks import postorder
 
 A = array("a")
 X, Y = word(A, 1), word(A, 1, 1)
@@ -54,7 +55,7 @@ LIFTS = {
 
 
 def read(message, **limits):
-    return WireReader(Terms(), Limits(**limits)).read(Requests(1 << 20).decode(message))
+    return WireReader(TermTable(), Limits(**limits)).read(Requests(1 << 20).decode(message))
 
 
 def lifted(node):
@@ -116,7 +117,7 @@ def test_answers_equal_z3s_while_sessions_are_dropped_and_lists_start_anew():
 
 
 def test_only_the_symbolic_arrays_of_this_query_are_requested():
-    encoder, requests, reader = Encoder(), Requests(1 << 20), WireReader(Terms(), Limits())
+    encoder, requests, reader = Encoder(), Requests(1 << 20), WireReader(TermTable(), Limits())
     reader.read(requests.decode(encoder.request([P])))
     other = array("b")
     lookup = apply("read", array("t", [1, 2]), zext(word(other, 1), 32))
@@ -132,7 +133,7 @@ def test_two_arrays_of_one_name_stay_two():
 def test_depth_costs_no_recursion():
     count = 30_000
     nodes = struct.pack("<4I", 1 << 8, 0, 0, 0)
-    nodes += b"".join(struct.pack("<4I", 1 << 8 | 2, at, 0, 0) for at in range(count))
+    nodes += b"".join(struct.pack("<4I", (1 << 8) | 2, at, 0, 0) for at in range(count))
     message = struct.pack("<4I", 1, 0, count + 1, 1) + nodes + struct.pack("<I", count)
     assert read(message).goal.depth == count
     with pytest.raises(InputError, match="max-depth"):
@@ -152,8 +153,8 @@ def one_node(head, *words, root=0):
         (struct.pack("<5I", 1, 7, 0, 1, 0), "builds on 7 nodes"),
         (Encoder().request([P]) + b"x", "names and cells"),
         (one_node(1 << 8, root=1), "node 1 was never sent"),
-        (one_node(1 << 8 | 99), "unknown operator 99"),
-        (one_node(1 << 8 | 2, 0), "does not come before it"),
+        (one_node((1 << 8) | 99), "unknown operator 99"),
+        (one_node((1 << 8) | 2, 0), "does not come before it"),
         (one_node(0), "wrong width"),
         (one_node(1 << 30), "max-width"),
         (Encoder().request([X]), "no formula"),

@@ -6,12 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import to_z3
 
-from rewriter import evaluate, lanes, ops, ranges
-from rewriter.evaluate import Evaluator
-from rewriter.ranges import Range
-from rewriter.terms import Terms
+from rewriter.analysis import byte_functions, ranges
+from rewriter.terms import evaluate, ops
+from rewriter.terms.evaluate import Evaluator
+from rewriter.terms.range import Range
+from rewriter.terms.table import TermTable
 
-BINARY = range(ops.AND, ops.SLE + 1)
+BINARY = [op for op in ops.OPERATORS if ops.is_binary(op)]
 WIDTH = 5
 values = st.integers(0, (1 << WIDTH) - 1)
 
@@ -29,23 +30,23 @@ def members(facts):
     return [value for value in range(1 << WIDTH) if facts.holds(value)]
 
 
-@pytest.mark.parametrize("op", BINARY, ids=lambda op: ops.NAMES[op])
+@pytest.mark.parametrize("op", BINARY, ids=lambda op: ops.OPERATORS[op].name)
 @settings(max_examples=120)
 @given(some_range(), some_range())
 def test_a_binary_range_holds_every_result(op, a, b):
-    width = 1 if op >= ops.EQ else 2 * WIDTH if op == ops.CONCAT else WIDTH
+    width = ops.result_width(op, WIDTH, WIDTH)
     facts = ranges.binary(op, width, WIDTH, a, b)
     assert all(facts.holds(evaluate.binary(op, WIDTH, x, y)) for x in members(a) for y in members(b))
-    assert not (facts.high | facts.zeros | facts.ones) >> width
+    assert not ((facts.high | facts.zeros | facts.ones) >> width)
 
 
 @given(some_range())
 def test_a_unary_range_holds_every_result(a):
-    terms = Terms()
+    terms = TermTable()
     x = terms.variable("x", WIDTH)
     slices = [terms.extract(x, width, low) for width in range(1, WIDTH) for low in range(WIDTH - width + 1)]
     for term in [terms.invert(x), terms.resize(x, 8), terms.resize(x, 8, ops.SEXT), *slices]:
-        facts = ranges.unary(term.op, term.width, WIDTH, term.value, a)
+        facts = ranges.unary(term.op, term.width, WIDTH, term.offset, a)
         assert all(facts.holds(evaluate.unary(term, value)) for value in members(a))
 
 
@@ -68,13 +69,13 @@ def test_known_bits_and_intervals_are_really_found():
     assert not ranges.may_alias(index, scaled)
 
 
-@pytest.mark.parametrize("op", BINARY, ids=lambda op: ops.NAMES[op])
+@pytest.mark.parametrize("op", BINARY, ids=lambda op: ops.OPERATORS[op].name)
 @pytest.mark.parametrize("width", [1, 3, 65])
 def test_evaluation_is_that_of_smtlib(op, width):
-    terms = Terms()
-    edges = sorted({value % (1 << width) for value in (0, 1, 2, 3, -1, -2, 1 << width - 1, width)})
+    terms = TermTable()
+    edges = sorted({value % (1 << width) for value in (0, 1, 2, 3, -1, -2, 1 << (width - 1), width)})
     pairs = [(a, b) for a in edges for b in edges]
     made = [terms.binary(op, terms.const(width, a), terms.const(width, b)) for a, b in pairs]
     expected = [z3.simplify(to_z3(term)).as_long() for term in made]
     assert [Evaluator({}).value(term) for term in made] == expected
-    assert lanes.apply(made[0], [list(side) for side in zip(*pairs, strict=True)]) == expected
+    assert byte_functions.apply(made[0], [list(side) for side in zip(*pairs, strict=True)]) == expected

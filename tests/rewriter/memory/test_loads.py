@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from oracle import to_z3, verdict
 
 from memsight import rewrite_text
-from memsight.options import ENCODINGS
-from rewriter import encoder, implicit, loads, ops
+from rewriter.encode import ENCODINGS, auto
+from rewriter.memory import implicit, loads
 from rewriter.pipeline import Rewriter
-from rewriter.terms import Terms, postorder
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+from rewriter.terms.walks import postorder
 
 # An index is (variable, mask, offset), so it wraps around, leaves the table, and aliases others.
 indices = st.tuples(st.sampled_from("ij"), st.sampled_from([0, 0, 1, 3, 6, 10, 31, 511]), st.integers(-2, 9))
@@ -26,7 +28,7 @@ values = st.one_of(st.integers(0, 2), st.sampled_from("uv"))
     reads=st.lists(st.tuples(st.integers(0, 9), indices), min_size=1, max_size=3),
 )
 def test_a_load_equals_a_select_under_every_assignment(encoding, cells, writes, reads):
-    terms = Terms()
+    terms = TermTable()
 
     def index(name, mask, offset):
         masked = terms.binary(ops.AND, terms.variable(name, 9), terms.const(9, mask))
@@ -42,13 +44,13 @@ def test_a_load_equals_a_select_under_every_assignment(encoding, cells, writes, 
         loaded = rewriter.encoder.encode(rewriter.simplifier.simplify(read))
         origins = [to_z3(p) == to_z3(origin) for p, origin in rewriter.encoder.origins.items()]
         assert verdict(to_z3(read) != to_z3(loaded), z3.And(origins)) == "unsat"
-        assert encoding == "arrays" or not any(term.domain for term in postorder([loaded]))
+        assert encoding == "arrays" or not any(term.index_width for term in postorder([loaded]))
 
 
 def test_versions_share_records_and_a_write_drops_the_one_it_hides():
-    terms = Terms()
+    terms = TermTable()
     rewriter = Rewriter(terms, "tree")
-    s, memories = rewriter.simplifier, rewriter.loads.memories
+    s, memories = rewriter.simplifier, rewriter.loads.versions
     i, j, v = [s.simplify(terms.variable(name, width)) for name, width in (("i", 32), ("j", 32), ("v", 8))]
     older = s.store(s.store(s.simplify(terms.array("a")), i, v), j, v)
     newer = s.store(older, i, s.const(8, 1))
@@ -104,7 +106,7 @@ def test_auto_leaves_to_the_solver_what_would_grow_too_large():
     reads = " ".join(f"(Eq {k} (Read w8 (Add w32 {k} {I}) big))" for k in range(pairs))
     many = f"{X}(query [{reads} (Ult {I} 4000)] (Eq 0 (Read w8 {J} big)) [] [x big])"
     version = "big"
-    for k in range(int(encoder.NESTED_LOAD_BUDGET**0.5) + loads.EAGER_RECORDS):
+    for k in range(int(auto.NESTED_LOAD_BUDGET**0.5) + loads.EAGER_RECORDS):
         version = f"[(Add w32 {k} {I})=(Read w8 {J} U{k}:[{J}={k % 9}] @ {version})] @ U{k}"
         version = version.replace(f"[{J}=", f"[(Xor w32 {k} {J})=", 1)
     nested = f"{X}(query [] (Eq 77 (Read w8 {I} {version})))"

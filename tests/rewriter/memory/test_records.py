@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewriter import intervals
-from rewriter.records import RecordStore
+from rewriter.memory import intervals
+from rewriter.memory.records import RecordStore
 
 # Near the edges of both kinds of page.
 addresses = st.builds(

@@ -8,10 +8,10 @@ import z3
 from harness import ROUNDS
 from oracle import to_z3, verdict
 
-from rewriter import ops
-from rewriter.rules import standard_rules
-from rewriter.simplify import Simplifier
-from rewriter.terms import Terms
+from rewriter.simplify.rules import standard_rules
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
 
 WIDTHS = [1, 2, 3, 4, 6]
 BINARY = range(ops.AND, ops.ASHR + 1)
@@ -68,7 +68,7 @@ def simplified():
 
         return apply
 
-    rng, terms = random.Random(1), Terms()
+    rng, terms = random.Random(1), TermTable()
     rules = {op: [watched(op, rule) for rule in listed] for op, listed in standard_rules().items()}
     simplifier = Simplifier(terms, rules)
     roots = [random_term(rng, terms, rng.choice([1, 1, *WIDTHS]), 3) for _ in range(30_000)]
@@ -78,7 +78,9 @@ def simplified():
 RULES = [(op, rule.__name__) for op, listed in standard_rules().items() for rule in listed]
 
 
-@pytest.mark.parametrize(("op", "name"), RULES, ids=[f"{ops.NAMES[op]}-{name}" for op, name in RULES])
+@pytest.mark.parametrize(
+    ("op", "name"), RULES, ids=[f"{ops.OPERATORS[op].name}-{name}" for op, name in RULES]
+)
 def test_rule(simplified, op, name):
     firings = simplified[1][op, name]
     assert firings
@@ -90,5 +92,5 @@ def test_simplifying_keeps_the_meaning_and_the_range_holds(simplified):
     for before, after in simplified[0][: 400 * ROUNDS]:
         term, facts = to_z3(before), after.range
         inside = z3.And(z3.ULE(facts.low, term), z3.ULE(term, facts.high))
-        bits = z3.And(term & facts.zeros == 0, term & facts.ones == facts.ones)
+        bits = z3.And((term & facts.zeros) == 0, (term & facts.ones) == facts.ones)
         assert verdict(z3.Not(z3.And(term == to_z3(after), inside, bits))) == "unsat", term

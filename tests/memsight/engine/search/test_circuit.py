@@ -6,12 +6,12 @@ import pytest
 from harness import ROUNDS, answers, units
 from random_queries import KQueryWorld
 
+from memsight.engine.search.circuit import MOST_NODES, Circuit
+from memsight.engine.search.inversion import Inverter
 from memsight.engine.workspace import Workspace
-from parsers.limits import Limits
-from rewriter import ops
-from rewriter.circuit import MOST_NODES, Circuit
-from rewriter.evaluate import Evaluator
-from rewriter.inversion import Inverter
+from parsers.text.limits import Limits
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))

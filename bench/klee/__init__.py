@@ -1,0 +1,1 @@
+"""Whole runs of KLEE on small programs."""

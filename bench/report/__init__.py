@@ -1,0 +1,1 @@
+"""A campaign's statistics, tables and page."""

@@ -1,0 +1,1 @@
+"""Finds models with no solver."""

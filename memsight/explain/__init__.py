@@ -1,0 +1,1 @@
+"""Surveys and reports of what costs the time."""

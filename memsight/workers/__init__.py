@@ -1,0 +1,1 @@
+"""Child processes, deadlines and the supervisor."""

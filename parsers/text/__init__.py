@@ -1,0 +1,1 @@
+"""What the languages share: decoding, splitting and limits."""

@@ -1,0 +1,1 @@
+"""What is known without a solver: ranges, a query's bounds, and narrowing."""

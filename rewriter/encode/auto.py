@@ -1,0 +1,26 @@
+"""The encoding `auto`: a tree, but tables where they are smaller, and arrays where a tree would be huge."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from rewriter.encode.tree import Tree
+from rewriter.memory.stores import Write
+
+NESTED_LOAD_BUDGET: Final = 20_000  # ITE nodes
+
+
+class Auto(Tree):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabulates = True
+        self.limits_implicit_writes = True
+
+    def is_too_costly(self, writes: list[Write]) -> bool:
+        # A write that holds a read brings a chain of its own.
+        nested = [write for write in writes if write.value.has_costly_read or write.address.has_costly_read]
+        return len(nested) * len(writes) > NESTED_LOAD_BUDGET
+
+
+def create() -> Auto:
+    return Auto()

@@ -1,0 +1,36 @@
+"""The interface of an encoding: what a read of an array becomes."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from rewriter.encode.runs import Runs
+from rewriter.memory.stores import Write
+from rewriter.terms.range import Range
+from rewriter.terms.table import Maker
+from rewriter.terms.term import Term
+
+
+class Encoding:
+    def __init__(self, form: str) -> None:
+        self.form = form  # what `memsight explain` calls its choices
+        self.expands_reads = True  # If not, every read that a solver can take stays a SELECT.
+        self.tabulates = False  # Whether a costly function of one byte becomes one choice by that byte.
+        self.limits_implicit_writes = False  # Whether arrays relate reads that are too many to pair.
+
+    def choose(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> Term:
+        """The value of the run that `index`, whose range is `facts`, falls in."""
+        raise NotImplementedError
+
+    def overlay(self, maker: Maker, index: Term, runs: Runs, older: Term, writes: int) -> Term:
+        """`choose`, among so many concrete `writes`, with `older` in the gaps between them."""
+        raise NotImplementedError
+
+    def is_too_costly(self, writes: list[Write]) -> bool:
+        """Whether a read that may see these writes is better left to the solver's arrays."""
+        return False
+
+
+def create(name: str) -> Encoding:
+    encoding: Encoding = import_module(f"rewriter.encode.{name}").create()
+    return encoding

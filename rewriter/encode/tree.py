@@ -1,0 +1,68 @@
+"""The encoding `tree`: a choice among cells branches on the bits of the index."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from typing import Final
+
+from rewriter.analysis import ranges
+from rewriter.encode.chain import Chain
+from rewriter.encode.encoding import Encoding
+from rewriter.encode.runs import Runs
+from rewriter.terms.range import Range
+from rewriter.terms.table import Maker
+from rewriter.terms.term import Term
+
+DEEPEST_TREE: Final = 128  # bits of index; the tree is built by recursion
+FEW_WRITES: Final = 4  # Comparing with each is cheaper than branching on every bit.
+
+
+class Tree(Encoding):
+    def __init__(self) -> None:
+        super().__init__("tree")
+        self._chain = Chain()
+
+    def choose(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> Term:
+        if index.width > DEEPEST_TREE:
+            return self._chain.choose(maker, index, facts, runs)
+        return _Branches(maker, index, facts, runs).between(runs.starts[0], facts.high)
+
+    def overlay(self, maker: Maker, index: Term, runs: Runs, older: Term, writes: int) -> Term:
+        if writes <= FEW_WRITES:
+            return self._chain.overlay(maker, index, runs, older, writes)
+        return self.choose(maker, index, index.range, runs)
+
+
+def create() -> Tree:
+    return Tree()
+
+
+class _Branches:
+    def __init__(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> None:
+        self.maker = maker
+        self.index = index
+        self.facts = facts
+        self.runs = runs
+        self.offset = facts.ones & (ranges.stride(facts) - 1)
+        self.bits: dict[int, Term] = {}
+
+    def between(self, low: int, high: int) -> Term:
+        """The value for indices in [low, high], whose bits above the first that differs are settled."""
+        starts = self.runs.starts
+        after = bisect_right(starts, low)
+        if after == len(starts) or starts[after] > high:
+            return self.runs.values[after - 1]
+        bit = (low ^ high).bit_length() - 1
+        middle = (high >> bit) << bit
+        if (self.facts.zeros >> bit) & 1:
+            return self.between(low, middle - 1)
+        upper = self.between(middle | self.offset, high)
+        if (self.facts.ones >> bit) & 1:
+            return upper
+        lower = self.between(low, middle - 1)
+        if upper is lower:
+            return upper
+        test = self.bits.get(bit)
+        if test is None:
+            test = self.bits[bit] = self.maker.extract(self.index, 1, bit)
+        return self.maker.ite(test, upper, lower)

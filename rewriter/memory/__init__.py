@@ -1,0 +1,1 @@
+"""MemSight: records, the interval tree, store and load, and implicit writes."""

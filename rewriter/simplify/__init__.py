@@ -1,0 +1,1 @@
+"""The simplifier and its rules."""

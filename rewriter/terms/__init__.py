@@ -1,0 +1,1 @@
+"""Operators, interned terms, the query, and plain evaluation."""

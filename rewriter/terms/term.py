@@ -1,0 +1,77 @@
+"""A term: a bit-vector, a Boolean or an array."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from rewriter.terms import ops
+from rewriter.terms.range import Range
+
+Cells = bytes | tuple[int, ...]
+
+_UNKNOWN: Final = Range(0, 0, 0, 0)
+
+
+class Term:
+    """A bit-vector of `width` bits or, if `index_width` is not 0, an array of them.
+
+    `payload` is the number that some operators have beside their arguments. Only code that copies a term
+    reads it as such; the rest uses `value`, `offset`, `table_number`, `size`, `is_bool` or `index_width`.
+    """
+
+    __slots__ = (
+        "args", "cells", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op", "payload",
+        "range", "simple", "support", "value", "width",
+    )  # fmt: skip
+
+    def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], payload: int) -> None:
+        self.id = number
+        self.op = op
+        self.width = width
+        self.args = args
+        self.payload = payload
+        self.value = payload if op == ops.CONST else 0  # A field, as it is read far more often than the rest.
+        self.name = ""  # of a VAR or ARRAY
+        self.cells: Cells = b""  # of a LOOKUP or TABLE
+        self.index_width = 0
+        self.depth = 0
+        # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
+        self.simple: Term | None = None
+        self.range = _UNKNOWN
+        self.support = 0  # One bit per input that it reads; inputs may share a bit.
+        self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.
+        self.has_costly_read = False  # Whether it holds a read that bounds on the index could make cheaper.
+
+    @property
+    def offset(self) -> int:
+        """Of an EXTRACT: the lowest bit that it takes. It is 0 for the other operators of a solver."""
+        return self.payload
+
+    @property
+    def table_number(self) -> int:
+        """Of a LOOKUP or TABLE: the number under which the term table keeps its cells."""
+        return self.payload
+
+    @property
+    def size(self) -> int:
+        """Of an ARRAY: the number of cells that it was declared with, or -1 if it has none."""
+        return self.payload
+
+    @property
+    def is_bool(self) -> bool:
+        """Of a VAR: whether it was declared as a Bool, and not as a vector of one bit."""
+        return self.payload == 1
+
+    def __repr__(self) -> str:
+        operator, label = ops.OPERATORS[self.op].name, self.name or self.payload
+        return f"<{operator}#{self.id} w{self.width} {label} {[arg.id for arg in self.args]}>"
+
+
+def is_cell(term: Term) -> bool:
+    """A base array's cell at a constant index, which is an input as a variable is."""
+    return term.op == ops.SELECT and term.args[0].op == ops.ARRAY and term.args[1].op == ops.CONST
+
+
+def pack(width: int, values: Iterable[int]) -> Cells:
+    return bytes(values) if width <= 8 else tuple(values)

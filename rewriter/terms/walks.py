@@ -1,0 +1,61 @@
+"""Walks over terms. Each keeps its own stack, so depth costs no recursion."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+
+from rewriter.terms import ops
+from rewriter.terms.table import Maker
+from rewriter.terms.term import Term
+
+
+def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
+    """The terms under `roots` that are not `done`, once each, arguments first."""
+    order: list[Term] = []
+    opened: dict[Term, bool] = {}
+    stack = list(roots)
+    stack.reverse()
+    while stack:
+        term = stack[-1]
+        state = opened.get(term)
+        if state is None and term not in done:
+            opened[term] = True
+            for arg in term.args:
+                if arg not in opened:
+                    stack.append(arg)
+            continue
+        stack.pop()
+        if state:
+            opened[term] = False
+            order.append(term)
+    return order
+
+
+def substitute(maker: Maker, roots: list[Term], replacements: dict[Term, Term]) -> list[Term]:
+    """`roots` with each key of `replacements` replaced by its value, all at once."""
+    memo = dict(replacements)
+    for term in postorder(roots, memo):
+        args = tuple([memo[arg] for arg in term.args])
+        memo[term] = term if args == term.args else maker.make(term.op, term.width, args, term.payload)
+    return [memo[root] for root in roots]
+
+
+def split_conjunction(maker: Maker, roots: list[Term]) -> list[Term]:
+    """The top-level conjuncts of `roots`, in order and once each."""
+    found: list[Term] = []
+    seen: set[Term] = set()
+    stack = roots[::-1]
+    while stack:
+        term = stack.pop()
+        if term in seen:
+            continue
+        seen.add(term)
+        if term.op == ops.AND:
+            stack.append(term.args[1])
+            stack.append(term.args[0])
+        elif term.op == ops.NOT and term.args[0].op == ops.OR:
+            stack.append(maker.invert(term.args[0].args[1]))
+            stack.append(maker.invert(term.args[0].args[0]))
+        elif term.op != ops.CONST or not term.value:
+            found.append(term)
+    return found
