@@ -1,0 +1,80 @@
+"""The solver's time by source line, from the `run.istats` that every run of KLEE leaves.
+
+The file has Callgrind's format: a row of counters for each instruction, under `fl=FILE` and `fn=FUNCTION`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from rewriter.errors import InputError
+
+_POSITIONS = [b"instr", b"line"]  # the two columns before the counters
+_EVENTS = re.compile(rb"^events: (.*)$", re.MULTILINE)
+
+
+class Line(NamedTuple):
+    """Without debug information `file` is empty and `line` is 0, so that this stands for a whole function."""
+
+    file: str
+    line: int
+    function: str
+    seconds: float
+    queries: int  # that the solver answered, after KLEE's caches
+
+
+def costliest_lines(folder: str) -> list[Line]:
+    """Each line that cost the solver any time, costliest first. Raises InputError."""
+    path = os.path.join(folder, "run.istats")
+    text = _read(path)
+    columns = _columns(text, path)
+    file = function = b""
+    totals: dict[tuple[bytes, int, bytes], list[int]] = {}
+    for record in _records(columns).finditer(text):
+        if record["file"] is not None:
+            file = record["file"]
+        elif record["function"] is not None:
+            function = record["function"]
+        elif record["row"] is not None:
+            row = dict(zip(columns, map(int, record["row"].split()), strict=True))
+            total = totals.setdefault((file, row[b"line"], function), [0, 0])
+            total[0] += row[b"Qtime"]
+            # `Q` is of no use here: it also counts each branch on a constant.
+            total[1] += row.get(b"Qv", 0) + row.get(b"Qiv", 0)
+    lines = [
+        Line(os.fsdecode(file), line, os.fsdecode(function), microseconds / 1e6, queries)
+        for (file, line, function), (microseconds, queries) in totals.items()
+    ]
+    return sorted(lines, key=lambda line: (-line.seconds, line.file, line.line))
+
+
+def _read(path: str) -> bytes:
+    if not os.path.isfile(path):
+        raise InputError("no such file; KLEE writes it unless it has --output-istats=false", file=path)
+    try:
+        with open(path, "rb") as file:
+            return file.read().replace(b"\r\n", b"\n")
+    except OSError as error:
+        raise InputError(error.strerror or str(error), file=path) from None
+
+
+def _columns(text: bytes, path: str) -> list[bytes]:
+    """Their order differs from one build of KLEE to the next."""
+    if not text.strip():
+        raise InputError("it is empty; KLEE ended before it wrote its statistics", file=path)
+    events = _EVENTS.search(text)
+    if events is None or b"Qtime" not in events[1].split():
+        raise InputError("it is not KLEE's statistics: no `events:` line names Qtime", file=path)
+    return _POSITIONS + events[1].split()
+
+
+def _records(columns: list[bytes]) -> re.Pattern[bytes]:
+    """Few rows have any solver time, and the pattern passes over the others without a step in Python."""
+    before = columns.index(b"Qtime")
+    after = len(columns) - before - 1
+    row = rb"(?:\d{1,20} ){%d}[1-9]\d{0,19}(?: \d{1,20}){%d}" % (before, after)
+    # The row after `calls=` sums up all that the call led to, which the callee's own rows hold too.
+    call = rb"calls=.*\n.*"
+    return re.compile(rb"\n(?:fl=(?P<file>.*)|fn=(?P<function>.*)|%b|(?P<row>%b) ?(?=\n))" % (call, row))
