@@ -19,8 +19,10 @@ COMMANDS = {
     "bench": ("bench.campaign.command", "compare solvers and encodings on your logs"),
     "serve": ("memsight.commands.serve", "answer queries on a Unix socket"),
     "klee": ("memsight.commands.klee", "run an unpatched KLEE with MemSight as its solver"),
+    "compare": ("bench.compare.command", "see whether MemSight helps your program, beside stock KLEE"),
     "solvers": ("memsight.commands.solvers", "list the solvers, and how to get the missing ones"),
 }
+NO_OUTPUT_NEEDED = {"klee"}  # These may start with standard output closed, as KLEE may.
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
@@ -69,6 +71,14 @@ def _guard(program: str, command: Callable[[list[str]], int], failure: int) -> i
     return failure
 
 
+def _discard_output() -> None:
+    """Point descriptor 1 at the null device. A program that we start finds it closed."""
+    null = os.open(os.devnull, os.O_WRONLY)
+    if null != 1:
+        os.dup2(null, 1, inheritable=False)
+        os.close(null)
+
+
 def run_program(program: str, command: Callable[[list[str]], int], failure: int = BAD_INPUT) -> NoReturn:
     """Run `command` on the process's arguments and exit, with no traceback whatever happens."""
     sys.set_int_max_str_digits(0)
@@ -81,10 +91,13 @@ def run_program(program: str, command: Callable[[list[str]], int], failure: int 
     sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
     status = _guard(program, command, failure)
     if status in (failure, PIPE_CLOSED):  # Python would try to flush again at exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        _discard_output()
     gc.freeze()  # Nothing is left that a last collection could free to any purpose.
     sys.exit(status)
 
 
 def run() -> NoReturn:
+    if sys.stdout is None and NO_OUTPUT_NEEDED.intersection(sys.argv[1:2]):
+        _discard_output()  # Left free, the descriptor would go to the next file that is opened.
+        sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     run_program("memsight", main)
