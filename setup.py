@@ -26,6 +26,8 @@ HOT = [
     "parsers/smtlib/scope.py",
     "parsers/wire/lifting.py",
     "memsight/engine/search/*.py",
+    "memsight/engine/portfolio/*.py",
+    "memsight/workers/solver_*.py",
     "memsight/engine/stages/*.py",
     "memsight/engine/reporting.py",
     "memsight/engine/session.py",

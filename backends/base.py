@@ -11,13 +11,23 @@ FAST_EXTRA = "install the `fast` extra: pip install '.[fast]' in the project's f
 
 
 class Backend(Target):
-    """Keeps the solver's terms between queries. It may abort or hang, so users reach it through a worker."""
+    """Keeps the solver's terms between queries. It may abort or hang, so it runs in a process of its own."""
 
     how_to_get = ""
     # How a table that stays an array is given to it, as KLEE gives it: "equalities" or "stores".
     tables = "equalities"
+    whole_arrays = False  # Whether it takes FILL, and EQ and ITE of arrays.
+    strategies = 1  # Ways of solving that are worth racing. The last is its makers' own.
+    good_at = 0  # These two are unions of `backends.shapes`.
+    bad_at = 0
+
+    @classmethod
+    def handicap(cls, shape: int) -> int:
+        """The solver with the lowest goes first."""
+        return 2 * (shape & cls.bad_at).bit_count() - (shape & cls.good_at).bit_count()
 
     def __init__(self, location: str) -> None:
+        self.strategy = 0
         self.translator = Translator(self)
 
     @staticmethod

@@ -29,6 +29,7 @@ _OPERATORS = {
 
 class Bitwuzla(Backend):
     how_to_get = FAST_EXTRA
+    whole_arrays = True
 
     @staticmethod
     def locate(solver: str) -> str | None:
@@ -63,6 +64,9 @@ class Bitwuzla(Backend):
         return self._manager.mk_term(self._logic[op], args)
 
     def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        if op == ops.FILL:
+            sort = self._manager.mk_array_sort(*map(self._manager.mk_bv_sort, (offset, width)))
+            return self._manager.mk_const_array(sort, args[0])
         if op == ops.EXTRACT:
             return self._manager.mk_term(self._operators[op], args, [offset + width - 1, offset])
         return self._manager.mk_term(

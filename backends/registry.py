@@ -10,13 +10,14 @@ from rewriter.errors import SolverMissingError
 if TYPE_CHECKING:
     from backends.base import Backend
 
-# Each one's module and class, in the order in which `auto` prefers them.
+# Each one's module and class, in the order in which `auto` tries them after its first.
 SOLVERS = {
     "yices": ("backends.yices", "Yices"),
-    "stp": ("backends.stp", "Stp"),
     "bitwuzla": ("backends.bitwuzla_api", "Bitwuzla"),
+    "stp": ("backends.stp", "Stp"),
     "z3": ("backends.z3_api", "Z3"),
 }
+_FIRST = ("yices", "z3")  # These start fastest, which is what many small queries need.
 _ANY_OTHER = ("backends.smtlib_process", "SmtlibProcess")
 
 
@@ -38,7 +39,7 @@ def installed() -> list[str]:
 
 def resolve(solver: str) -> tuple[str, str]:
     """The solver that `solver` (a name, `auto` or a command line) stands for, and its location."""
-    for candidate in ("yices", "z3") if solver == "auto" else (solver,):
+    for candidate in _FIRST if solver == "auto" else (solver,):
         location = locate(candidate)
         if location:
             return candidate, location
@@ -48,6 +49,12 @@ def resolve(solver: str) -> tuple[str, str]:
         f"the solver {solver!r} was not found: it is none of auto, {', '.join(SOLVERS)}, "
         "nor a command on the PATH"
     )
+
+
+def candidates(solver: str) -> list[str]:
+    """Those that may answer under `--solver`. The first is installed, and the others may not be."""
+    first = resolve(solver)[0]
+    return [first, *(other for other in SOLVERS if other != first)] if solver == "auto" else [first]
 
 
 def create(solver: str, location: str) -> Backend:

@@ -6,7 +6,7 @@ import ctypes
 import os
 from typing import Any, ClassVar
 
-from backends import search_path
+from backends import search_path, shapes
 from backends.base import FAST_EXTRA, Backend
 from backends.native import Library
 from rewriter.errors import UndecidedError
@@ -28,6 +28,7 @@ _OPERATORS = {
 class Yices(Backend):
     _open: ClassVar[int] = 0  # Yices' term table is global, so the last one to close frees it.
     how_to_get = f"{FAST_EXTRA} (Yices is GPL), or set MEMSIGHT_LIBYICES to libyices.so"
+    bad_at = shapes.POLYNOMIAL  # It multiplies them out while terms are built.
 
     @staticmethod
     def locate(solver: str) -> str | None:

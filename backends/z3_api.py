@@ -27,6 +27,8 @@ _Pair = ctypes.c_void_p * 2
 
 class Z3(Backend):
     how_to_get = "pip install z3-solver"
+    whole_arrays = True
+    strategies = 2  # Plain bit-blasting starts several times faster than what Z3 itself does for the logic.
 
     @staticmethod
     def locate(solver: str) -> str | None:
@@ -91,6 +93,8 @@ class Z3(Backend):
         return self._logic[op](*args)
 
     def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
+        if op == ops.FILL:
+            return self._call("mk_const_array", "ppp", self._sort(offset), args[0])
         if op == ops.EXTRACT:
             return self._call("mk_extract", "puup", offset + width - 1, offset, args[0])
         if op in (ops.ZEXT, ops.SEXT):
@@ -103,7 +107,7 @@ class Z3(Backend):
         call = self._call
         formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
         self._forget_model()
-        solver = call("mk_solver", "p") if has_arrays else call("mk_solver_from_tactic", "pp", self._tactic)
+        solver = self._new_solver(has_arrays)
         call("solver_inc_ref", "-p", solver)
         try:
             for formula in formulas:
@@ -121,6 +125,13 @@ class Z3(Backend):
         finally:
             call("solver_dec_ref", "-p", solver)
         return bool(status > 0)
+
+    def _new_solver(self, has_arrays: bool) -> Any:
+        call = self._call
+        if self.strategy:
+            logic = call("mk_string_symbol", "ps", b"QF_ABV" if has_arrays else b"QF_BV")
+            return call("mk_solver_for_logic", "pp", logic)
+        return call("mk_solver", "p") if has_arrays else call("mk_solver_from_tactic", "pp", self._tactic)
 
     def _forget_model(self) -> None:
         if self._model:

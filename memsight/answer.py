@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 PHASES = ("parse", "rewrite", "solve", "check")
+CONFIRMED, DISPUTED, UNFINISHED = "confirmed", "disputed", "unfinished"  # what verification can find
 _NO_TIME = dict.fromkeys(PHASES, 0.0)
 
 
@@ -12,8 +13,22 @@ class Answer:
     """`result` is "sat", "unsat", "unknown" or "error", and speaks of C ∧ ¬Q for every kind of query."""
 
     __slots__ = (
-        "encoding", "file", "index", "line", "model", "reason", "recorded", "result", "seconds", "solver",
-        "stages", "statistics", "values",
+        "by_clock",
+        "encoding",
+        "file",
+        "index",
+        "line",
+        "model",
+        "reason",
+        "recorded",
+        "result",
+        "seconds",
+        "solver",
+        "solver_seconds",
+        "stages",
+        "statistics",
+        "values",
+        "verification",
     )  # fmt: skip
 
     def __init__(self, result: str, reason: str | None = None) -> None:
@@ -24,22 +39,34 @@ class Answer:
         self.reason = reason
         self.model: dict[str, Any] | None = None
         self.values: list[int] = []
-        self.solver = ""
+        self.solver = ""  # the one that answered or, if none was needed, the one that would have been asked
+        self.solver_seconds: dict[str, float] = {}  # for each solver that answered a part
+        self.by_clock = False  # Whether timing chose the solver, so that another run may give another model.
+        self.verification = ""
         self.encoding = ""
         self.seconds: dict[str, float] = _NO_TIME.copy()
         self.stages: dict[str, int] = {}  # how many parts of the query each shortcut, or the solver, settled
         self.statistics: dict[str, Any] | None = None
         self.recorded: str | None = None  # the log's own result, if checking was asked for and it has one
 
-    def fields(self) -> tuple[Any, ...]:
+    def fields(self) -> list[Any]:
         """What a worker finds out, as plain values that can go down a pipe."""
-        return self.result, self.reason, self.model, self.values, self.seconds, self.stages, self.statistics
+        return [
+            self.result, self.reason, self.model, self.values, self.seconds, self.stages, self.statistics,
+            self.solver, self.solver_seconds, self.by_clock, self.verification,
+        ]  # fmt: skip
 
     @classmethod
-    def from_fields(cls, fields: tuple[Any, ...]) -> Answer:
-        answer = cls(*fields[:2])
-        answer.model, answer.values, answer.seconds, answer.stages, answer.statistics = fields[2:]
+    def from_fields(cls, fields: list[Any]) -> Answer:
+        answer = cls(fields[0], fields[1])
+        answer.model, answer.values, answer.seconds, answer.stages, answer.statistics = fields[2:7]
+        answer.solver, answer.solver_seconds, answer.by_clock, answer.verification = fields[7:]
         return answer
+
+    @property
+    def verified(self) -> bool | None:
+        """Whether a second solver agreed with `unsat`. None if it was not asked, or did not finish."""
+        return {CONFIRMED: True, DISPUTED: False}.get(self.verification)
 
     @property
     def value(self) -> int | None:
@@ -59,6 +86,8 @@ class Answer:
         }
         if len(self.values) > 1:
             record["values"] = self.values
+        if self.verification:
+            record["verified"] = self.verified
         for name in ("reason", "recorded", "statistics"):
             if getattr(self, name) is not None:
                 record[name] = getattr(self, name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,6 +24,10 @@ class Options:
         jobs: int = 1,
         shortcuts: str | Iterable[str] = "all",
         statistics: bool = False,
+        verify: bool = False,
+        verify_with: str | None = None,
+        verify_timeout: float = 10.0,
+        verify_folder: str = ".",
         max_memory: int | None = None,
         max_size: int = _DEFAULT.max_size,
         max_depth: int = _DEFAULT.max_depth,
@@ -37,14 +42,27 @@ class Options:
         self.jobs = jobs
         self.shortcuts = _shortcuts(shortcuts)
         self.statistics = statistics
-        self.max_memory = max_memory  # megabytes of address space for each worker
+        self.verify = verify or verify_with is not None
+        self.verify_with = verify_with
+        self.verify_timeout = verify_timeout
+        self.verify_folder = os.fspath(verify_folder)  # where a disputed query is saved
+        self.max_memory = max_memory  # megabytes of address space for each worker, and for each solver
         self.max_size = max_size
         self.max_depth = max_depth
         self.max_width = max_width
         self.max_terms = max_terms
-        for name in ("timeout", "jobs", "max_memory", "max_size", "max_depth", "max_width", "max_terms"):
+        for name in (
+            "timeout",
+            "verify_timeout",
+            "jobs",
+            "max_memory",
+            "max_size",
+            "max_depth",
+            "max_width",
+            "max_terms",
+        ):
             value = getattr(self, name)
-            if value is not None and not 0 < value < (1e9 if name == "timeout" else 1 << 40):
+            if value is not None and not 0 < value < (1e9 if name.endswith("timeout") else 1 << 40):
                 raise UsageError(
                     f"{name.replace('_', '-')} must be a positive number of a sane size, not {value}"
                 )

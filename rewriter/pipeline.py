@@ -8,7 +8,7 @@ from rewriter.encode.encoder import Encoder
 from rewriter.encode.encoding import create
 from rewriter.memory.implicit import Rewritten
 from rewriter.memory.loads import Loads
-from rewriter.simplify.rules import standard_rules
+from rewriter.simplify.rules import RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -16,17 +16,17 @@ from rewriter.terms.term import Term
 
 
 class Rewriter:
-    """`tables` says how a table that stays an array is given: as "equalities", "stores" or "whole"."""
+    """A table that stays an array is its base array and an equality for each cell, unless `whole_tables`."""
 
-    def __init__(self, terms: TermTable, encoding: str, tables: str = "equalities") -> None:
+    def __init__(self, terms: TermTable, encoding: str, whole_tables: bool = False) -> None:
         self.terms = terms
         self.encoding = create(encoding)
         self.loads = Loads(self.encoding)
-        rules = standard_rules()
+        rules = dict(RULES)
         rules[ops.SELECT] = [self.loads.eager]
         self.simplifier = Simplifier(terms, rules)
         self.functions = ByteFunctions()
-        self.encoder = Encoder(self.simplifier, self.loads, self.functions, tables)
+        self.encoder = Encoder(self.simplifier, self.loads, self.functions, whole_tables)
 
     def prepare(self, assertions: list[Term]) -> list[Term]:
         """Simplified conjuncts with the same models as `assertions`, which must not compare arrays."""

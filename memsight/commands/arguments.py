@@ -51,8 +51,20 @@ def add_solving(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help=f"all (the default), none, or some of {','.join(SHORTCUTS)}; no-NAME drops one",
     )
-    add("--max-memory", type=int, metavar="MB", help="address space of each worker (default: no limit)")
+    add(
+        "--max-memory",
+        type=int,
+        metavar="MB",
+        help="address space of each worker and solver (default: no limit)",
+    )
     add_rewriting(parser)
+
+
+def add_verifying(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--verify", action="store_true", default=None, help="have a second solver decide each unsat again")
+    add("--verify-with", metavar="SOLVER", help="that solver (default: the other installed ones)")
+    add("--verify-timeout", type=float, metavar="SECONDS", help="its time for each query (default: 10)")
 
 
 def refuse_with_server(arguments: argparse.Namespace) -> None:

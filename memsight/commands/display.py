@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from memsight.answer import PHASES, Answer
+from memsight.answer import CONFIRMED, DISPUTED, PHASES, UNFINISHED, Answer
 
 MOST_CELLS = 32  # of an array on one line; JSON Lines has them all
 
@@ -44,6 +44,10 @@ class Summary:
         self.results = {"sat": 0, "unsat": 0, "unknown": 0, "error": 0}
         self.seconds = dict.fromkeys(PHASES, 0.0)
         self.stages: dict[str, int] = {}
+        self.solver_queries: dict[str, int] = {}
+        self.solver_seconds: dict[str, float] = {}
+        self.by_clock = 0
+        self.verifications = {CONFIRMED: 0, DISPUTED: 0, UNFINISHED: 0}
         self.compared = 0
         self.differences = 0
         self.damaged = False  # outside any query
@@ -55,6 +59,12 @@ class Summary:
             self.seconds[phase] += seconds
         for stage, count in answer.stages.items():
             self.stages[stage] = self.stages.get(stage, 0) + count
+        for solver, seconds in answer.solver_seconds.items():
+            self.solver_queries[solver] = self.solver_queries.get(solver, 0) + 1
+            self.solver_seconds[solver] = self.solver_seconds.get(solver, 0.0) + seconds
+        self.by_clock += answer.by_clock
+        if answer.verification:
+            self.verifications[answer.verification] += 1
         if answer.recorded is not None and answer.result in ("sat", "unsat"):
             self.compared += 1
             self.differences += answer.differs
@@ -64,9 +74,25 @@ class Summary:
         return sum(self.results.values())
 
     def status(self) -> int:
-        if self.differences:
+        if self.differences or self.verifications[DISPUTED]:
             return 1
         return 2 if self.damaged or self.results["error"] else 3 if self.results["unknown"] else 0
+
+    def solver_lines(self) -> list[str]:
+        """Who answered, and what verification found."""
+        lines: list[str] = []
+        if self.solver_queries:
+            shares = [
+                f"{printable(solver)} {count} in {duration(self.solver_seconds[solver])}"
+                for solver, count in self.solver_queries.items()
+            ]
+            clock = f"; the clock chose for {self.by_clock}" if self.by_clock else ""
+            lines.append(f"solvers: {', '.join(shares)}{clock}")
+        found = self.verifications
+        if any(found.values()):
+            counts = f"{found[CONFIRMED]} verified, {found[DISPUTED]} disputed"
+            lines.append(f"verify: {counts}, {found[UNFINISHED]} not finished")
+        return lines
 
     def text(self, wall: float, checked: bool) -> str:
         total = self.total()
@@ -80,6 +106,7 @@ class Summary:
         if self.stages:
             busiest = sorted(self.stages.items(), key=lambda item: -item[1])
             lines.append("stages: " + ", ".join(f"{stage} {count}" for stage, count in busiest))
+        lines += self.solver_lines()
         if checked:
             agreed, skipped = self.compared - self.differences, total - self.compared
             lines.append(

@@ -26,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--quiet", "-q", action="store_true", help="print no line for each query")
     add("--jobs", "-j", type=int, metavar="N", help="workers; the output keeps its order (default: 1)")
     add("--server", metavar="PATH", help="ask the `memsight serve` that listens there")
+    shared.add_verifying(parser)
     shared.add_solving(parser)
     return parser
 
@@ -93,6 +94,6 @@ def present(
 
 
 def _complaint(answer: Answer) -> str | None:
-    if answer.differs:
+    if answer.differs or answer.verified is False:
         return f"{answer.file}:{answer.line}: query {answer.index}: {answer.reason}"
     return answer.reason if answer.result == "error" else None

@@ -29,9 +29,7 @@ def rewrite_all(events: Iterable[Event], options: Options, to: str) -> Iterator[
             yield event
             continue
         if workspace is None or workspace.size() > BUDGET:
-            workspace = Workspace(
-                options.encoding, options.limits(), "whole" if to == "kquery" else "equalities"
-            )
+            workspace = Workspace(options.encoding, options.limits(), whole_tables=to == "kquery")
         try:
             query = workspace.read(event)
             if to == "kquery":

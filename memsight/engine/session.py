@@ -1,13 +1,16 @@
-"""The one pipeline: read, rewrite, pass down the stages, check. It runs in the calling process."""
+"""The one pipeline: read, rewrite, pass down the stages, check. Only solvers run in other processes."""
 
 from __future__ import annotations
 
 import gc
+import resource
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from backends import registry
 from memsight.answer import Answer
 from memsight.engine import reporting, statistics
+from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.stages.base import Tally
 from memsight.engine.stages.chain import assemble
 from memsight.engine.stages.solver import SolverStage
@@ -21,23 +24,27 @@ from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
 
+if TYPE_CHECKING:
+    from memsight.engine.verification import Verifier
+
 
 class Session:
-    """Owns the terms, every memo and the solver. It has no deadline: that takes a worker."""
+    """Owns the terms, every memo and the solvers. It has no deadline: that takes a worker."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._name, self._location = registry.resolve(options.solver)
+        self._solvers = registry.candidates(options.solver)
+        self.portfolio = Portfolio(self._solvers, options.jobs)
         self.budget = BUDGET
+        self._verifier: Verifier | None = None
         self._begin()
 
     def _begin(self) -> None:
         options = self._options
-        tables = registry.backend_of(self._name).tables
         self._tally = Tally()
-        self.workspace = Workspace(options.encoding, options.limits(), tables)
-        self.solver = SolverStage(self._name, self._location, self.workspace.rewriter, self._tally)
-        self._stages = assemble(self.solver, options.shortcuts, self.workspace.rewriter, self._tally)
+        self.workspace = Workspace(options.encoding, options.limits(), whole_tables=True)
+        solver = SolverStage(self.portfolio, self.workspace.rewriter, self._tally)
+        self._stages = assemble(solver, options.shortcuts, self.workspace.rewriter, self._tally)
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:
@@ -51,7 +58,22 @@ class Session:
             gc.collect()
 
     def close(self) -> None:
-        self.solver.close()
+        self.portfolio.stop()
+        if self._verifier is not None:
+            self._verifier.close()
+
+    def peak_megabytes(self) -> int:
+        """The most that this process has held, and the most that its solvers have held beside it."""
+        return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10) + self.portfolio.peak_megabytes
+
+    def verify(self, unit: Unit, answer: Answer) -> None:
+        """Has a second solver decide an `unsat` again, if the options ask for that."""
+        if self._options.verify and answer.result == "unsat":
+            if self._verifier is None:
+                from memsight.engine import verification
+
+                self._verifier = verification.Verifier(self._options)
+            self._verifier.verify(unit, answer)
 
     def answer(self, unit: Unit) -> Answer:
         answer = Answer("unknown")
@@ -65,7 +87,15 @@ class Session:
             answer.result, answer.reason = "error", str(unit.locate(error))
         except MemSightError as error:
             answer.reason = str(error)
-        answer.stages = self._tally.stages
+        tally = self._tally
+        answer.stages, answer.solver_seconds, answer.by_clock = (
+            tally.stages,
+            tally.solver_seconds,
+            tally.by_clock,
+        )
+        answer.solver = self._solvers[0]
+        if tally.solver_seconds:
+            answer.solver = max(tally.solver_seconds, key=tally.solver_seconds.__getitem__)
         return answer
 
     def _solve(self, query: Query, answer: Answer) -> None:

@@ -21,11 +21,11 @@ class Workspace:
     """
 
     def __init__(
-        self, encoding: str, limits: Limits, tables: str = "equalities", verbatim: bool = False
+        self, encoding: str, limits: Limits, whole_tables: bool = False, verbatim: bool = False
     ) -> None:
         self._verbatim = verbatim
         self.terms = TermTable()
-        self.rewriter = Rewriter(self.terms, encoding, tables)
+        self.rewriter = Rewriter(self.terms, encoding, whole_tables)
         self._limits = limits
         self._readers: dict[str, Reader] = {}
 

@@ -49,7 +49,7 @@ class _Worker:
         self._session = Session(options)
         self._printing: Workspace | None = None  # Its own terms, so that recording a run changes no model.
         if options.timeout is not None:
-            self._session.solver.backend()  # Before the greeting: loading it is not the first query's time.
+            self._session.portfolio.start()  # Before the greeting: loading it is not the first query's time.
 
     def solve(self, unit: WireUnit) -> tuple[int, bytes]:
         answer, _ = loop.answer_in_time(self._session, unit, self._options.timeout)

@@ -65,9 +65,11 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
         if timeout is None:
             answer = session.answer(unit)
         else:
-            session.solver.backend()  # Loading it is not the query's time.
+            session.portfolio.start()  # Loading it is not the query's time.
             signal.setitimer(signal.ITIMER_REAL, timeout)  # SIGALRM ends the process, even inside C code.
             answer = session.answer(unit)
+            signal.setitimer(signal.ITIMER_REAL, 0)  # Verifying has a limit of its own.
+        session.verify(unit, answer)
     except MemoryError:
         answer = Answer("unknown", "out of memory")
     except MemSightError as error:

@@ -10,6 +10,7 @@ from time import monotonic, sleep
 from backends import registry
 from memsight.answer import Answer
 from memsight.options import Options
+from memsight.workers.differences import explain_difference
 from memsight.workers.worker import Worker
 from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError
@@ -50,7 +51,9 @@ class Supervisor:
 
     def __init__(self, options: Options, fork: bool = False) -> None:
         self.solver = registry.resolve(options.solver)[0]
-        self._options = options.replace(solver=self.solver)
+        if options.verify_with is not None:
+            registry.resolve(options.verify_with)
+        self._options = options
         self._fork = fork
         self._seats = [_Seat() for _ in range(min(options.jobs, 1024))]
         alone = options.jobs == 1
@@ -134,15 +137,24 @@ class Supervisor:
         answer, unit = entry.answer, entry.unit
         assert answer is not None
         self._size -= entry.size
+        if answer.result == "unsat" and unit.recorded == "sat" and not answer.verification:
+            answer = self._verified(unit)
         answer.file, answer.index, answer.line, answer.recorded = (
             unit.file,
             unit.index,
             unit.line,
             unit.recorded,
         )
-        answer.solver, answer.encoding = self.solver, self._options.encoding
+        answer.solver, answer.encoding = answer.solver or self.solver, self._options.encoding
         if answer.differs:
-            answer.reason = _explain_difference(unit, answer)
+            answer.reason = explain_difference(unit, answer)
+        return answer
+
+    def _verified(self, unit: Unit) -> Answer:
+        """Solves it again, with verification. Its worker could not know of the difference."""
+        with Supervisor(self._options.replace(verify=True, jobs=1), self._fork) as supervisor:
+            (answer,) = supervisor.run([unit])
+        assert isinstance(answer, Answer)
         return answer
 
     def _dispatch(self, stalled: bool) -> None:
@@ -182,6 +194,8 @@ class Supervisor:
                 poll.register(worker.child.sink, select.POLLOUT)
         ready = dict(poll.poll(HEARTBEAT if wait else 0))
         timeout = self._options.timeout
+        if timeout is not None and self._options.verify:
+            timeout += self._options.verify_timeout
         for seat, worker in busy:
             if worker.child.sink in ready:
                 worker.child.flush()
@@ -209,13 +223,3 @@ class Supervisor:
 
 def _is_ready(entry: _Job | InputError | Pause) -> bool:
     return not isinstance(entry, _Job) or entry.answer is not None
-
-
-def _explain_difference(unit: Unit, answer: Answer) -> str:
-    text = f"the log recorded {answer.recorded}, but the query is {answer.result}"
-    if unit.language == "kquery" and any(read in unit.statements[0][0] for read in ("ReadLSB", "ReadMSB")):
-        text += (
-            "; KLEE's printer may have merged reads of different arrays or versions into one ReadLSB or "
-            "ReadMSB, which running KLEE with --pc-multibyte-reads=false avoids"
-        )
-    return text

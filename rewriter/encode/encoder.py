@@ -6,6 +6,7 @@ from typing import Final
 
 from rewriter.analysis import ranges
 from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.encode import tables
 from rewriter.encode.runs import Runs, table_runs
 from rewriter.memory.loads import Loads
 from rewriter.simplify.simplifier import Simplifier
@@ -26,13 +27,13 @@ class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
     nothing of other reads. `rewriter.memory.implicit` relates the placeholders of each query."""
 
-    def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, tables: str) -> None:
+    def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, whole_tables: bool) -> None:
         self._s = s
         self._terms = s.terms
         self._loads = loads
         self._functions = functions
         self._encoding = loads.encoding
-        self._tables = tables
+        self._whole_tables = whole_tables
         self._encoded: dict[Term, Term] = {}
         self._plans: dict[Term, tuple[int, tuple[Term, ...]]] = {}
         self._inputs: dict[Term, list[Term]] = {}
@@ -82,14 +83,9 @@ class Encoder:
 
     def table_facts(self, table: Term) -> list[Term]:
         """What must be asserted of a TABLE that was kept."""
-        facts = self._facts.get(table)
-        if facts is None:
-            terms, base = self._terms, table.args[0]
-            facts = self._facts[table] = [
-                terms.binary(ops.EQ, terms.cell(base, index), terms.const(base.width, value))
-                for index, value in enumerate(table.cells if self._tables == "equalities" else b"")
-            ]
-        return facts
+        if table not in self._facts:
+            self._facts[table] = [] if self._whole_tables else tables.as_equalities(self._terms, table)
+        return self._facts[table]
 
     def _plan(self, term: Term) -> tuple[int, tuple[Term, ...]]:
         """How `term` is to be encoded, and the terms that must be encoded first."""
@@ -146,13 +142,8 @@ class Encoder:
             return self._look_up(term.width, terms.number(cells), cells, args[0], term.leaf.range)
         if term.op == ops.LOOKUP:
             return self._look_up(term.width, term.table_number, term.cells, args[0], term.args[0].range)
-        if term.op == ops.TABLE and self._tables != "whole":
-            array = args[0]
-            for place, value in enumerate(term.cells if self._tables == "stores" else b""):
-                array = terms.store(
-                    array, terms.const(term.index_width, place), terms.const(term.width, value)
-                )
-            return array
+        if term.op == ops.TABLE and not self._whole_tables:
+            return args[0]
         return terms.make(term.op, term.width, tuple(args), term.payload) if args else term
 
     def _look_up(self, width: int, number: int, cells: Cells, index: Term, facts: Range) -> Term:

@@ -27,6 +27,7 @@ class Target:
     def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
         """An operator on bit-vectors or arrays, whose first operand has `inner` bits.
 
+        `offset` is the lowest bit of an EXTRACT, and the width of a FILL's index.
         A comparison gives a Boolean, and the condition of an ITE is one.
         """
         raise NotImplementedError

@@ -44,7 +44,9 @@ class Translator:
             return self._target.constant(term.width, term.value)
         if not args:
             return self._target.declare(term)
-        compares_vectors = ops.is_ordering(op) or (op == ops.EQ and args[0].width > 1)
+        compares_vectors = ops.is_ordering(op) or (
+            op == ops.EQ and (args[0].width > 1 or args[0].index_width > 0)
+        )
         if _gives_boolean(term) and not compares_vectors:
             return self._target.logic(op, [self._as_boolean(arg) for arg in args])
         if op == ops.ITE:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Final
 
 from rewriter.analysis.ranges import may_alias
 from rewriter.encode.encoder import Encoder
+from rewriter.encode.problem import Problem
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model
-from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 
 MOST_PAIRS: Final = 5000  # Past this, `auto` lets the solver's array theory relate the reads.
@@ -26,7 +25,7 @@ class Rewritten:
         self._variables: list[Term] = []
         self._reads: dict[Term, list[Term]] = {}  # by base array
         self._kept: set[Term] = set()
-        tables: list[Term] = []
+        self._tables: list[Term] = []
         for term in {term: None for conjunct in conjuncts for term in encoder.inputs(conjunct)}:
             if term.op == ops.VAR:
                 self._variables.append(term)
@@ -35,20 +34,15 @@ class Rewritten:
             elif term.op == ops.ARRAY:
                 self._kept.add(term)
             else:
-                tables.append(term)
+                self._tables.append(term)
         for array, reads in self._reads.items():
             symbolic = [read for read in reads if read.args[1].op != ops.CONST]
             if array in self._kept or (may_keep_arrays and len(symbolic) * len(reads) > 2 * MOST_PAIRS):
                 self._tie_to_array(array, reads)
             elif symbolic:
                 self._relate(symbolic, [read for read in reads if read.args[1].op == ops.CONST])
-        self._own = len(self.conjuncts)
-        for table in tables:
+        for table in self._tables:
             self.conjuncts.extend(encoder.table_facts(table))
-
-    @property
-    def has_arrays(self) -> bool:
-        return bool(self._kept)
 
     def _tie_to_array(self, array: Term, reads: list[Term]) -> None:
         terms, encode = self._s.terms, self._encoder.encode
@@ -71,14 +65,18 @@ class Rewritten:
                         self.conjuncts.append(terms.implies(encode(meets), agree))
             earlier.append(read)
 
-    def model(self, value_of: Callable[[Term], int]) -> Model:
-        """The model in the original inputs. `value_of` asks the solver for a variable or a constant cell."""
-        solver = _SolverModel(self._s.terms, value_of)
-        model: Model = {}
-        if self._kept:
-            for conjunct in self.conjuncts[: self._own]:
-                solver.value(conjunct)
-            model = {key: value for key, value in solver.model.items() if key[0].index_width}
+    def problem(self) -> Problem:
+        problem = Problem(self.conjuncts)
+        placeholders = [self._encoder.encode(read) for reads in self._reads.values() for read in reads]
+        problem.variables = self._variables + placeholders
+        problem.tables = self._tables
+        problem.has_arrays = bool(self._kept)
+        return problem
+
+    def model(self, found: Model) -> Model:
+        """The model in the original inputs, from a solver's model of `problem`."""
+        model = {key: value for key, value in found.items() if key[0].index_width}
+        solver = Evaluator(found)
         for variable in self._variables:
             model[variable, 0] = solver.input(variable, 0)
         encode = self._encoder.encode
@@ -88,17 +86,3 @@ class Rewritten:
                 place = index.value if index.op == ops.CONST else solver.value(encode(index))
                 model[array, place] = solver.input(encode(read), 0)
         return model
-
-
-class _SolverModel(Evaluator):
-    def __init__(self, terms: TermTable, value_of: Callable[[Term], int]) -> None:
-        super().__init__({})
-        self._terms = terms
-        self._value_of = value_of
-
-    def input(self, term: Term, index: int) -> int:
-        value = self.model.get((term, index))
-        if value is None:
-            value = self._value_of(self._terms.cell(term, index) if term.index_width else term)
-            self.model[term, index] = value
-        return value

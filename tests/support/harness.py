@@ -57,6 +57,7 @@ def answers(text, **options):
         for unit in units(text):
             session.tidy()
             found.append(session.answer(unit))
+            session.verify(unit, found[-1])
             found[-1].recorded = unit.recorded
         return found
     finally:

@@ -23,9 +23,12 @@ class Tally:
         self.stages: dict[str, int] = {}
         self.encoding_seconds = 0.0
         self.sent: list[Term] = []  # to the solver
+        self.solver_seconds: dict[str, float] = {}
+        self.by_clock = False
 
     def count(self, stage: str) -> None:
         self.stages[stage] = self.stages.get(stage, 0) + 1
 
     def clear(self) -> None:
         self.stages, self.encoding_seconds, self.sent = {}, 0.0, []
+        self.solver_seconds, self.by_clock = {}, False

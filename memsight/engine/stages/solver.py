@@ -1,11 +1,11 @@
-"""The last stage: encode, ask the solver, and map its model back."""
+"""The last stage: encode, ask the solvers, and map the model back."""
 
 from __future__ import annotations
 
 from time import perf_counter
 
-from backends import registry
-from backends.base import Backend
+from memsight.engine.portfolio.portfolio import Portfolio
+from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.stages.base import Stage, Tally
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Model
@@ -13,38 +13,25 @@ from rewriter.terms.term import Term
 
 
 class SolverStage(Stage):
-    def __init__(self, name: str, location: str, rewriter: Rewriter, tally: Tally) -> None:
-        self._name = name
-        self._location = location
+    def __init__(self, portfolio: Portfolio, rewriter: Rewriter, tally: Tally) -> None:
+        self._portfolio = portfolio
         self._rewriter = rewriter
         self._tally = tally
-        self._backend: Backend | None = None
+        self._shapes = ShapeFinder()
         self._calls = 0
 
-    def backend(self) -> Backend:
-        """Loaded on first use, since the shortcuts alone answer many a small file."""
-        if self._backend is None:
-            self._backend = registry.create(self._name, self._location)
-        return self._backend
-
     def solve(self, conjuncts: list[Term]) -> Model | None:
+        tally = self._tally
         start = perf_counter()
         rewritten = self._rewriter.encode(conjuncts)
-        self._tally.encoding_seconds += perf_counter() - start
-        self._tally.sent.extend(rewritten.conjuncts)
-        self._tally.count("solver")
+        tally.encoding_seconds += perf_counter() - start
+        tally.sent.extend(rewritten.conjuncts)
+        tally.count("solver")
         self._calls += 1
-        backend = self.backend()
-        return (
-            rewritten.model(backend.value)
-            if backend.check(rewritten.conjuncts, rewritten.has_arrays)
-            else None
-        )
+        verdict = self._portfolio.decide(rewritten.problem(), self._shapes.of(conjuncts))
+        tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
+        tally.by_clock = tally.by_clock or verdict.by_clock
+        return None if verdict.model is None else rewritten.model(verdict.model)
 
     def size(self) -> int:
         return 10 * self._calls  # Solvers keep a little of every query.
-
-    def close(self) -> None:
-        if self._backend is not None:
-            self._backend.close()
-            self._backend = None

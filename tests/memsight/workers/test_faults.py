@@ -123,7 +123,7 @@ def test_a_worker_that_has_lost_its_alarm_is_killed(monkeypatch):
     before = set(children(os.getpid()))
     with Supervisor(Options(timeout=1)) as pool:
         assert [answer.result for answer in pool.run(events(A + EASY))] == ["sat"]
-        (worker,) = set(children(os.getpid())) - before
+        worker = next(pid for pid in children(os.getpid()) if pid not in before)
         os.kill(worker, signal.SIGSTOP)
         assert [answer.reason for answer in pool.run(events(A + EASY * 2))] == ["timeout after 1 s", None]
 
@@ -131,7 +131,7 @@ def test_a_worker_that_has_lost_its_alarm_is_killed(monkeypatch):
 @pytest.mark.parametrize("outside", [False, True])
 def test_nothing_outlives_a_killed_parent(outside):
     with start_on_hard_query(*(["--solver", f"{program('z3')} -in"] if outside else [])) as process:
-        family = until(lambda: len(children(process.pid)) == 1 + outside and children(process.pid))
+        family = until(lambda: len(children(process.pid)) >= 2 + outside and children(process.pid))
         process.kill()
     until(lambda: not any(map(alive, family)))
 
@@ -145,7 +145,7 @@ def test_answers_are_out_while_a_later_query_is_still_being_solved(tmp_path):
 
 def test_ctrl_c_is_quiet():
     with start_on_hard_query() as process:
-        (worker,) = children(process.pid)
+        worker = children(process.pid)[0]
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read(), alive(worker)) == (130, "", False)
 

@@ -8,7 +8,7 @@ import z3
 from harness import ROUNDS
 from oracle import to_z3, verdict
 
-from rewriter.simplify.rules import standard_rules
+from rewriter.simplify.rules import RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -69,17 +69,17 @@ def simplified():
         return apply
 
     rng, terms = random.Random(1), TermTable()
-    rules = {op: [watched(op, rule) for rule in listed] for op, listed in standard_rules().items()}
+    rules = {op: [watched(op, rule) for rule in listed] for op, listed in RULES.items()}
     simplifier = Simplifier(terms, rules)
     roots = [random_term(rng, terms, rng.choice([1, 1, *WIDTHS]), 3) for _ in range(30_000)]
     return [(root, simplifier.simplify(root)) for root in roots], firings
 
 
-RULES = [(op, rule.__name__) for op, listed in standard_rules().items() for rule in listed]
+NAMED_RULES = [(op, rule.__name__) for op, listed in RULES.items() for rule in listed]
 
 
 @pytest.mark.parametrize(
-    ("op", "name"), RULES, ids=[f"{ops.OPERATORS[op].name}-{name}" for op, name in RULES]
+    ("op", "name"), NAMED_RULES, ids=[f"{ops.OPERATORS[op].name}-{name}" for op, name in NAMED_RULES]
 )
 def test_rule(simplified, op, name):
     firings = simplified[1][op, name]

@@ -1,0 +1,8 @@
+"""The shapes on which solvers are known to differ. A query's shape is the union of those that it holds."""
+
+from typing import Final
+
+PRODUCT: Final = 1  # of two unknowns
+POLYNOMIAL: Final = 2  # a product that is huge once multiplied out
+WIDE_DIVISION: Final = 4
+LINEAR_EQUATION: Final = 8  # of many unknowns

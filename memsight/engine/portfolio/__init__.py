@@ -1,0 +1,1 @@
+"""Chooses among the solvers, and changes its mind."""

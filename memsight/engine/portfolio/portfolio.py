@@ -1,0 +1,107 @@
+"""Which solver goes first: by a query's shape, and by what has won on that shape in this run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from time import monotonic
+from typing import Final
+
+from backends import registry
+from memsight.engine.portfolio.race import Race
+from memsight.workers.solver_process import SolverProcess
+from rewriter.encode.problem import Problem
+from rewriter.terms.evaluate import Model
+
+HEAD_START: Final = 0.15  # seconds
+LONGEST_HEAD_START: Final = 0.6
+# A solver that has won a shape keeps it until it has spent this many times what the race took. One odd
+# query then cannot slow all the later ones, and learning again costs a twentieth at most.
+TENURE: Final = 20
+
+
+class Verdict:
+    def __init__(self, model: Model | None, solver: str, seconds: float, by_clock: bool) -> None:
+        self.model = model  # None if there is none
+        self.solver = solver
+        self.seconds = seconds
+        self.by_clock = by_clock  # Whether another solver might answer in another run.
+
+
+class _Experience:
+    """With one shape."""
+
+    def __init__(self) -> None:
+        self.winner: SolverProcess | None = None
+        self.tenure = 0.0
+        self.head_start = HEAD_START
+
+
+class Portfolio:
+    """`solvers` are names or command lines, of which the first must be installed. It is the favourite unless
+    a shape speaks against it. The others are looked for only when they are needed."""
+
+    def __init__(self, solvers: list[str], jobs: int = 1) -> None:
+        self.peak_megabytes = 0
+        self._solvers = solvers
+        self._spare_core = len(os.sched_getaffinity(0)) >= 2 * jobs
+        self._processes: dict[str, list[SolverProcess]] = {}  # for each solver, one for each strategy
+        self._experience: dict[int, _Experience] = {}  # by shape
+
+    def start(self) -> None:
+        """Loads the first solver ahead of need."""
+        self._strategies(self._solvers[0])[0].start()
+
+    def decide(self, problem: Problem, shape: int, limit: float | None = None) -> Verdict:
+        """Raises UndecidedError if every solver fails, or after `limit` seconds."""
+        past = self._experience.get(shape)
+        if past is None:
+            past = self._experience[shape] = _Experience()
+        start = monotonic()
+        race = Race(problem, self._entrants(shape, past.winner), past.head_start, self._spare_core)
+        try:
+            winner = race.run(limit)
+        finally:
+            self.peak_megabytes = max(self.peak_megabytes, race.megabytes)
+        seconds = monotonic() - start
+        verdict = Verdict(winner.model, winner.name, seconds, race.by_clock or past.winner is not None)
+        if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
+            past.winner, past.tenure, past.head_start = winner, TENURE * seconds, HEAD_START
+            return verdict
+        if race.by_clock:  # The others were started for nothing.
+            past.head_start = min(2 * past.head_start, LONGEST_HEAD_START)
+        past.tenure -= seconds
+        if past.tenure < 0:
+            past.winner = None
+        return verdict
+
+    def _entrants(self, shape: int, winner: SolverProcess | None) -> Iterator[SolverProcess]:
+        if winner is not None:
+            yield winner
+        ranked = self._solvers
+        if shape:
+            ranked = sorted(ranked, key=lambda solver: registry.backend_of(solver).handicap(shape))
+        is_first = True
+        for solver in ranked:
+            strategies = self._strategies(solver)
+            # A solver's last strategy is its makers' own. The quicker ones before it are for a favourite.
+            for process in strategies if is_first else strategies[-1:]:
+                is_first = False
+                if process is not winner:
+                    yield process
+
+    def _strategies(self, solver: str) -> list[SolverProcess]:
+        processes = self._processes.get(solver)
+        if processes is None:
+            processes = self._processes[solver] = []
+            location = registry.locate(solver)
+            if location is not None:
+                for strategy in range(registry.backend_of(solver).strategies):
+                    processes.append(SolverProcess(solver, location, strategy))
+        return processes
+
+    def stop(self) -> None:
+        """Ends the solvers' processes, and so drops their terms. What has been learnt stays."""
+        for processes in self._processes.values():
+            for process in processes:
+                process.stop()

@@ -1,0 +1,122 @@
+"""One problem, put to solvers in turn until one answers.
+
+A solver whose turn is over is paused, not restarted, so whatever one of them alone would answer is answered.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+from collections.abc import Iterator
+from time import monotonic
+from typing import Final
+
+from memsight.workers.solver_process import SolverProcess
+from rewriter.encode.problem import Problem
+from rewriter.errors import UndecidedError
+
+TICK: Final = 0.05  # seconds between looks at the clock and at memory
+FIRST_TURN: Final = 0.15  # seconds; each round of turns is twice as long as the last
+LONGEST_TURN: Final = 5.0
+SECONDS_PER_TERM: Final = 2e-5  # A head start leaves time to build the terms.
+# A solver that holds more than this waits, as long as another holds less.
+FIRST_MEGABYTES: Final = 600
+MEGABYTES_PER_SECOND: Final = 30
+
+
+class OutOfTimeError(UndecidedError):
+    pass
+
+
+class Race:
+    """The first of `entrants` is the favourite. It runs alone for `head_start` seconds; then the others take
+    turns on a spare core or, if there is none, in half of the time. One that fails is left out."""
+
+    def __init__(
+        self, problem: Problem, entrants: Iterator[SolverProcess], head_start: float, spare_core: bool
+    ) -> None:
+        self.by_clock = False  # Whether more than one solver has had time to answer.
+        self.megabytes = 0  # the most that they have held together
+        self._problem = problem
+        self._entrants = entrants
+        self._spare_core = spare_core
+        self._field: list[SolverProcess] = []  # The favourite is first.
+        self._failure = "no solver can take this query"
+        self._start = monotonic()
+        self._turn_ends = self._start + head_start
+        self._turn = 0
+
+    def run(self, limit: float | None = None) -> SolverProcess:
+        """The solver that answered. Raises UndecidedError if all fail, or after `limit` seconds."""
+        try:
+            while True:
+                winner = self._wait(self._schedule())
+                if winner is not None:
+                    return winner
+                if limit is not None and monotonic() > self._start + limit:
+                    raise OutOfTimeError(f"no answer in {limit:g} s")
+        finally:
+            for solver in self._field:
+                if solver.busy:
+                    solver.stop()
+
+    def _schedule(self) -> list[SolverProcess]:
+        """Starts, pauses and resumes solvers, and returns those that run now."""
+        field = self._field
+        if not field:
+            favourite = next(self._entrants, None)
+            if favourite is None:
+                raise UndecidedError(self._failure)
+            field.append(favourite)
+            self._turn_ends += favourite.ask(self._problem) * SECONDS_PER_TERM
+            return [favourite]
+        now = monotonic()
+        allowance = _memory_allowance(now - self._start)
+        if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
+            field.extend(self._entrants)
+            self._turn += 1
+            self._turn_ends = now + min(
+                FIRST_TURN * 2 ** min(self._turn // (2 * len(field)), 8), LONGEST_TURN
+            )
+        running = self._choose([solver for solver in field if solver.megabytes <= allowance] or field[:1])
+        for solver in field:
+            solver.set_paused(solver not in running)
+        for solver in running:
+            if not solver.busy:
+                solver.ask(self._problem)
+                self.by_clock = True
+        return running
+
+    def _choose(self, fit: list[SolverProcess]) -> list[SolverProcess]:
+        favourite, others = fit[0], fit[1:]
+        if not self._turn or not others:
+            return [favourite]
+        if self._spare_core:
+            return [favourite, others[(self._turn - 1) % len(others)]]
+        return [others[(self._turn // 2) % len(others)] if self._turn % 2 else favourite]
+
+    def _wait(self, running: list[SolverProcess]) -> SolverProcess | None:
+        poll = select.poll()
+        for solver in running:
+            assert solver.child is not None
+            poll.register(solver.child.source, select.POLLIN)
+            if solver.child.unsent:
+                poll.register(solver.child.sink, select.POLLOUT)
+        is_quiet = not poll.poll(TICK * 1000)
+        winner: SolverProcess | None = None
+        for solver in running:
+            try:
+                if is_quiet:
+                    solver.weigh()
+                elif winner is None and solver.has_answered():
+                    winner = solver
+            except UndecidedError as error:
+                self._field.remove(solver)
+                self._failure = str(error)
+        self.megabytes = max(self.megabytes, sum([solver.megabytes for solver in self._field]))
+        return winner
+
+
+def _memory_allowance(seconds: float) -> int:
+    installed = (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")) >> 20
+    return min(FIRST_MEGABYTES + int(MEGABYTES_PER_SECOND * seconds), installed // 4)

@@ -1,0 +1,70 @@
+"""Finds the shapes of `backends.shapes` in a query."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from backends import shapes
+from rewriter.terms import ops
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
+
+MOST_MONOMIALS: Final = 32
+HIGHEST_DEGREE: Final = 8
+WIDE: Final = 32  # bits
+LONG_SUM: Final = 6  # products by constants
+
+
+class _Facts:
+    """Of a term as a polynomial, once that is multiplied out. The counts stop just past their limits."""
+
+    def __init__(self, shape: int, monomials: int, degree: int, multiples: int) -> None:
+        self.shape = shape
+        self.monomials = min(monomials, MOST_MONOMIALS + 1)
+        self.degree = min(degree, HIGHEST_DEGREE + 1)
+        self.multiples = min(multiples, LONG_SUM)
+
+
+_CONSTANT: Final = _Facts(0, 1, 0, 0)
+_PLAIN: Final = _Facts(0, 1, 1, 0)
+
+
+class ShapeFinder:
+    def __init__(self) -> None:
+        self._facts: dict[Term, _Facts] = {}
+
+    def of(self, conjuncts: list[Term]) -> int:
+        known = self._facts
+        for term in postorder(conjuncts, known):
+            known[term] = _facts_of(term, [known[arg] for arg in term.args])
+        shape = 0
+        for conjunct in conjuncts:
+            shape |= known[conjunct].shape
+        return shape
+
+
+def _facts_of(term: Term, args: list[_Facts]) -> _Facts:
+    op = term.op
+    if op == ops.CONST:
+        return _CONSTANT
+    shape = 0
+    for arg in args:
+        shape |= arg.shape
+    if op in (ops.ADD, ops.SUB):
+        a, b = args
+        return _Facts(shape, a.monomials + b.monomials, max(a.degree, b.degree), a.multiples + b.multiples)
+    if op == ops.MUL:
+        a, b = args
+        if not a.degree or not b.degree:
+            return _Facts(
+                shape, a.monomials * b.monomials, a.degree + b.degree, a.multiples + b.multiples + 1
+            )
+        product = _Facts(shape | shapes.PRODUCT, a.monomials * b.monomials, a.degree + b.degree, 0)
+        if product.monomials > MOST_MONOMIALS or product.degree > HIGHEST_DEGREE:
+            product.shape |= shapes.POLYNOMIAL
+        return product
+    if ops.is_division(op) and term.width >= WIDE:
+        shape |= shapes.WIDE_DIVISION
+    elif op == ops.EQ and args[0].multiples + args[1].multiples >= LONG_SUM:
+        shape |= shapes.LINEAR_EQUATION
+    return _Facts(shape, 1, 1, 0) if shape else _PLAIN

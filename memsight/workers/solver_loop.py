@@ -1,0 +1,103 @@
+"""A solver process's own side: it rebuilds the terms that it is sent, and decides each problem."""
+
+from __future__ import annotations
+
+import gc
+import os
+import resource
+from typing import Any
+
+from backends import registry
+from backends.base import Backend
+from memsight.workers.child import Parent
+from rewriter.encode import tables
+from rewriter.errors import MemSightError
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+
+
+def serve(parent: Parent, name: str, location: str, strategy: int) -> None:
+    """Each reply has why it failed or None, the model's cells or None, and the memory that it has taken."""
+    gc.disable()  # A collection would touch, and so copy, every page of the session.
+    os.dup2(1, 2)  # A solver's last words are not for the user, since another may still answer.
+    shared = _peak_megabytes()
+    try:
+        backend = registry.create(name, location)
+        backend.strategy = strategy
+        copy = _Copy(backend)
+        for described, lists, has_arrays, wants_model in parent.messages():
+            copy.add(described)
+            cells = copy.decide(lists, has_arrays, wants_model)
+            parent.send((None, cells, _peak_megabytes() - shared))
+    except MemoryError:
+        parent.send(("out of memory", None, 0))
+    except MemSightError as error:
+        parent.send((str(error), None, 0))
+    except Exception as error:  # Bitwuzla raises its own.
+        parent.send((f"{name} failed: {error!r}", None, 0))
+
+
+def _peak_megabytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+
+
+class _Copy:
+    """The session's terms, by the ids that they have there, with tables in the form that the solver likes."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._terms = TermTable()
+        self._by_id: dict[int, Term] = {}
+        self._input_ids: dict[Term, int] = {}
+        self._table_facts: dict[int, list[Term]] = {}
+
+    def add(self, described: list[Any]) -> None:
+        terms, by_id = self._terms, self._by_id
+        for number, op, width, payload, parts in described:
+            if op == ops.VAR or op == ops.ARRAY:
+                name, index_width = parts
+                term = (
+                    terms.array(name, index_width, width, payload)
+                    if index_width
+                    else terms.fresh(name, width)
+                )
+                self._input_ids[term] = number
+            elif op == ops.TABLE:
+                table = terms.table(by_id[parts[0]], payload)
+                as_stores = self._backend.tables == "stores"
+                term = tables.as_stores(terms, table) if as_stores else table.args[0]
+                self._table_facts[number] = [] if as_stores else tables.as_equalities(terms, table)
+            else:
+                term = terms.make(op, width, tuple([by_id[part] for part in parts]), payload)
+            by_id[number] = term
+
+    def decide(self, lists: list[list[int]], has_arrays: bool, wants_model: bool) -> list[Any] | None:
+        conjunct_ids, variable_ids, table_ids = lists
+        conjuncts = [self._by_id[number] for number in conjunct_ids]
+        facts = [fact for number in table_ids for fact in self._table_facts.get(number, [])]
+        if not self._backend.check(conjuncts + facts, has_arrays):
+            return None
+        found = _SolverModel(self._terms, self._backend)
+        if wants_model:
+            for number in variable_ids:
+                if number in self._by_id:
+                    found.input(self._by_id[number], 0)
+            for conjunct in conjuncts if has_arrays else []:
+                found.value(conjunct)  # This reads the cells that matter.
+        return [(self._input_ids[term], index, value) for (term, index), value in found.model.items()]
+
+
+class _SolverModel(Evaluator):
+    def __init__(self, terms: TermTable, backend: Backend) -> None:
+        super().__init__({})
+        self._terms = terms
+        self._backend = backend
+
+    def input(self, term: Term, index: int) -> int:
+        value = self.model.get((term, index))
+        if value is None:
+            value = self._backend.value(self._terms.cell(term, index) if term.index_width else term)
+            self.model[term, index] = value
+        return value
