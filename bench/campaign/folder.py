@@ -21,12 +21,12 @@ from memsight.explain.survey import Survey
 FORMAT = 1  # of campaign.json and of the two CSV files
 
 
-def new_folder() -> Path:
+def new_folder(stem: str = "bench-out") -> Path:
     for number in itertools.count():
         with suppress(FileExistsError):
-            os.mkdir(f"bench-out-{number}")
+            os.mkdir(f"{stem}-{number}")
             break
-    return Path(f"bench-out-{number}")
+    return Path(f"{stem}-{number}")
 
 
 class Campaign(ExitStack):

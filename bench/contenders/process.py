@@ -14,8 +14,10 @@ from time import perf_counter
 
 import memsight
 
+# `-c` puts the current folder on the path, where a user's `parsers.py` would hide ours.
 _BOOT = (
-    "import sys; home = sys.argv.pop(1); home in sys.path or sys.path.insert(0, home); "
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "home = sys.argv.pop(1); home in sys.path or sys.path.insert(0, home); "
     "from memsight.cli import run; run()"
 )
 _running: set[subprocess.Popen[bytes]] = set()
@@ -40,7 +42,7 @@ class Exit:
 def memsight_command(*arguments: str) -> list[str]:
     """The `memsight` that is running now, whichever one the PATH holds."""
     home = os.path.dirname(os.path.dirname(os.path.abspath(memsight.__file__)))
-    return [sys.executable, "-P", "-c", _BOOT, home, *arguments]
+    return [sys.executable, "-c", _BOOT, home, *arguments]
 
 
 def time_process(command: list[str], folder: Path, cutoff: float | None) -> Exit:

@@ -1,0 +1,205 @@
+"""One whole run of KLEE under one configuration, and what is kept of it."""
+
+from __future__ import annotations
+
+import json
+import re
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple, TypeVar
+
+from bench.compare import output, processes
+from bench.compare.configurations import Configuration, option_name, without
+from memsight.commands.progress import Progress
+
+# How a run ended: with nothing left to do, at its time, killed some while after that, or by a fault.
+FINISHED, HALTED, CUT_OFF, FAILED = "finished", "halted", "cut off", "failed"
+SAMPLES = 50  # of KLEE's statistics in a run, at least
+_T = TypeVar("_T")
+
+
+class Job(NamedTuple):
+    """What each configuration is to do. It runs for `seconds`, or else until `instructions`."""
+
+    options: Sequence[str]  # KLEE's
+    program: Sequence[str]  # with its arguments
+    seconds: float
+    patience: float  # seconds past its time or, with `instructions`, in all, after which KLEE is killed
+    instructions: int | None = None
+    folder: Path | None = None  # to start in
+    environment: Mapping[str, str] | None = None
+
+
+class Coverage(NamedTuple):
+    seconds: float
+    covered: int
+
+
+class Memory(NamedTuple):
+    """Resident megabytes of the processes beside KLEE. Pages that they share count in each."""
+
+    seconds: float
+    largest: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """docs/compare.md explains the fields, which are stored as they are."""
+
+    config: str
+    repeat: int
+    status: str
+    reason: str
+    seconds: float
+    cpu_seconds: float
+    solver_seconds: float
+    cache_seconds: float
+    stalled_seconds: float
+    instructions: int
+    covered: int
+    tests: int
+    errors: int
+    error_sites: list[str]
+    coverage: list[Coverage]
+    memory: list[Memory]
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> Run:
+        run = Run(**stored)
+        coverage = [Coverage(*point) for point in run.coverage]
+        return replace(run, coverage=coverage, memory=[Memory(*point) for point in run.memory])
+
+
+def mean(runs: Sequence[Run], field: str) -> float:
+    return fmean(getattr(run, field) for run in runs)
+
+
+def solver_share(runs: Sequence[Run]) -> float:
+    return mean(runs, "solver_seconds") / mean(runs, "seconds")
+
+
+def in_turns(rivals: Sequence[_T], repeats: int) -> Iterator[tuple[_T, int]]:
+    """Each with its repeat. They take turns to go first, so that a machine's drift favours none."""
+    for repeat in range(repeats):
+        for place in range(len(rivals)):
+            yield rivals[(repeat + place) % len(rivals)], repeat
+
+
+def save(path: Path, content: Mapping[str, object]) -> None:
+    """As JSON. An interruption leaves the old file or the new one."""
+    scratch = path.with_suffix(".tmp")
+    scratch.write_text(json.dumps(content, default=asdict) + "\n")
+    scratch.replace(path)
+
+
+def command_of(configuration: Configuration, job: Job, results: Path) -> list[str]:
+    interval = min(max(job.seconds / SAMPLES, 0.1), 1.0)
+    ours = [
+        f"--output-dir={results}",
+        f"--max-time={0 if job.instructions else round(job.seconds * 1000)}ms",
+        *([f"--max-instructions={job.instructions}"] if job.instructions else []),
+        "--output-stats=true",
+        "--output-istats=true",  # Without it KLEE counts no coverage.
+        "--timer-interval=100ms",
+        f"--stats-write-interval={round(interval * 1000)}ms",
+    ]
+    replaced = {*map(option_name, ours), "stats-write-after-instructions", "stats-commit-after"}
+    shared = without(job.options, {*replaced, *configuration.dropped})
+    return [*configuration.start, *shared, *ours, *job.program]
+
+
+class _Watch:
+    """Looks at a run at each tick: shows progress, notes memory, and tells when it is overdue."""
+
+    def __init__(self, klee: str, job: Job, results: Path, title: str) -> None:
+        self.progress = Progress()
+        self.memory: list[Memory] = []
+        self.loading = 0.0  # seconds before KLEE's own clock started
+        self._klee, self._job, self._results, self._title = klee, job, results, title
+
+    def is_overdue(self, seconds: float) -> bool:
+        job = self._job
+        if not (self._results / "run.stats").exists():
+            self.loading = seconds
+        if seconds >= len(self.memory) and (sizes := processes.megabytes_beside(self._klee)):
+            self.memory.append(Memory(round(seconds, 1), round(max(sizes)), round(sum(sizes))))
+        if self.progress.due():
+            done = None if job.instructions else min(1.0, (seconds - self.loading) / job.seconds)
+            self.progress.show(done, f"{self._title}, {seconds:.0f} s")
+        return seconds >= (job.patience if job.instructions else self.loading + job.seconds + job.patience)
+
+
+def measure(configuration: Configuration, job: Job, repeat: int, results: Path, title: str) -> Run:
+    """`results` becomes KLEE's output folder; what KLEE prints goes beside it, with `.log` added."""
+    log = Path(f"{results}.log")
+    watch = _Watch(configuration.klee, job, results, title)
+    command = command_of(configuration, job, results.absolute())
+    try:
+        ending = processes.run_family(
+            command, configuration.klee, log, watch.is_overdue, job.folder, job.environment
+        )
+    finally:
+        watch.progress.clear()
+    samples = output.samples(results)
+    last = samples[-1] if samples else output.Sample()
+    reason = _fault(ending, log, started=bool(samples))
+    ended = CUT_OFF if ending.cut_off else HALTED if output.ran_out_of_time(results) else FINISHED
+    stalled = _stall(ending, ending.seconds - watch.loading - last.seconds)
+    errors = output.distinct_errors(results)
+    return Run(
+        config=configuration.name,
+        repeat=repeat,
+        status=FAILED if reason else ended,
+        reason=reason,
+        seconds=round(ending.seconds, 3),
+        cpu_seconds=round(ending.cpu_seconds, 3),
+        solver_seconds=round(last.solver_seconds + stalled, 3),
+        cache_seconds=round(max(0.0, last.chain_seconds - last.solver_seconds), 3),
+        stalled_seconds=round(stalled, 3),
+        instructions=last.instructions,
+        covered=last.covered,
+        tests=output.count_tests(results),
+        errors=len(errors),
+        error_sites=errors,
+        coverage=_steps(samples),
+        memory=watch.memory,
+    )
+
+
+def _stall(ending: processes.Ending, silence: float) -> float:
+    """KLEE writes no statistics while it waits for the solver, in one query or for its last tests.
+
+    A run that was killed there must not look as if the solver had cost it nothing. One that was idle was in
+    a system call of the program instead.
+    """
+    was_busy = ending.cpu_seconds > ending.seconds - 0.9 * silence
+    return silence if ending.cut_off and silence > 1.0 and was_busy else 0.0
+
+
+def _steps(samples: list[output.Sample]) -> list[Coverage]:
+    """Only the samples at which coverage grew."""
+    steps: list[Coverage] = []
+    for sample in samples:
+        if not steps or sample.covered != steps[-1].covered:
+            steps.append(Coverage(round(sample.seconds, 2), sample.covered))
+    return steps
+
+
+def _fault(ending: processes.Ending, log: Path, started: bool) -> str:
+    """Why the run is no measurement, in KLEE's own words if it left any. Empty if it is one."""
+    if ending.cut_off or (started and not ending.status):
+        return ""
+    lines = [line.strip() for line in log.read_text(errors="replace").splitlines() if line.strip()]
+    if started and any("EXITING ON ERROR" in line for line in lines):  # as --exit-on-error asks
+        return ""
+    if not ending.status:
+        return "it ran no program"
+    if ending.status < 0:  # Its last lines are a stack trace.
+        return f"killed by a signal ({signal.strsignal(-ending.status)})"
+    complaints = [line for line in lines if re.search("error|unknown|cannot", line, re.IGNORECASE)]
+    said = (complaints or lines or ["it said nothing"])[-1]
+    return f"exit status {ending.status}: {said[:400]}"

@@ -1,0 +1,38 @@
+"""The programs that `programs/real/build` makes, and how KLEE is to run them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from rewriter.errors import UsageError
+
+BUILD = Path(__file__).parents[1] / "programs" / "real" / "build"
+OPTIONS = (
+    "--libc=uclibc",
+    "--posix-runtime",
+    "--only-output-states-covering-new",
+    "--dump-states-on-halt=false",
+    "--max-memory=4000",
+    "--external-calls=concrete",
+)
+_COREUTILS = "base64 cksum csplit cut date dd expr factor fmt join ls numfmt od printf seq sort tr tsort"
+_THEIR_ARGUMENTS = "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
+ARGUMENTS = {
+    "bc": "--sym-stdin 8",
+    **dict.fromkeys(("cjson", "expat", "lua", "lz4", "yaml", "zlib"), ""),  # Their drivers make the input.
+    **dict.fromkeys(_COREUTILS.split(), _THEIR_ARGUMENTS),
+}
+# What `memsight klee` needs to find its solvers and its shim. The program under test sees these too.
+_PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")
+
+
+def bitcode(folder: str, name: str) -> Path:
+    path = Path(folder, f"{name}.bc").absolute()
+    if not path.is_file():
+        raise UsageError(f"{path} is missing; `bash {BUILD} {folder}` builds {', '.join(ARGUMENTS)}")
+    return path
+
+
+def bare_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

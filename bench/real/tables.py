@@ -1,0 +1,149 @@
+"""The figures of `bench.real`, as tables and one plot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from statistics import geometric_mean, median
+from typing import NamedTuple
+
+from bench.compare import plot
+from bench.compare.configurations import MEMSIGHT, STOCK, Configuration
+from bench.compare.runner import CUT_OFF, FAILED, Memory, Run, solver_share
+from bench.real.results import Results, Trial
+from bench.report.tables import Table
+
+STOCK_Z3, PEER = "stock-z3", "peer"
+QUARTERS = 4
+_LEGEND = {STOCK: "Stock KLEE at its best", STOCK_Z3: "Stock KLEE on Z3", MEMSIGHT: "With MemSight"}
+
+
+class Gain(NamedTuple):
+    ratio: float  # Over 1 favours MemSight.
+    bound: str = ""  # "≥" or "≤" if a run was cut off
+
+    def __str__(self) -> str:
+        return f"{self.bound} {self.ratio:.2f}×".strip()
+
+
+def _median(runs: list[Run], field: str) -> float:
+    return float(median(getattr(run, field) for run in runs))
+
+
+def _was_cut_off(runs: list[Run]) -> bool:
+    return any(run.status == CUT_OFF for run in runs)
+
+
+def _time_gain(rival: list[Run], ours: list[Run]) -> Gain | None:
+    if _was_cut_off(rival) and _was_cut_off(ours):
+        return None
+    bound = "≥" if _was_cut_off(rival) else "≤" if _was_cut_off(ours) else ""
+    return Gain(_median(rival, "seconds") / _median(ours, "seconds"), bound)
+
+
+def _coverage_gain(rival: list[Run], ours: list[Run]) -> Gain | None:
+    theirs, own = _median(rival, "covered"), _median(ours, "covered")
+    return Gain(own / theirs) if own and theirs else None
+
+
+def _time_cell(runs: list[Run]) -> str:
+    bound = "≥ " if _was_cut_off(runs) else ""
+    return f"{bound}{_median(runs, 'seconds'):.2f} ({_median(runs, 'cpu_seconds'):.2f})"
+
+
+def _coverage_cell(runs: list[Run]) -> str:
+    return f"{_median(runs, 'covered'):,.0f}"
+
+
+def _mean_cell(gains: list[Gain]) -> str:
+    """A bound if one of the gains is. With bounds on both sides it is only an estimate."""
+    bounds = {gain.bound for gain in gains} - {""}
+    bound = "≈" if len(bounds) > 1 else "".join(bounds)
+    return str(Gain(geometric_mean(gain.ratio for gain in gains), bound))
+
+
+class Figures:
+    """Of some trials of one mode. Of several stock KLEEs, the best on each program is `stock`."""
+
+    def __init__(
+        self, results: Results, trials: list[Trial], configurations: list[Configuration], timed: bool
+    ) -> None:
+        self._results, self._trials, self._timed = results, trials, timed
+        self._stocks = [each.name for each in configurations if each.is_stock and each.name != STOCK_Z3]
+        self._ours = [each.name for each in configurations if not each.is_stock]
+        others = [each.name for each in configurations if each.name not in self._stocks]
+        self._columns = [STOCK] * bool(self._stocks) + others
+
+    def _usable(self, trial: Trial, config: str) -> list[Run]:
+        runs = self._results.runs(trial, config)
+        return [] if any(run.status == FAILED for run in runs) else runs
+
+    def _runs(self, trial: Trial, column: str) -> list[Run]:
+        if column != STOCK:
+            return self._usable(trial, column)
+        candidates = [runs for name in self._stocks if (runs := self._usable(trial, name))]
+        if self._timed:
+            return min(candidates, key=lambda runs: _median(runs, "seconds"), default=[])
+        return max(candidates, key=lambda runs: _median(runs, "covered"), default=[])
+
+    def _gain(self, trial: Trial, column: str) -> Gain | None:
+        rival, ours = self._runs(trial, column), self._runs(trial, MEMSIGHT)
+        return (_time_gain if self._timed else _coverage_gain)(rival, ours) if rival and ours else None
+
+    def _cell(self, trial: Trial, column: str) -> str:
+        runs = self._runs(trial, column)
+        if not runs:
+            tried = any(self._results.runs(trial, name) for name in self._members(column))
+            return "failed" if tried else "not run"
+        text = f"{(_time_cell if self._timed else _coverage_cell)(runs)}, {solver_share(runs):.0%}"
+        return f"{text}, {runs[0].config}" if len(self._members(column)) > 1 else text
+
+    def _members(self, column: str) -> list[str]:
+        return self._stocks if column == STOCK else [column]
+
+    def main_table(self) -> Table:
+        rivals = [column for column in self._columns if column != MEMSIGHT]
+        count = ["Instructions"] if self._timed else []
+        table = [["Program", *count, *self._columns, *(f"Gain over {rival}" for rival in rivals)]]
+        for trial in self._trials:
+            row = [trial.program, *(f"{self._results.instructions.get(trial, 0):,}" for _ in count)]
+            row += [self._cell(trial, column) for column in self._columns]
+            table.append(row + [str(self._gain(trial, rival) or "n/a") for rival in rivals])
+        gains = [[gain for trial in self._trials if (gain := self._gain(trial, rival))] for rival in rivals]
+        summaries: dict[str, Callable[[list[Gain]], str]] = {
+            "Geometric mean": _mean_cell,
+            "Range": lambda found: f"{min(found)} to {max(found)}",
+        }
+        blank = [""] * (len(count) + len(self._columns))
+        for title, summary in summaries.items() if rivals else ():
+            table.append([title, *blank, *(summary(found) if found else "n/a" for found in gains)])
+        return table
+
+    def memory_table(self) -> Table:
+        table = [["Program", "Configuration", *(f"Quarter {place + 1}" for place in range(QUARTERS))]]
+        for trial in self._trials:
+            for config in self._ours:
+                if runs := self._usable(trial, config):
+                    table.append([trial.program, config, *_peaks(runs)])
+        return table
+
+    def svg(self, seconds: float) -> str:
+        names = {column: _LEGEND.get(column, column) for column in self._columns}
+        spare = (colour for colour in plot.COLOURS * len(names) if colour not in (plot.GREY, plot.BLUE))
+        fixed = {STOCK: plot.GREY, MEMSIGHT: plot.BLUE}
+        colours = {name: fixed.get(column) or next(spare) for column, name in names.items()}
+        panels = {
+            trial.program: {name: self._runs(trial, column) for column, name in names.items()}
+            for trial in self._trials
+        }
+        return plot.coverage_svg(panels, colours, seconds)
+
+
+def _peaks(runs: list[Run]) -> Iterator[str]:
+    quarters: list[list[Memory]] = [[] for _ in range(QUARTERS)]
+    for run in runs:
+        for point in run.memory:
+            quarters[min(int(QUARTERS * point.seconds / run.seconds), QUARTERS - 1)].append(point)
+    for points in quarters:
+        largest = max((point.largest for point in points), default=0)
+        total = max((point.total for point in points), default=0)
+        yield f"{largest:,} ({total:,})" if points else "n/a"

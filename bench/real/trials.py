@@ -1,0 +1,109 @@
+"""Runs the configurations on one program, or records its queries."""
+
+from __future__ import annotations
+
+import lzma
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bench.compare.configurations import Configuration, option_name, without
+from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Job, Run, in_turns, measure
+from bench.real import programs
+from bench.real.results import Results, Trial
+from memsight.commands.display import printable
+from rewriter.errors import UsageError
+
+TIME, COVERAGE, RECORD = "time", "coverage", "record"
+GRACE = 2.0  # seconds past its time for KLEE to end; its coverage is final by then
+
+
+@dataclass(frozen=True)
+class Method:
+    bitcode: str  # the folder
+    mode: str
+    seconds: float
+    cutoff: float
+    solver_limit: float
+    search: str | None
+    flags: list[str]
+    arguments: str | None
+    reference: str  # the configuration whose reach sets the instructions
+
+
+def _job(method: Method, trial: Trial) -> Job:
+    options = [
+        *without(programs.OPTIONS, set(map(option_name, method.flags))),
+        *method.flags,
+        *([f"--search={method.search}"] if method.search else []),
+        *([f"--max-solver-time={round(method.solver_limit * 1000)}ms"] if trial.limited else []),
+    ]
+    arguments = programs.ARGUMENTS.get(trial.program, "") if method.arguments is None else method.arguments
+    program = [str(programs.bitcode(method.bitcode, trial.program)), *shlex.split(arguments)]
+    return Job(options, program, method.seconds, GRACE, environment=programs.bare_environment())
+
+
+def _run(configuration: Configuration, job: Job, trial: Trial, repeat: int) -> Run:
+    title = f"{trial.program}{', limit' if trial.limited else ''}, {configuration.name}"
+    # In memory, so that no disk is timed. The program's system calls are real, so it gets an empty folder.
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as scratch:
+        sandbox = Path(scratch, "sandbox")
+        sandbox.mkdir()
+        run = measure(configuration, job._replace(folder=sandbox), repeat, Path(scratch, "out"), title)
+    reached = run.reason or f"{run.instructions:,} instructions, {run.covered:,} covered"
+    print(printable(f"{title}: {run.status} after {run.seconds:.2f} s; {reached}"), file=sys.stderr)
+    return run
+
+
+def run_trial(
+    method: Method, trial: Trial, configurations: list[Configuration], repeats: int, results: Results
+) -> None:
+    """Does the runs that `results` lacks."""
+    job = _job(method, trial)
+    if method.mode == TIME:
+        if trial not in results.instructions:
+            reference = next(each for each in configurations if each.name == method.reference)
+            _set_instructions(reference, job, trial, results)
+        if trial not in results.instructions:
+            return
+        job = job._replace(instructions=results.instructions[trial], patience=method.cutoff)
+    for configuration, repeat in in_turns(configurations, repeats):
+        done = results.runs(trial, configuration.name)
+        # One that failed, or that was too slow to be timed, would only do so again.
+        hopeless = any(run.status == FAILED or (job.instructions and run.status == CUT_OFF) for run in done)
+        if len(done) <= repeat and not hopeless:
+            results.add(trial, _run(configuration, job, trial, repeat))
+
+
+def _set_instructions(reference: Configuration, job: Job, trial: Trial, results: Results) -> None:
+    if results.runs(trial, reference.name):  # It failed.
+        return
+    run = _run(reference, job, trial, 0)
+    if run.status == FAILED or not run.instructions:
+        results.add(trial, replace(run, status=FAILED))
+        return
+    results.instructions[trial] = run.instructions
+    if run.status != CUT_OFF:  # It did just the work that the others will do, so it is the first repeat.
+        results.add(trial, replace(run, status=FINISHED))
+
+
+def record(method: Method, trial: Trial, ours: Configuration, folder: Path) -> Path:
+    """The new log."""
+    name = "-".join(filter(None, (trial.program, method.search, "limit" if trial.limited else "")))
+    packed = folder / f"{name}.kquery.xz"
+    if packed.exists():
+        raise UsageError(f"{packed} exists; choose another --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=folder.absolute(), suffix=".kquery") as plain:
+        recording = ours._replace(start=(*ours.start, f"--record={plain.name}"))
+        # Longer, since a run that is killed may leave half a query at the end of its log.
+        run = _run(recording, _job(method, trial)._replace(patience=method.cutoff), trial, 0)
+        if run.status == FAILED:
+            raise UsageError(f"{trial.program}: {run.reason}")
+        with open(plain.name, "rb") as source, lzma.open(packed, "wb", preset=2) as target:
+            shutil.copyfileobj(source, target)
+    return packed
