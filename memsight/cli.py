@@ -81,7 +81,8 @@ def _discard_output() -> None:
 
 def run_program(program: str, command: Callable[[list[str]], int], failure: int = BAD_INPUT) -> NoReturn:
     """Run `command` on the process's arguments and exit, with no traceback whatever happens."""
-    sys.set_int_max_str_digits(0)
+    if hasattr(sys, "set_int_max_str_digits"):  # Before 3.10.7 there is no limit to lift.
+        sys.set_int_max_str_digits(0)
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None:

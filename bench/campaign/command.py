@@ -8,7 +8,7 @@ import signal
 import sys
 import warnings
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 
 import memsight
@@ -138,7 +138,7 @@ def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> 
 
 def _invocation(argv: list[str], machines: list[dict[str, str]]) -> dict[str, object]:
     return {
-        "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "date": f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC",
         "command": shlex.join(["memsight", "bench", *argv]),
         "machines": [facts for place, facts in enumerate(machines) if facts not in machines[:place]],
     }

@@ -46,8 +46,11 @@ def _names(files: list[str]) -> list[str]:
 
 
 def _digest(path: str) -> str:
+    digest = hashlib.sha256()
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def read(reading: Reading, path: str) -> Iterator[tuple[Log, Survey]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, Self
+from typing import TYPE_CHECKING, Any, Final
 
 from angr import SimState, claripy, sim_options
 from angr.errors import SimMergeError
@@ -19,6 +19,9 @@ from memsight.angr_plugin.overlay import Overlay, bytes_of
 from memsight.angr_plugin.terms import Term
 from memsight.library.address import Address
 from memsight.library.contents import Contents
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _AVOIDANCE: Final = {False: sim_options.AVOID_MULTIVALUED_READS, True: sim_options.AVOID_MULTIVALUED_WRITES}
 _FILLING: Final = ("inspect", "events", "fill_missing")  # A load's options for uninitialised bytes.

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 from memsight.library.arguments import Arguments, is_big, positive
 from memsight.library.contents import Contents
 from memsight.library.path import Path
 from memsight.library.reader import Background
 from memsight.library.terms import Terms
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from typing import Final
 
 from parsers.kquery.builder import WITHDRAWN, Declaration
 from parsers.text import names
+from parsers.text.runs import Run
 from parsers.text.units import Statement
 
 # Each entry of a log declares what it uses, so a log's older declarations are forgotten past this size.
@@ -14,19 +15,22 @@ SCOPE_BUDGET: Final = 2 << 20
 
 NAME: Final = re.compile(r"array[ \t]+(.*?)[ \t]*\[\w*\][ \t]*:[ \t]*w")
 _PLAIN: Final = re.compile(r"array (.*?)\[([0-9]{1,9})\] : w32 -> w8 = (?:symbolic|\[([0-9 \t\n]*)\])")
-_WITH_WIDTHS: Final = r"[^()]*= \[(?:\(w8 [0-9]+\) )*+\(w8 [0-9]+\)\]"
+_CELLS_WITH_WIDTHS: Final = Run(r"\(w8 [0-9]+\)(?: (?=\()|\]\Z)")
+_BYTES: Final = {str(value): value for value in range(256)}
 
 
 def read_plain_declaration(text: str) -> Declaration | None:
     """One declaration as KLEE prints it, or None."""
-    if text.endswith(")]") and re.fullmatch(_WITH_WIDTHS, text):
-        text = text.replace("(w8 ", "").replace(")", "")
+    if text.endswith(")]"):
+        head = text.partition("(")[0]
+        if head.endswith("= [") and ")" not in head and _CELLS_WITH_WIDTHS.end(text, len(head)) == len(text):
+            text = text.replace("(w8 ", "").replace(")", "")
     match, named = _PLAIN.fullmatch(text), NAME.match(text)
     if match is None or named is None or not named.group(1) or named.group(1) != match.group(1):
         return None
     try:
-        cells = bytes(map(int, (match.group(3) or "").split()))
-    except ValueError:
+        cells = bytes(map(_BYTES.__getitem__, (match.group(3) or "").split()))
+    except KeyError:
         return None
     size = int(match.group(2))
     return (names.mask(match.group(1), names.KQUERY), size, cells, None) if len(cells) in (0, size) else None

@@ -9,15 +9,38 @@ from typing import Final
 from parsers.kquery.declarations import NAME, Scope, read_declaration
 from parsers.text import names
 from parsers.text.limits import Limits
+from parsers.text.runs import Run
 from parsers.text.scanner import HEADER, Scanner
 from rewriter.errors import InputError
 
-_GAP: Final = re.compile(r"(?:\s++|#[^\n]*+\n)*+")
+_GAP: Final = Run(r"\s+|#[^\n]*\n")
 _MARGIN: Final = re.compile(r"\n[^ ]")
 _ARRAY: Final = re.compile(r"array[\s#]")
-_QUERY: Final = re.compile(r"\((?:\s|#[^\n]*\n)*query\b")
+_QUERY: Final = re.compile(r"query\b")
 _START: Final = rf"(#{HEADER}|\(\s*query\b|^[ \t]*array[ \t][^\n]*?\]\s*:)"
-_CONTENTS: Final = re.compile(r"#[^\n]*|(=(?:\s|#[^\n]*\n)*+(?:symbolic\b|\[(?:[^\]#]++|#[^\n]*\n)*+\]))")
+_EQUALS_OR_COMMENT: Final = re.compile(r"=|#[^\n]*")
+_SYMBOLIC: Final = re.compile(r"symbolic\b")
+_CELLS: Final = Run(r"[^\]#=]+|#[^\n]*\n")
+
+
+def _opens_query(text: str, start: int) -> bool:
+    if text.startswith("(query ", start):
+        return True
+    return text.startswith("(", start) and _QUERY.match(text, _GAP.end(text, start + 1)) is not None
+
+
+def _contents_end(text: str, start: int, stop: int) -> int:
+    """The end of the first `= symbolic` or `= [cells]` before `stop`, or -1."""
+    for token in _EQUALS_OR_COMMENT.finditer(text, start, stop):
+        if token.group() == "=":
+            first = _GAP.end(text, token.end())
+            if symbolic := _SYMBOLIC.match(text, first, stop):
+                return symbolic.end()
+            if text.startswith("[", first):
+                last = _CELLS.end(text, first)
+                if last < stop and text[last] == "]":
+                    return last + 1
+    return -1
 
 
 class KQuerySplitter(Scanner):
@@ -41,7 +64,7 @@ class KQuerySplitter(Scanner):
             return False
         if _ARRAY.match(buffer, start):
             return self._declaration()
-        if _QUERY.match(buffer, start):
+        if _opens_query(buffer, start):
             end = self._query_end()
             if end >= 0:
                 self._query(end)
@@ -78,8 +101,8 @@ class KQuerySplitter(Scanner):
 
     def _with_overhang(self, end: int) -> int:
         """A query that a stray parenthesis closed early goes on to the next statement."""
-        gap = _GAP.match(self.buffer, end)
-        if gap is None or _QUERY.match(self.buffer, gap.end()) or _ARRAY.match(self.buffer, gap.end()):
+        following = _GAP.end(self.buffer, end)
+        if _opens_query(self.buffer, following) or _ARRAY.match(self.buffer, following):
             return end
         stop = self.next_statement(end)
         stop = len(self.buffer) if stop < 0 else stop
@@ -119,7 +142,7 @@ class KQuerySplitter(Scanner):
 
     def lose(self, error: InputError) -> None:
         self.release()
-        if _QUERY.match(self.buffer, self.position):
+        if _opens_query(self.buffer, self.position):
             self.hold(("", error.line, error.column), error)
             self._in_entry, self._damage = False, None
             return
@@ -146,11 +169,9 @@ class KQuerySplitter(Scanner):
         named = NAME.match(buffer, start)
         after = named.end() if named else start + 1
         stop = self._damage_end(after)
-        end = stop
-        for token in _CONTENTS.finditer(buffer, after, len(buffer) if stop < 0 else stop):
-            if token.group(1):
-                end = token.end()
-                break
+        end = _contents_end(buffer, after, len(buffer) if stop < 0 else stop)
+        if end < 0:
+            end = stop
         if end < 0 or (end == len(buffer) and not self.final):
             return False
         try:

@@ -9,6 +9,7 @@ from typing import Final
 from parsers.smtlib import tables
 from parsers.text import names
 from parsers.text.limits import Limits
+from parsers.text.runs import Run
 from parsers.text.scanner import HEADER, Scanner
 
 KLEE_LOGIC: Final = "(set-logic QF_AUFBV )"
@@ -21,7 +22,7 @@ _START: Final = (
     r"|^\((?:assert|push|pop|reset|exit|get-value|get-model|set-option|set-info)(?![^\s()]))"
 )
 _HEADER: Final = re.compile(f";{HEADER}")
-_REQUESTS: Final = re.compile(r'(?:\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n)++')
+_REQUESTS: Final = Run(r'\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n')
 _NOT_IN_TERMS: Final = ("-", "|", '"', ";", "push", "pop", "reset", "exit", "echo")
 
 
@@ -65,8 +66,8 @@ class CommandScanner(Scanner):
                 self.odd_names.append(declaration.group(1))
             return end
         if name == "get-value":
-            requests = _REQUESTS.match(buffer, start)
-            return requests.end() if requests else 0
+            end = _REQUESTS.end(buffer, start)
+            return end if end > start else 0
         if name != "assert":
             return 0
         if line.startswith(tables.FIRST_CELL) and (block_end := self._block_end(line)):
@@ -91,10 +92,9 @@ class CommandScanner(Scanner):
         if not block or not buffer.startswith(block, start) or buffer.startswith(opening, start + len(block)):
             if not self.final and block.startswith(buffer[start:]):
                 return -1
-            cells = None if is_odd(name) else tables.block_pattern(name).match(buffer, start)
-            if cells is None:
+            block = "" if is_odd(name) else buffer[start : tables.block_end(name, buffer, start)]
+            if not block:
                 return 0
-            block = cells.group()
             self._block_size += len(block)
             if self._block_size > BLOCK_BUDGET:
                 self._blocks, self._block_size = {}, len(block)

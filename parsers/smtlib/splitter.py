@@ -7,11 +7,12 @@ from typing import Final
 
 from parsers.smtlib.scanner import KLEE_LOGIC, CommandScanner
 from parsers.text.limits import Limits
+from parsers.text.runs import Run
 from parsers.text.units import Statement
 from rewriter.errors import InputError
 
-_GAP: Final = re.compile(r"(?:\s++|;[^\n]*+\n)*+")
-_COMMAND: Final = re.compile(r"\((?:\s|;[^\n]*\n)*+([a-z-]*)")
+_GAP: Final = Run(r"\s+|;[^\n]*\n")
+_COMMAND_NAME: Final = re.compile(r"[a-z-]*")
 _STATUS: Final = re.compile(  # the standard's attribute, or the comment of S2E's logs
     r":status\s+(sat|unsat)\b|; Query type: (?!Value).*\n; Recorded validity: (?:(Valid)|Invalid)"
 )
@@ -45,8 +46,9 @@ class SmtlibSplitter(CommandScanner):
             return True
         if self.position == len(buffer) or buffer[self.position] == ";":
             return False
-        command = _COMMAND.match(buffer, self.position)
-        name = command.group(1) if command else ""
+        opens = buffer[self.position] == "("
+        command = _COMMAND_NAME.match(buffer, _GAP.end(buffer, self.position + 1)) if opens else None
+        name = command.group() if command else ""
         end = self.command_end(name if command else None)
         if end < 0:
             return False

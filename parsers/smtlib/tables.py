@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from parsers.text.runs import Run
 from rewriter.terms import ops
 from rewriter.terms.query import Query, Request
 from rewriter.terms.table import TermTable
@@ -21,8 +22,9 @@ _CELL: Final = (
 FIRST_CELL: Final = "(assert (=  (select "
 
 
-def block_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(f"(?:{_CELL.format(re.escape(name), '?:')})++")
+def block_end(name: str, text: str, start: int) -> int:
+    """Where KLEE's assertions of that array's cells end."""
+    return Run(_CELL.format(re.escape(name), "?:")).end(text, start)
 
 
 def read_block(text: str) -> tuple[str, bytes] | None:
@@ -31,7 +33,7 @@ def read_block(text: str) -> tuple[str, bytes] | None:
     lines = re.findall(_CELL.format(re.escape(name), ""), text)
     values = [int(dec) if dec else int(hexa, 16) if hexa else int(bits, 2) for _, dec, hexa, bits in lines]
     in_order = [int(line[0]) for line in lines] == list(range(len(lines)))
-    whole = bool(lines) and block_pattern(name).fullmatch(text) is not None
+    whole = bool(lines) and block_end(name, text, 0) == len(text)
     return (name, bytes(values)) if whole and in_order and max(values) < 256 else None
 
 

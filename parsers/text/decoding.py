@@ -55,7 +55,7 @@ def _peek(chunks: Iterator[bytes | int], size: int) -> tuple[bytes, Iterator[byt
     for chunk in chunks:
         if isinstance(chunk, bytes):
             head += chunk
-        if len(head) >= size:
+        if len(head) >= size or (head.startswith(b"(") and b")" in head):  # A client may await a reply.
             break
 
     def again() -> Iterator[bytes | int]:
@@ -102,6 +102,8 @@ def _encoding(head: bytes) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding
+    if head[257:262] == b"ustar" and b"\0" in head[:257]:
+        raise InputError("this is a tar archive; unpack it first")
     for mark, what in _UNREADABLE.items():
         if head.startswith(mark):
             raise InputError(f"this is {what}")

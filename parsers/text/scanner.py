@@ -6,6 +6,7 @@ import re
 from typing import Any, Final
 
 from parsers.text.limits import Limits
+from parsers.text.runs import Run
 from parsers.text.units import Event, Statement, Unit
 from rewriter.errors import InputError, past_limit
 
@@ -83,14 +84,13 @@ class Scanner:
         error.line, error.column = self._line, self._column
         return error
 
-    def take_gap(self, gap: re.Pattern[str]) -> str:
+    def take_gap(self, gap: Run) -> str:
         """Spaces and whole comments, with at most one header among them."""
         if self.buffer.startswith(("(", "a"), self.position):  # The usual case needs no pattern.
             return ""
-        match = gap.match(self.buffer, self.position)
-        if match is None or match.end() == self.position:
+        end = gap.end(self.buffer, self.position)
+        if end == self.position:
             return ""
-        end = match.end()
         first = _HEADER.search(self.buffer, self.position, end)
         if first and self.buffer.find(" Query ", first.end(), end) >= 0:
             end = self.buffer.find("\n", first.end()) + 1

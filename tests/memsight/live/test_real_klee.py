@@ -174,7 +174,9 @@ def test_eight_klees_share_a_server_and_outlive_their_workers(lab):
         commands = [[*command[:-2], f"--output-dir={output}", command[-1]] for output in outputs]
         launchers = []
         for command, output in zip(commands, outputs, strict=True):
-            launchers.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0))
+            launchers.append(
+                subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=os.setpgrp)
+            )
             until(lambda output=output: models(output))
             os.killpg(launchers[-1].pid, signal.SIGSTOP)  # It waits in mid-run until all eight are there.
         workers = children(server.pid)
