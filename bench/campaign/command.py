@@ -8,7 +8,6 @@ import signal
 import sys
 import warnings
 from contextlib import closing
-from datetime import datetime, timezone
 from pathlib import Path
 
 import memsight
@@ -38,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add("logs", nargs="+", metavar="LOG", help="a KQuery or SMT-LIB file, or a klee-out-N folder")
     add("--config", action="append", metavar="CONFIG",
         help="SOLVER:ENCODING[:SHORTCUTS], kleaver, or smtlib:COMMAND; repeatable; the first is the baseline "
-        "(default: arrays and auto on each installed solver)")  # fmt: skip
+        "(default: our encodings arrays and auto, on each installed solver)")  # fmt: skip
     add("--repeat", type=int, default=3, metavar="N", help="runs of each log and configuration (default: 3)")
     add("--out", metavar="DIR", help="for the results; naming it again resumes (default: a new bench-out-N)")
     add("--shortcuts", default="all", metavar="LIST", help="as for solve, where a CONFIG names none")
@@ -76,18 +75,30 @@ def _executor(arguments: argparse.Namespace) -> Executor:
     return Cluster(arguments.scheduler)
 
 
-def _configurations(arguments: argparse.Namespace, executor: Executor) -> list[Configuration]:
-    texts = arguments.config
-    if not texts:
-        installed = executor.everywhere(memsight.solvers)
-        common = [solver for solver in installed[0] if all(solver in solvers for solvers in installed)]
-        common.sort(key=lambda solver: solver != "stp")  # Arrays on STP is what KLEE does.
-        texts = [f"{solver}:{encoding}" for solver in common or ["z3"] for encoding in ("arrays", "auto")]
+def _default_configs(executor: Executor) -> list[str]:
+    installed = executor.everywhere(memsight.solvers)
+    common = [solver for solver in installed[0] if all(solver in solvers for solvers in installed)]
+    common.sort(key=lambda solver: solver != "stp")  # Arrays on STP comes nearest to KLEE.
+    return [f"{solver}:{encoding}" for solver in common or ["z3"] for encoding in ("arrays", "auto")]
+
+
+def _configurations(texts: list[str], arguments: argparse.Namespace) -> list[Configuration]:
     configurations = configuration.parse_all(texts, arguments.shortcuts)
     for chosen in configurations:
         if chosen.kind == configuration.SMTLIB and not arguments.whole_process:
             raise UsageError(f"--config {chosen.name} tells no time for each query; add --whole-process")
     return configurations
+
+
+def _as_it_began(campaign: Campaign, texts: list[str], shortcuts: str) -> list[Configuration]:
+    """The configurations under the names, and with the meaning of `auto`, that the stored rows have."""
+    configurations = configuration.parse_all(texts, shortcuts, campaign.shortcuts)
+    solver = campaign.solver_of_auto()
+    if solver is None:
+        return configurations
+    if any(chosen.solver == "auto" for chosen in configurations):
+        _say(f"auto was {solver} alone when {campaign.folder} began, and stays so there")
+    return [chosen.with_auto_as(solver) for chosen in configurations]
 
 
 def main(argv: list[str]) -> int:
@@ -97,9 +108,14 @@ def main(argv: list[str]) -> int:
     warnings.simplefilter("ignore", memsight.InputWarning)  # Each run would repeat what the survey says.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Children and scratch files must go too.
     with closing(_executor(arguments)) as executor:
-        configurations = _configurations(arguments, executor)
-        machines = executor.everywhere(machine.describe, configurations)
+        texts = arguments.config or _default_configs(executor)
+        configurations = _configurations(texts, arguments)
+        machines = executor.everywhere(
+            machine.describe, configurations
+        )  # It may refuse them.
         with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
+            if (resumed := _as_it_began(campaign, texts, arguments.shortcuts)) != configurations:
+                configurations, machines = resumed, executor.everywhere(machine.describe, resumed)
             surveys = runner.survey_all(campaign, executor, found)
             usable = _usable(surveys, configurations)
             tasks = list(interleave(usable, configurations, arguments.repeat, settings))
@@ -118,7 +134,8 @@ def main(argv: list[str]) -> int:
                 [chosen.name for chosen in configurations],
                 arguments.repeat, settings, campaign.rows.records.values(), campaign.runs.records.values(),
             )  # fmt: skip
-            return _present(analysis, campaign, any(survey.damage for survey in surveys.values()))
+            damaged = any(survey.damage for survey in surveys.values())
+            return _present(analysis, campaign, arguments.logs, damaged)
 
 
 def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> dict[Log, Survey]:
@@ -138,18 +155,18 @@ def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> 
 
 def _invocation(argv: list[str], machines: list[dict[str, str]]) -> dict[str, object]:
     return {
-        "date": f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC",
+        "date": machine.now(),
         "command": shlex.join(["memsight", "bench", *argv]),
         "machines": [facts for place, facts in enumerate(machines) if facts not in machines[:place]],
     }
 
 
-def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
+def _present(analysis: Analysis, campaign: Campaign, paths: list[str], damaged: bool) -> int:
     disagreements, failures = analysis.disagreements(), analysis.failures()
     _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
     _say_all(failures)
     path = campaign.folder / "report.html"
-    path.write_text(page.render(analysis, campaign.invocations), encoding="utf-8")
+    path.write_text(page.render(analysis, campaign.invocations, paths), encoding="utf-8")
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")
     if analysis.settings.whole_process or (
@@ -157,9 +174,10 @@ def _present(analysis: Analysis, campaign: Campaign, damaged: bool) -> int:
     ):
         print(tables.markdown(tables.per_log(analysis, analysis.configs)), end="\n\n")
     print(tables.markdown(tables.summary(analysis)), end="\n\n")
-    print(
-        tables.method(analysis), *([] if disagreements else [tables.verdict(analysis)]), sep="\n", flush=True
-    )
+    print(tables.method(analysis))
+    print(printable(tables.baseline(analysis, paths)), flush=True)
+    if not disagreements:
+        print(tables.verdict(analysis), flush=True)
     _say(f"wrote {path} and results.csv" + ("" if page.can_plot() else f". {page.NO_PLOTS}"))
     return 1 if disagreements else 2 if damaged else 3 if failures else 0
 

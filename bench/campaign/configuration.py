@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from memsight import UsageError
 from memsight.commands.display import printable
@@ -18,6 +19,14 @@ class Configuration:
     solver: str = ""  # for SMTLIB, a command line
     encoding: str = ""
     shortcuts: str = "all"
+    pinned: str = ""  # the one solver that `auto` stands for, in a campaign that began so
+
+    @property
+    def solver_to_run(self) -> str:
+        return self.pinned or self.solver
+
+    def with_auto_as(self, solver: str) -> Configuration:
+        return replace(self, pinned=solver) if (self.kind, self.solver) == (MEMSIGHT, "auto") else self
 
     @property
     def name(self) -> str:
@@ -31,8 +40,8 @@ class Configuration:
         return self.kind == MEMSIGHT or language == ("kquery" if self.kind == KLEAVER else "smtlib")
 
 
-def parse(text: str, shortcuts: str = "all") -> Configuration:
-    """`shortcuts` applies unless `text` has its own."""
+def parse(text: str, shortcuts: str = "all", known: Collection[str] = SHORTCUTS) -> Configuration:
+    """`shortcuts` applies unless `text` has its own. `known` are those that its name may be spelled with."""
     solver, _, rest = text.partition(":")
     if text == KLEAVER:
         return Configuration(KLEAVER)
@@ -45,18 +54,23 @@ def parse(text: str, shortcuts: str = "all") -> Configuration:
         options = Options(encoding=encoding or "auto", shortcuts=own or shortcuts)
     except UsageError as error:
         raise UsageError(f"--config {text!r}: {error}") from None
-    return Configuration(MEMSIGHT, solver, options.encoding, _spelling(options.shortcuts))
+    named = {word.strip().removeprefix("no-") for word in (own or shortcuts).split(",")}
+    if any(name in SHORTCUTS and name not in known for name in named):
+        known = SHORTCUTS
+    return Configuration(MEMSIGHT, solver, options.encoding, _spelling(options.shortcuts, known))
 
 
-def _spelling(shortcuts: tuple[str, ...]) -> str:
-    dropped = [f"no-{name}" for name in SHORTCUTS if name not in shortcuts]
+def _spelling(chosen: Collection[str], known: Collection[str]) -> str:
+    """The shorter of two lists: the shortcuts that are kept, or those that are dropped."""
+    kept = [name for name in known if name in chosen]
+    dropped = [f"no-{name}" for name in known if name not in chosen]
     if not dropped:
         return "all"
-    return ",".join(dropped if len(dropped) < len(shortcuts) else shortcuts) or "none"
+    return ",".join(dropped if len(dropped) < len(kept) else kept) or "none"
 
 
-def parse_all(texts: list[str], shortcuts: str) -> list[Configuration]:
-    configurations = [parse(text, shortcuts) for text in texts]
+def parse_all(texts: list[str], shortcuts: str, known: Collection[str] = SHORTCUTS) -> list[Configuration]:
+    configurations = [parse(text, shortcuts, known) for text in texts]
     for place, configuration in enumerate(configurations):
         if configuration in configurations[:place]:
             raise UsageError(f"--config {configuration.name} is given twice; --repeat measures it again")

@@ -11,14 +11,18 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from backends.registry import SOLVERS
 from bench.campaign.logs import Log
+from bench.campaign.machine import AUTO
 from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
 from bench.campaign.task import Task
 from memsight import InputError, UsageError
+from memsight.engine.stages import SHORTCUTS
 from memsight.explain.survey import Survey
 
 FORMAT = 1  # of campaign.json and of the two CSV files
+_FIRST_SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "repair")  # where a folder lists none
 
 
 def new_folder(stem: str = "bench-out") -> Path:
@@ -52,7 +56,13 @@ class Campaign(ExitStack):
             for name in ("results.csv", "runs.csv", "report.html"):
                 if (self.folder / name).exists():
                     raise UsageError(f"{self.folder} has a {name} but no campaign.json; choose another --out")
-            return {"format": FORMAT, "settings": settings._asdict(), "logs": {}, "invocations": []}
+            return {
+                "format": FORMAT,
+                "settings": settings._asdict(),
+                "shortcuts": list(SHORTCUTS),
+                "logs": {},
+                "invocations": [],
+            }
         try:
             stored: dict[str, Any] = json.loads(self._path.read_bytes())
             if stored["format"] != FORMAT:
@@ -89,6 +99,20 @@ class Campaign(ExitStack):
     def invocations(self) -> list[dict[str, Any]]:
         """The command, date and machines of each call that measured something."""
         return list(self._stored["invocations"])
+
+    @property
+    def shortcuts(self) -> list[str]:
+        """Those that existed when it began. A later one must not change the names of its configurations."""
+        return [name for name in self._stored.get("shortcuts", _FIRST_SHORTCUTS) if name in SHORTCUTS]
+
+    def solver_of_auto(self) -> str | None:
+        """The one solver that `auto` meant when it was first measured here, if it meant only one.
+
+        Rows are found by their configuration's name, so later ones must mean the same.
+        """
+        machines = [facts for invocation in self.invocations for facts in invocation["machines"]]
+        first = next((facts[AUTO] for facts in machines if AUTO in facts), None)
+        return first if first in SOLVERS else None
 
     def add_invocation(self, invocation: dict[str, Any]) -> None:
         self._stored["invocations"].append(invocation)

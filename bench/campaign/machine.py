@@ -7,6 +7,7 @@ import platform
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import memsight
@@ -14,6 +15,8 @@ from bench.campaign.configuration import KLEAVER, SMTLIB, Configuration
 from bench.contenders.process import memsight_command
 from bench.contenders.smtlib import command_words
 from memsight.engine import reporting
+
+AUTO = "solver auto"  # the fact that lists the solvers behind `auto`
 
 
 def describe(configurations: list[Configuration]) -> dict[str, str]:
@@ -33,7 +36,7 @@ def describe(configurations: list[Configuration]) -> dict[str, str]:
 
 
 def _version(configuration: Configuration, listed: str) -> dict[str, str]:
-    solver = configuration.solver
+    solver = configuration.solver_to_run
     if configuration.kind == KLEAVER:
         if not shutil.which("kleaver"):
             raise memsight.UsageError("--config kleaver needs KLEE's `kleaver` on the PATH")
@@ -42,11 +45,14 @@ def _version(configuration: Configuration, listed: str) -> dict[str, str]:
         program = command_words(solver)[0]
         return {configuration.name: _output([program, "--version"]).partition("\n")[0]}
     memsight.Solver(solver=solver).close()
-    pattern = r"^(\w+) +(\S+).*\(default\)$" if solver == "auto" else rf"^({re.escape(solver)}) +(\S+)"
-    found = re.search(pattern, listed, re.MULTILINE)
-    if found is None:
-        return {}
-    return {found[1]: found[2]} | ({"solver auto": found[1]} if solver == "auto" else {})
+    used = memsight.solvers() if solver == "auto" else [solver]
+    found = [re.search(rf"^({re.escape(name)}) +(\S+)", listed, re.MULTILINE) for name in used]
+    versions = {match[1]: match[2] for match in found if match}
+    return versions | ({AUTO: ", ".join(used)} if configuration.solver == "auto" else {})
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
 
 
 def _output(command: list[str]) -> str:

@@ -20,7 +20,7 @@ from memsight.engine.statistics import NO_DEADLINE
 def measure(task: Task, path: str) -> Iterator[Row | Run]:
     chosen = task.configuration
     solver = Solver(
-        solver=chosen.solver,
+        solver=chosen.solver_to_run,
         encoding=chosen.encoding,
         shortcuts=chosen.shortcuts,
         timeout=task.settings.timeout or NO_DEADLINE,
@@ -37,7 +37,7 @@ def measure_process(task: Task, path: str) -> Iterator[Row | Run]:
     chosen = task.configuration
     with unpacked(task, path) as log:
         command = memsight_command(
-            "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver}",
+            "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver_to_run}",
             f"--encoding={chosen.encoding}", f"--shortcuts={chosen.shortcuts}", str(log),
         )  # fmt: skip
         ended = time_process(command, log.parent, task.settings.cutoff)

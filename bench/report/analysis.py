@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bench.campaign.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
-from bench.report.confidence import ratio_interval
+from bench.report.confidence import Interval, ratio_interval
 from memsight.explain.survey import Survey
 
 
@@ -27,7 +27,7 @@ class Time:
 @dataclass(frozen=True)
 class Speedup:
     ratio: float
-    interval: tuple[float, float] | None
+    interval: Interval | None
     bound: str  # "≥", "≤" or nothing
 
 
@@ -43,6 +43,19 @@ def speedup(baseline: Time, rival: Time) -> Speedup | None:
     bound = "≥" if baseline.lower_bound else "≤" if rival.lower_bound else ""
     interval = None if bound else ratio_interval(baseline.repeats, rival.repeats)
     return Speedup(baseline.mean / rival.mean, interval, bound)
+
+
+def is_slower(time: Time, best: Time, baseline: Time) -> bool:
+    """Beyond the noise: of their own ratio, and of the two speed-ups that the table shows."""
+    if not best.mean:
+        return all(time.repeats)
+    ratio = ratio_interval(time.repeats, best.repeats)
+    if ratio is None or ratio.low <= 1:
+        return False
+    if not baseline.mean:
+        return True
+    slow, fast = (ratio_interval(baseline.repeats, each.repeats) for each in (time, best))
+    return slow is not None and fast is not None and slow.high < fast.low
 
 
 class Analysis:

@@ -5,6 +5,12 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
 
 
 def _central_mass(angle: float, freedom: int) -> float:
@@ -27,7 +33,7 @@ def critical_t(freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(low)
 
 
-def ratio_interval(above: Sequence[float], below: Sequence[float]) -> tuple[float, float] | None:
+def ratio_interval(above: Sequence[float], below: Sequence[float]) -> Interval | None:
     """For mean(above) / mean(below), by the delta method on its logarithm. None for a single repeat.
 
     The two are paired by repeat, since rivals run back to back and share the machine's state.
@@ -37,4 +43,4 @@ def ratio_interval(above: Sequence[float], below: Sequence[float]) -> tuple[floa
     top, bottom = statistics.fmean(above), statistics.fmean(below)
     residuals = [a / top - b / bottom for a, b in zip(above, below, strict=True)]
     margin = math.exp(critical_t(len(above) - 1) * statistics.stdev(residuals) / math.sqrt(len(above)))
-    return top / bottom / margin, top / bottom * margin
+    return Interval(top / bottom / margin, top / bottom * margin)

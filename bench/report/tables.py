@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+import shlex
+from collections.abc import Sequence
 
+from bench.campaign.configuration import KLEAVER, SMTLIB
 from bench.campaign.records import ANSWERED, TIMEOUT
-from bench.report.analysis import Analysis, Speedup, Time, speedup
+from bench.report.analysis import Analysis, Speedup, Time, is_slower, speedup
 from memsight.explain.survey import Survey
 
+MOST_NAMED = 3  # logs in a suggested command
 Table = list[list[str]]
 
 
@@ -25,7 +29,7 @@ def speedup_text(found: Speedup | None) -> str:
     places = 1 if found.ratio >= 10 else 2 if found.ratio >= 0.1 else 4
     text = f"{found.bound} {found.ratio:.{places}f}×".strip()
     if found.interval is not None:
-        text += f" [{found.interval[0]:.{places}f}, {found.interval[1]:.{places}f}]"
+        text += f" [{found.interval.low:.{places}f}, {found.interval.high:.{places}f}]"
     return text
 
 
@@ -75,14 +79,38 @@ def summary(analysis: Analysis) -> Table:
 
 
 def verdict(analysis: Analysis) -> str:
-    """Failing fast must not win, so answering the most comes first."""
-
-    def rank(config: str) -> tuple[int, float]:
-        return -sum(analysis.results[config][result] for result in ANSWERED), analysis.total(config).mean
-
-    best = min(analysis.configs, key=rank)
-    among = " of those that answer the most" if len({rank(c)[0] for c in analysis.configs}) > 1 else ""
+    """Failing fast must not win, so only those that answer the most are in the race."""
+    answered = {
+        config: sum(results[result] for result in ANSWERED) for config, results in analysis.results.items()
+    }
+    racing = [config for config in analysis.configs if answered[config] == max(answered.values())]
+    best, *others = sorted(racing, key=lambda config: analysis.total(config).mean)
+    among = " of those that answer the most" if len(racing) < len(answered) else ""
+    if not others:
+        return f"Fastest{among}: {best}." if among else f"Only {best} was measured."
+    if analysis.repeats == 1:
+        return f"Lowest time{among}: {best}. One repeat cannot tell that from a tie; add --repeat 5."
+    lowest, base = analysis.total(best), analysis.total(analysis.configs[0])
+    tied = [config for config in others if not is_slower(analysis.total(config), lowest, base)]
+    if tied:
+        return f"A tie{among}: {', '.join([best, *tied])}. Their differences are within the noise."
     return f"Fastest{among}: {best}."
+
+
+def baseline(analysis: Analysis, logs: Sequence[str]) -> str:
+    """What the speed-ups are measured against. `logs` are the command's arguments."""
+    name = analysis.configs[0]
+    if name == KLEAVER:
+        return "The baseline is kleaver, KLEE's own solver, at its fastest flags."
+    if name.startswith(f"{SMTLIB}:"):
+        return f"The baseline, {name}, is that solver's own process."
+    arrays = ", with arrays left to the solver" if "arrays" in name.split(":") else ""
+    text = f"The baseline, {name}, is MemSight itself{arrays}. It is not KLEE's time."
+    if KLEAVER in analysis.configs:
+        return f"{text} The row of kleaver is that of KLEE's own solver."
+    kquery = all(survey.language == "kquery" for survey in analysis.surveys.values())
+    given = shlex.join(logs) if kquery and 0 < len(logs) <= MOST_NAMED else "LOG.kquery"
+    return f"{text} To compare with KLEE's own solver: memsight bench {given} --config kleaver --config auto"
 
 
 def method(analysis: Analysis) -> str:

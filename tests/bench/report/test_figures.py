@@ -108,3 +108,42 @@ def test_logs_with_one_name_are_told_apart(tmp_path, monkeypatch):
     assert [log.name for log in find(["klee-out-0", "klee-out-1"])] == [
         f"klee-out-{number}/solver-queries.kquery" for number in (0, 1)
     ]
+
+
+def repeated(**times):
+    """Of one query, with each repeat's time."""
+    rows = [Row("log", name, n, 0, "sat", time) for name, own in times.items() for n, time in enumerate(own)]
+    runs = [Run(row.log, row.config, row.repeat, FINISHED, 99.0) for row in rows]
+    return Analysis(
+        {"log": Survey("kquery", 1)}, list(times), len(rows) // len(times), Settings(), rows, runs
+    )
+
+
+@pytest.mark.parametrize(
+    ("times", "start"),
+    [
+        ({"old": [4, 4.1, 3.9], "new": [1, 1.1, 1]}, "Fastest: new."),
+        ({"old": [4, 4.1, 3.9], "new": [3.7, 4.3, 3.9]}, "A tie: new, old."),
+        ({"old": [9, 9, 9], "a": [1, 1.2, 1.1], "b": [1.2, 1, 1.15]}, "A tie: a, b."),
+        # b is always a tenth behind a, but the intervals in the table overlap.
+        ({"old": [9, 9, 9], "a": [1, 1.5, 2], "b": [1.1, 1.65, 2.2]}, "A tie: a, b."),
+        ({"old": [4], "new": [1]}, "Lowest time: new. One repeat cannot tell"),
+        ({"old": [4, 5]}, "Only old was measured."),
+    ],
+)
+def test_a_tie_is_called_a_tie(times, start):
+    assert tables.verdict(repeated(**times)).startswith(start)
+
+
+def test_the_baseline_is_named_for_what_it_is():
+    ours = tables.baseline(repeated(**{"stp:arrays": [2], "stp:auto": [1]}), ["my log"])
+    assert "is MemSight itself, with arrays left to the solver. It is not KLEE's time" in ours
+    assert ours.endswith("memsight bench 'my log' --config kleaver --config auto")
+    assert "KLEE's own solver" in tables.baseline(repeated(kleaver=[2], z3=[1]), ["a"])
+
+
+def test_a_new_shortcut_renames_no_stored_configuration():
+    earlier = ["bytes", "split", "cache"]
+    texts = ["z3::no-bytes,no-split", "z3::bytes,split", "z3", "z3:tree:no-repair"]
+    names = [found.name for found in configuration.parse_all(texts, "all", earlier)]
+    assert names == ["z3:auto:cache", "z3:auto:no-cache", "z3:auto", "z3:tree:no-repair"]
