@@ -6,6 +6,7 @@ import sys
 from typing import NoReturn
 
 from kleaver_compat import flags as options
+from kleaver_compat.notices import warn
 from memsight import UsageError, __version__
 from memsight.cli import run_program
 from memsight.commands.display import printable
@@ -32,9 +33,13 @@ OPTIONS:
   --log-timed-out-queries          But keep those that timed out (default: true)
   --compress-query-log             Write the logs with gzip
   --ignore-stp-failures            Exit with 0 even if the solver crashed on a query
+  --debug-crosscheck-core-solver=<name>
+                                   Have this solver decide each VALID again, with arrays intact
+  --debug-validate-solver          The same, with the back end itself
+  --use-fast-cex-solver            With the dummy back end, answer all the same
   --help, --version
 
-These are accepted and do nothing:"""
+These are accepted with a warning, and do nothing:"""
 
 
 def _help() -> str:
@@ -48,10 +53,11 @@ def _help() -> str:
 def main(argv: list[str]) -> int:
     flags = options.parse(argv)
     if flags.action not in options.ACTIONS:
-        print(
-            _help() if flags.action == "help" else f"memsight-kleaver {__version__}, for KLEE 3.2's kleaver"
-        )
+        version = f"memsight-kleaver {__version__}, for KLEE 3.2's kleaver"
+        print(_help() if flags.action == "help" else version)
         return 0
+    for name in flags.idle:
+        warn(f"--{name} does nothing here")
     try:
         file = open(0 if flags.file == "-" else flags.file, "rb", closefd=flags.file != "-")  # noqa: SIM115
     except OSError as error:

@@ -4,58 +4,82 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
 from kleaver_compat import wording
 from kleaver_compat.flags import Flags
 from kleaver_compat.forms import form_of
+from kleaver_compat.notices import say
+from kleaver_compat.solving import options_of
 from kleaver_compat.source import Source
 from memsight import InputError, UsageError
-from memsight.answer import Answer
+from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.commands.display import printable
-from memsight.options import Options
 from memsight.workers.supervisor import Outcome, Supervisor
 from parsers.text.units import Event, Pause, Unit
 
-LONGEST_TIMEOUT = 1e8  # seconds
+if TYPE_CHECKING:
+    from kleaver_compat.query_log import QueryLogs
 
 
 def evaluate(source: Source, flags: Flags) -> int:
     _check_folder(flags.log_folder)
-    statistics = wording.Statistics()
-    units: deque[Unit] = deque()
-    crashed = False
+    units: deque[Unit] = deque()  # that have been read and not yet answered
     with ExitStack() as stack:
         outcomes = _outcomes(source, flags, _noting(source.events(), units), stack)
         logs = None
         if flags.logs:
             from kleaver_compat.query_log import QueryLogs
 
-            logs = QueryLogs(flags, source)
-            stack.callback(logs.close)
+            logs = stack.enter_context(closing(QueryLogs(flags, source)))
+        report = _Report(source, logs)
         for outcome in outcomes:
             if isinstance(outcome, Pause):
                 sys.stdout.flush()
             elif isinstance(outcome, InputError):
                 source.complain(outcome)
-            elif outcome.result == "error":
-                source.complain(outcome.reason or "")
-                sys.stdout.write(f"Query {units.popleft().index}:\tFAIL (reason: PARSE ERROR)\n")
             else:
-                unit = units.popleft()
-                form = form_of(source, unit, outcome)
-                sys.stdout.write(f"Query {unit.index}:\t{wording.verdict(outcome, form)}\n")
-                if outcome.result == "unknown" and outcome.reason and not wording.timed_out(outcome):
-                    print(printable(f"{source.name}:{unit.line}: {outcome.reason}"), file=sys.stderr)
-                    crashed = True
-                if not form.literal:
-                    statistics.add(outcome, unit.statements[0][0])
-                    if logs is not None:
-                        logs.add(unit, form, outcome)
-    sys.stdout.write(statistics.block())
-    return source.status() or int(crashed and not flags.ignores_failures)
+                report.add(units.popleft(), outcome)
+    report.finish()
+    failed = report.verifications[DISPUTED] or (report.crashed and not flags.ignores_failures)
+    return source.status() or int(bool(failed))
+
+
+class _Report:
+    """Prints, counts and logs each answer."""
+
+    def __init__(self, source: Source, logs: QueryLogs | None) -> None:
+        self._source = source
+        self._logs = logs
+        self._statistics = wording.Statistics()
+        self.verifications: Counter[str] = Counter()
+        self.crashed = False
+
+    def add(self, unit: Unit, answer: Answer) -> None:
+        if answer.result == "error":
+            self._source.complain(answer.reason or "")
+            sys.stdout.write(f"Query {unit.index}:\tFAIL (reason: PARSE ERROR)\n")
+            return
+        form = form_of(self._source, unit, answer)
+        sys.stdout.write(f"Query {unit.index}:\t{wording.verdict(answer, form)}\n")
+        if answer.result == "unknown" and answer.reason and not wording.timed_out(answer):
+            print(printable(f"{self._source.name}:{unit.line}: {answer.reason}"), file=sys.stderr)
+            self.crashed = True
+        if answer.verification:
+            self.verifications[answer.verification] += 1
+        if not form.literal:
+            self._statistics.add(answer, unit.statements[0][0])
+            if self._logs is not None:
+                self._logs.add(unit, form, answer)
+
+    def finish(self) -> None:
+        sys.stdout.write(self._statistics.block())
+        if counts := self.verifications:
+            decided = f"{counts[CONFIRMED]} verified, {counts[DISPUTED]} disputed"
+            say(f"cross-check: {decided}, {counts[UNFINISHED]} not finished")
 
 
 def _check_folder(folder: str) -> None:
@@ -71,15 +95,9 @@ def _noting(events: Iterable[Event], units: deque[Unit]) -> Iterator[Event]:
 
 
 def _outcomes(source: Source, flags: Flags, events: Iterator[Event], stack: ExitStack) -> Iterator[Outcome]:
-    if flags.backend == "metasmt":
-        raise UsageError("there is no metaSMT back end; --solver-backend takes stp, z3, yices or bitwuzla")
     if flags.backend == "dummy" and not flags.fast_cex:
         return (_refusal(source, event) if isinstance(event, Unit) else event for event in events)
-    options = Options(
-        solver="auto" if flags.backend == "dummy" else flags.backend,
-        timeout=min(flags.timeout, LONGEST_TIMEOUT) or None,
-    )
-    return stack.enter_context(Supervisor(options, fork=True)).run(events)
+    return stack.enter_context(Supervisor(options_of(flags), fork=True)).run(events)
 
 
 def _refusal(source: Source, unit: Unit) -> Answer:

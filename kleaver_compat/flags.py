@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from kleaver_compat import timespan
 from memsight import UsageError
 
 ACTIONS = ("evaluate", "print-ast", "print-tokens", "print-smtlib")
 QUERY_LOGS = ("all:kquery", "all:smt2", "solver:kquery", "solver:smt2")
-_KLEE_BACKENDS = ("stp", "z3", "metasmt", "dummy")
+_BACKENDS = ("stp", "z3", "metasmt", "dummy", "yices", "bitwuzla", "auto")  # KLEE's four, and then ours
 _HELP = ("h", "help", "help-hidden", "help-list", "help-list-hidden")
 _TRUTH = dict.fromkeys(("", "true", "True", "TRUE", "1"), True) | dict.fromkeys(
     ("false", "False", "FALSE", "0"), False
@@ -44,18 +44,24 @@ def _query_logs(text: str) -> list[str]:
     return list(map(_one_of(*QUERY_LOGS), text.split(",")))
 
 
-# Option → the attribute of `Flags` that it sets, and how its value is read.
-WORKING: dict[str, tuple[str, Reader]] = {
-    "solver-backend": ("backend", _one_of(*_KLEE_BACKENDS, "yices", "bitwuzla", "auto")),
-    "max-solver-time": ("timeout", timespan.seconds),
-    "use-query-log": ("logs", _query_logs),
-    "query-log-dir": ("log_folder", str),
-    "min-query-time-to-log": ("least_logged", timespan.seconds),
-    "log-timed-out-queries": ("logs_timeouts", _boolean),
-    "compress-query-log": ("compresses", _boolean),
-    "ignore-stp-failures": ("ignores_failures", _boolean),
-    "ignore-solver-failures": ("ignores_failures", _boolean),
-    "use-fast-cex-solver": ("fast_cex", _boolean),
+class Setting(NamedTuple):
+    attribute: str  # of `Flags`
+    read: Reader
+
+
+WORKING = {
+    "solver-backend": Setting("backend", _one_of(*_BACKENDS)),
+    "max-solver-time": Setting("timeout", timespan.seconds),
+    "use-query-log": Setting("logs", _query_logs),
+    "query-log-dir": Setting("log_folder", str),
+    "min-query-time-to-log": Setting("least_logged", timespan.seconds),
+    "log-timed-out-queries": Setting("logs_timeouts", _boolean),
+    "compress-query-log": Setting("compresses", _boolean),
+    "ignore-stp-failures": Setting("ignores_failures", _boolean),
+    "ignore-solver-failures": Setting("ignores_failures", _boolean),
+    "use-fast-cex-solver": Setting("fast_cex", _boolean),
+    "debug-crosscheck-core-solver": Setting("crosscheck", _one_of(*_BACKENDS, "none")),
+    "debug-validate-solver": Setting("validates", _boolean),
 }
 _IDLE_SWITCHES = (
     "use-forked-solver", "use-independent-solver", "use-branch-cache", "use-cache", "use-cex-cache",
@@ -64,17 +70,16 @@ _IDLE_SWITCHES = (
     "use-construct-hash-z3", "use-construct-hash-metasmt", "use-visitor-hash",
     "clear-array-decls-after-query", "log-partial-queries-early", "pc-all-const-widths", "pc-all-widths",
     "pc-multibyte-reads", "pc-prefix-width", "pc-width-as-arg", "smtlib-human-readable",
-    "debug-validate-solver", "debug-assignment-validating-solver", "debug-cex-cache-check-binding",
+    "debug-assignment-validating-solver", "debug-cex-cache-check-binding",
     "debug-dump-stp-queries", "debug-z3-validate-models", "color",
 )  # fmt: skip
-# These are checked as kleaver checks them, and then do nothing.
+# These are checked as kleaver checks them, and then do nothing but cause a warning.
 IDLE: dict[str, Reader] = dict.fromkeys(_IDLE_SWITCHES, _boolean) | {
     "builder": _one_of("default", "constant-folding", "simplify"),
     "stp-sat-solver": _one_of("minisat", "simpleminisat", "cryptominisat", "riss"),
     "metasmt-backend": _one_of("stp", "z3", "btor", "cvc4", "yices2"),
     "smtlib-abbreviation-mode": _one_of("none", "let", "named"),
     "smtlib-display-constants": _one_of("bin", "hex", "dec"),
-    "debug-crosscheck-core-solver": _one_of(*_KLEE_BACKENDS, "none"),
     "debug-z3-dump-queries": str,
     "debug-z3-log-api-interaction": str,
     "debug-z3-verbosity": _unsigned,
@@ -94,6 +99,9 @@ class Flags:
         self.compresses = False
         self.ignores_failures = False
         self.fast_cex = False
+        self.crosscheck = "none"
+        self.validates = False
+        self.idle: list[str] = []  # the options given that do nothing
 
 
 def parse(argv: list[str]) -> Flags:
@@ -113,6 +121,8 @@ def parse(argv: list[str]) -> Flags:
     if len(files) > 1:
         raise UsageError("Too many positional arguments specified! It takes one file")
     flags.file = files[0] if files else "-"
+    if flags.fast_cex and flags.backend != "dummy":
+        flags.idle.append("use-fast-cex-solver")
     return flags
 
 
@@ -133,8 +143,12 @@ def _option(flags: Flags, word: str, rest: Iterator[str]) -> None:
         setting = read(given)
     except ValueError as error:
         raise UsageError(f"for the --{name} option: {error}") from None
-    if attribute:
-        setattr(flags, attribute, flags.logs + setting if attribute == "logs" else setting)
+    if attribute == "logs":
+        flags.logs += setting
+    elif attribute:
+        setattr(flags, attribute, setting)
+    elif name not in flags.idle:
+        flags.idle.append(name)
 
 
 def _expand(argv: list[str]) -> Iterator[str]:

@@ -21,7 +21,10 @@ class Form:
 
 
 def form_of(source: Source, unit: Unit, answer: Answer) -> Form:
-    """Of a query that a worker has read. The usual two show in the text's end, which saves a second parse."""
+    """Of a query that a worker has read.
+
+    Most ask for arrays alone, or for nothing. The end of the text shows that, which saves parsing it again.
+    """
     text = unit.statements[0][0]
     if "#" not in text:
         listed = _ARRAYS_ONLY.search(text, max(0, len(text) - _TAIL))

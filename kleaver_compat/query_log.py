@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import gzip
 import os
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from kleaver_compat import wording
 from kleaver_compat.flags import Flags
@@ -16,8 +17,14 @@ from memsight.commands.display import printable
 from parsers.kquery.printer import print_query
 from parsers.smtlib.klee_script import print_script
 from parsers.text.units import Unit
+from rewriter.terms.query import Query
+from rewriter.terms.table import TermTable
 
-_LANGUAGES = {"kquery": ("#", print_query), "smt2": (";", print_script)}
+
+class _Log(NamedTuple):
+    file: TextIO
+    comment_sign: str
+    printer: Callable[[TermTable, Query], str]
 
 
 class QueryLogs:
@@ -25,11 +32,14 @@ class QueryLogs:
         self._flags = flags
         self._source = source
         self._count = 0
-        self._files: list[tuple[str, TextIO]] = []
-        for log in dict.fromkeys(flags.logs):
-            stage, _, language = log.partition(":")
-            path = os.path.join(flags.log_folder, f"{stage}-queries.{language}")
-            self._files.append((language, _create(path + ".gz" * flags.compresses)))
+        self._logs: list[_Log] = []
+        for name in dict.fromkeys(flags.logs):
+            stage, _, language = name.partition(":")
+            suffix = ".gz" if flags.compresses else ""
+            file = _create(os.path.join(flags.log_folder, f"{stage}-queries.{language}{suffix}"))
+            self._logs.append(
+                _Log(file, "#", print_query) if language == "kquery" else _Log(file, ";", print_script)
+            )
 
     def add(self, unit: Unit, form: Form, answer: Answer) -> None:
         number, self._count = self._count, self._count + 1
@@ -41,16 +51,15 @@ class QueryLogs:
         kind = "Value" if form.widths else "InitialValues" if form.arrays else "Truth"
         status = "FAIL" if answer.result == "unknown" else "OK"
         comments = [f"{status} -- Elapsed: {seconds:e}s", *_result(form, answer)]
-        for language, file in self._files:
-            sign, printer = _LANGUAGES[language]
+        for file, sign, printer in self._logs:
             file.write(f"{sign} Query {number} -- Type: {kind}, Instructions: 0\n")
             file.write(printer(workspace.terms, query))
             file.write("".join(f"{sign}   {comment}\n" for comment in comments) + "\n")
             file.flush()
 
     def close(self) -> None:
-        for _, file in self._files:
-            file.close()
+        for log in self._logs:
+            log.file.close()
 
 
 def _create(path: str) -> TextIO:

@@ -3,6 +3,9 @@ import re
 
 import pytest
 from harness import records, run
+from planting import with_unsound_rule
+
+from kleaver_compat.flags import IDLE
 
 DECLARATIONS = "array a[2] : w32 -> w8 = symbolic\narray c[3] : w32 -> w8 = [5 6 7]\n"
 FIXED = "(Eq 258 (ReadLSB w16 0 a))"
@@ -173,3 +176,47 @@ def test_a_log_may_replace_the_input(ours, tmp_path):
     done = ours("--use-query-log=all:kquery", "--compress-query-log", "all-queries.kquery.gz")
     assert without_constructs(done.stdout) == ANSWERS
     assert b"#     a = [2,1]\n" in gzip.decompress((tmp_path / "all-queries.kquery.gz").read_bytes())
+
+
+XOR = f"{DECLARATIONS}(query [(Eq 5 (Xor w8 (Read w8 0 a) (Read w8 1 a)))] false [] [a])\n"
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["--debug-crosscheck-core-solver=z3", "--debug-crosscheck-core-solver=auto", "--debug-validate-solver"],
+)
+def test_a_cross_check_catches_an_unsound_rule(ours, tmp_path, monkeypatch, flag):
+    monkeypatch.setenv("PYTHONPATH", with_unsound_rule(tmp_path)["PYTHONPATH"])
+    done = ours(flag, "--ignore-stp-failures", stdin=XOR)
+    assert done.returncode == 1 and done.stdout.startswith("Query 0:\t FAIL (reason: OPERATION FAILED)")
+    (saved,) = tmp_path.glob("disputed-*.kquery")
+    assert str(saved) in done.stderr and "0 verified, 1 disputed" in done.stderr
+    assert ours(saved).stdout.startswith("Query 0:\tVALID")
+
+
+def test_a_cross_check_changes_no_right_answer(ours):
+    done = ours("--debug-crosscheck-core-solver=metasmt", stdin=EVERY_FORM)
+    assert (done.returncode, without_constructs(done.stdout)) == (0, ANSWERS)
+    assert "no solver metasmt here" in done.stderr and "3 verified, 0 disputed" in done.stderr
+
+
+def test_the_default_back_end_hands_a_query_over(ours, tmp_path, monkeypatch):
+    (tmp_path / "libyices.so").write_text("no library")
+    monkeypatch.setenv("MEMSIGHT_LIBYICES", str(tmp_path / "libyices.so"))
+    x, y = "(ReadLSB w64 0 n)", "(ReadLSB w64 8 n)"
+    query = (
+        f"array n[16] : w32 -> w8 = symbolic\n(query [(Ult {x} {y}) (Ult {y} (LShr w64 {x} 1))] false [] [n])"
+    )
+    assert ours(stdin=query).stdout.startswith("Query 0:\tVALID")
+    assert "FAIL" in ours("--solver-backend=yices", stdin=query).stdout
+
+
+def test_each_option_that_does_nothing_gets_one_warning(ours):
+    values = {"builder": "simplify", "stp-sat-solver": "minisat", "metasmt-backend": "z3"}
+    values |= {"smtlib-abbreviation-mode": "let", "smtlib-display-constants": "hex"}
+    names = [*IDLE, "use-fast-cex-solver"]
+    done = ours(*[f"--{name}={values.get(name, 1)}" for name in names * 2], stdin=EVERY_FORM)
+    assert (done.returncode, without_constructs(done.stdout)) == (0, ANSWERS)
+    assert done.stderr.splitlines() == [
+        f"memsight-kleaver: warning: --{name} does nothing here" for name in names
+    ]
