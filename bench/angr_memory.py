@@ -94,9 +94,7 @@ def main() -> int:
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of (default: 3)")
     options = parser.parse_args()
     if find_spec("angr") is None or shutil.which("cc") is None:
-        parser.error(
-            "this needs a C compiler (cc) and angr: pip install 'memsight-klee[angr]' on Python 3.12+"
-        )
+        parser.error("this needs a C compiler (cc) and angr: pip install angr, on Python 3.12 or later")
     print("| Program | Memory | Paths | Seconds | Times MemSight's | Peak MB |\n|---|---|--:|--:|--:|--:|")
     missed: list[str] = []
     with tempfile.TemporaryDirectory() as folder:

@@ -16,9 +16,7 @@ State = TypeVar("State")
 def use(state: State) -> State:
     """Put an angr state on MemSight memory, with all that it holds, and return it. Its successors follow."""
     if find_spec("angr") is None:
-        raise ImportError(
-            "memsight.angr_plugin needs angr: pip install 'memsight-klee[angr]' on Python 3.12+"
-        )
+        raise ImportError("memsight.angr_plugin needs angr: pip install angr, on Python 3.12 or later")
     from memsight.angr_plugin.memory import install  # Importing angr takes seconds.
 
     install(state)

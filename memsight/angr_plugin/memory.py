@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Final
 
 from angr import SimState, claripy, sim_options
-from angr.errors import SimMergeError
+from angr.errors import SimMemoryError, SimMergeError
 from angr.storage.memory_mixins import (
     AddressConcretizationMixin,
     DefaultMemory,
@@ -101,17 +101,24 @@ class _Sizes(SizeConcretizationMixin):
         self, addr: Any, data: Term, size: Any = None, *, condition: Any = None, **options: Any
     ) -> None:
         avoided = getattr(addr, "symbolic", False) and _AVOIDANCE[True] in self.state.options
-        if avoided or not getattr(size, "symbolic", False):
+        if avoided or self._raise_memory_limit_error or not getattr(size, "symbolic", False):
             super().store(addr, data, size, condition=condition, **options)
             return
-        most = min(len(data) // 8, self.overlay.locate(self, size).range.high)
-        length = size if condition is None else claripy.If(condition, size, claripy.BVV(0, len(size)))
-        length = claripy.If(claripy.ULE(length, most), length, claripy.BVV(most, len(size)))
-        if most:
-            address = self._admitted(addr, length, length != 0, True, options)
-            self.overlay.store_prefix(
-                self, address, bytes_of(self, data, self._is_big(options))[:most], length
-            )
+        most = self._most_bytes(data, size)
+        if not most:
+            return
+        # As in angr, an input whose size exceeds the data stores nothing.
+        stores = claripy.ULE(size, most) if condition is None else condition & claripy.ULE(size, most)
+        length = claripy.If(stores, size, claripy.BVV(0, len(size)))
+        address = self._admitted(addr, length, length != 0, True, options)
+        self.overlay.store_prefix(self, address, bytes_of(self, data, self._is_big(options))[:most], length)
+
+    def _most_bytes(self, data: Term, size: Term) -> int:
+        """Raises angr's own error if every size exceeds the data."""
+        available, largest = len(data) // 8, self.overlay.locate(self, size).range.high
+        if largest > available and not self.state.solver.satisfiable(extra_constraints=(size <= available,)):
+            raise SimMemoryError("Not enough data for store")
+        return int(min(available, largest))
 
 
 class _WholeLoads(DirtyAddrsMixin):

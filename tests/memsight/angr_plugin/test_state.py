@@ -173,6 +173,29 @@ def test_a_store_of_symbolic_size_keeps_every_size_that_fits(strict, always):
     assert always(strict, (strict.memory.load(HEAP + 4096 - 100, 1) == ord("a")) == (size > 600))
 
 
+@pytest.mark.parametrize("width", [8, 64])
+@pytest.mark.parametrize("endness", ["Iend_BE", "Iend_LE"])
+@pytest.mark.parametrize("conditional", [False, True])
+def test_a_size_that_can_exceed_the_data_acts_as_in_angr(angr, build, always, width, endness, conditional):
+    size = angr.claripy.BVS("size", width)
+    loaded = []
+    for memory in ("partial", "memsight"):
+        state = start(build("table"), memory)
+        state.memory.store(HEAP, b"........")
+        state.memory.store(HEAP, b"abcd", size, endness=endness, condition=size != 2 if conditional else None)
+        loaded.append(state.memory.load(HEAP, 8))
+    assert always(state, loaded[0] == loaded[1])
+    assert always(state, (size <= 4) | (loaded[1] == int.from_bytes(b"........", "big")))
+    assert state.solver.max(size) == (1 << width) - 1
+
+
+@pytest.mark.parametrize("memory", ["partial", "memsight"])
+def test_a_size_that_must_exceed_the_data_is_an_error(angr, build, memory):
+    state = start(build("table"), memory)
+    with pytest.raises(angr.errors.SimMemoryError, match="Not enough data"):
+        state.memory.store(HEAP, b"abcd", size=index(state, 10) + 5)
+
+
 def test_code_still_runs_after_a_write_through_a_wild_pointer(state):
     state.memory.store(state.solver.BVS("anywhere", 64), b"a")
     assert len(state.step().flat_successors) == 2
