@@ -1,4 +1,4 @@
-"""Compiles the hot modules with mypyc where it can. Without a C compiler the same source runs as it is.
+"""Compiles the C kernel, and the hot modules with mypyc. Without a C compiler the answers are the same.
 
 MEMSIGHT_BUILD=pure never compiles, and MEMSIGHT_BUILD=compiled makes a failure to compile an error.
 """
@@ -9,7 +9,7 @@ import sys
 import sysconfig
 from glob import glob
 
-from setuptools import setup
+from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 MODE = os.environ.get("MEMSIGHT_BUILD", "")
@@ -36,6 +36,12 @@ HOT = [
     "memsight/commands/display.py",
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
+KERNEL = Extension(
+    "memsight.engine.search._kernel",
+    sorted(glob("memsight/engine/search/kernel/*.c")),
+    depends=glob("memsight/engine/search/kernel/*.h"),
+    extra_compile_args=["-O3", "-g0", "-fvisibility=hidden"],
+)
 
 
 def give_up(reason):
@@ -45,13 +51,17 @@ def give_up(reason):
 
 
 def extensions():
-    # An editable install stays pure: a stale binary would hide every edit.
-    if MODE == "pure" or "bdist_wheel" not in sys.argv:
+    if MODE == "pure":
         return []
     compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc").split()[0]
     if not shutil.which(compiler):
         give_up(f"{compiler} was not found")
         return []
+    # In an editable install Python stays Python: a stale binary would hide every edit.
+    return [KERNEL, *hot_modules()] if "bdist_wheel" in sys.argv else [KERNEL]
+
+
+def hot_modules():
     paths = [path for pattern in HOT for path in sorted(glob(pattern, recursive=True))]
     paths = [path for path in paths if not path.endswith(SUBCLASSED_ELSEWHERE)]
     try:

@@ -28,15 +28,26 @@ class Rewriter:
         self.functions = ByteFunctions()
         self.encoder = Encoder(self.simplifier, self.loads, self.functions, whole_tables)
 
+    def simplify(self, assertions: list[Term]) -> list[Term]:
+        """Conjuncts with the same models as `assertions`, which must not compare arrays."""
+        return _false_alone(self.simplifier.conjuncts(assertions))
+
+    def narrow(self, conjuncts: list[Term]) -> list[Term]:
+        """Simplified conjuncts with the same models, whose costly reads reach fewer cells."""
+        if not self.encoding.expands_reads:
+            return conjuncts
+        return _false_alone(narrowing.narrow(self.simplifier, self.functions, conjuncts))
+
     def prepare(self, assertions: list[Term]) -> list[Term]:
-        """Simplified conjuncts with the same models as `assertions`, which must not compare arrays."""
-        conjuncts = self.simplifier.conjuncts(assertions)
-        if self.encoding.expands_reads:
-            conjuncts = narrowing.narrow(self.simplifier, self.functions, conjuncts)
-        for conjunct in conjuncts:
-            if conjunct.op == ops.CONST:
-                return [conjunct]
-        return conjuncts
+        return self.narrow(self.simplify(assertions))
 
     def encode(self, conjuncts: list[Term]) -> Rewritten:
         return Rewritten(self.simplifier, self.encoder, conjuncts, self.encoding.limits_implicit_writes)
+
+
+def _false_alone(conjuncts: list[Term]) -> list[Term]:
+    """True conjuncts have been dropped, so a constant is false, and the others no longer matter."""
+    for conjunct in conjuncts:
+        if conjunct.op == ops.CONST:
+            return [conjunct]
+    return conjuncts

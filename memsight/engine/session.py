@@ -11,7 +11,7 @@ from backends import registry
 from memsight.answer import Answer
 from memsight.engine import reporting, statistics
 from memsight.engine.portfolio.portfolio import Portfolio
-from memsight.engine.stages.base import Tally
+from memsight.engine.stages.base import Context
 from memsight.engine.stages.chain import assemble
 from memsight.engine.stages.solver import SolverStage
 from memsight.engine.workspace import BUDGET, Workspace
@@ -41,15 +41,15 @@ class Session:
 
     def _begin(self) -> None:
         options = self._options
-        self._tally = Tally()
         self.workspace = Workspace(options.encoding, options.limits(), whole_tables=True)
-        solver = SolverStage(self.portfolio, self.workspace.rewriter, self._tally)
-        self._stages = assemble(solver, options.shortcuts, self.workspace.rewriter, self._tally)
+        self._context = Context(self.workspace.rewriter)
+        self._tally = self._context.tally
+        self._stages = assemble(SolverStage(self.portfolio, self._context), options.shortcuts, self._context)
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:
         """Between queries: start afresh if the memos have outgrown their budget."""
-        size = self.workspace.size() + sum([stage.size() for stage in self._stages])
+        size = self.workspace.size() + self._context.size() + sum([stage.size() for stage in self._stages])
         self._largest, self._size = max(self._largest, size - self._size), size
         # Large queries get room for a few of their kind, or none would ever share with the next.
         if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
@@ -103,12 +103,12 @@ class Session:
         start = perf_counter()
         assertions = query.assertions(terms)
         reduced = Extensionality(terms, assertions)
-        conjuncts = rewriter.prepare(reduced.assertions)
+        conjuncts = rewriter.simplify(reduced.assertions)
         prepared = perf_counter()
         model = self._decide(conjuncts)
         solved = perf_counter()
-        answer.seconds["rewrite"] = prepared - start + tally.encoding_seconds
-        answer.seconds["solve"] = solved - prepared - tally.encoding_seconds
+        answer.seconds["rewrite"] = prepared - start + tally.rewriting_seconds
+        answer.seconds["solve"] = solved - prepared - tally.rewriting_seconds
         if model is not None:
             evaluator = Evaluator(reduced.complete(dict(model)))
             if not evaluator.satisfies(assertions):

@@ -5,7 +5,11 @@ SHORTCUTS = {
     "bytes": ("byte_domains", "ByteDomains"),
     "split": ("independence", "Independence"),
     "cache": ("cache", "Cache"),
+    "propagate": ("kernel", "Propagation"),
+    "branch": ("kernel", "Branching"),
+    "sweep": ("kernel", "Sweep"),
     "ranges": ("range_check", "RangeCheck"),
     "enumerate": ("enumeration", "Enumeration"),
     "repair": ("repair", "Repair"),
+    "deepen": ("kernel", "Deepening"),
 }

@@ -1,7 +1,9 @@
-"""The interface of a stage."""
+"""The interface of a stage, and what the stages of a session share."""
 
 from __future__ import annotations
 
+from memsight.engine.search.native import Native
+from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
@@ -21,7 +23,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.stages: dict[str, int] = {}
-        self.encoding_seconds = 0.0
+        self.rewriting_seconds = 0.0
         self.sent: list[Term] = []  # to the solver
         self.solver_seconds: dict[str, float] = {}
         self.by_clock = False
@@ -30,5 +32,21 @@ class Tally:
         self.stages[stage] = self.stages.get(stage, 0) + 1
 
     def clear(self) -> None:
-        self.stages, self.encoding_seconds, self.sent = {}, 0.0, []
+        self.stages, self.rewriting_seconds, self.sent = {}, 0.0, []
         self.solver_seconds, self.by_clock = {}, False
+
+
+class Context:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter = rewriter
+        self.tally = Tally()
+        self._native: Native | None = None
+
+    def native(self) -> Native:
+        """The C kernel, which is loaded when a query first gets that far."""
+        if self._native is None:
+            self._native = Native()
+        return self._native
+
+    def size(self) -> int:
+        return 0 if self._native is None else self._native.size()

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Model, input_key
 from rewriter.terms.term import Term
 
 
 class ByteDomains(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._simplifier = rewriter.simplifier
-        self._functions = rewriter.functions
-        self._tally = tally
+        self._simplifier = context.rewriter.simplifier
+        self._functions = context.rewriter.functions
+        self._tally = context.tally
         self._conditions: dict[tuple[Term, int], Term] = {}
 
     def solve(self, conjuncts: list[Term]) -> Model | None:

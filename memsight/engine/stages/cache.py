@@ -5,8 +5,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
@@ -14,9 +13,9 @@ SUBSETS_TRIED: Final = 64
 
 
 class Cache(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._tally = tally
+        self._tally = context.tally
         self._answers: dict[frozenset[Term], Model | None] = {}
         self._unsatisfiable: dict[Term, list[frozenset[Term]]] = {}  # by their newest conjunct
         self._size = 0

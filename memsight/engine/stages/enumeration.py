@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Model, input_key
 from rewriter.terms.term import Term
@@ -15,10 +14,10 @@ MOST_TERMS: Final = 2000
 
 
 class Enumeration(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._functions = rewriter.functions
-        self._tally = tally
+        self._functions = context.rewriter.functions
+        self._tally = context.tally
         self._leaves: dict[Term, list[Term] | None] = {}
 
     def solve(self, conjuncts: list[Term]) -> Model | None:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
 
 class Independence(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._simplifier = rewriter.simplifier
-        self._tally = tally
+        self._simplifier = context.rewriter.simplifier
+        self._tally = context.tally
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
         supports = [self._simplifier.reach(conjunct) for conjunct in conjuncts]

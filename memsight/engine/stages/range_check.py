@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from memsight.engine.stages.base import Stage, Tally
+from memsight.engine.stages.base import Context, Stage
 from rewriter.analysis.bounds import Bounds
-from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
 
 class RangeCheck(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._rewriter = rewriter
-        self._tally = tally
+        self._rewriter = context.rewriter
+        self._tally = context.tally
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
         bounds = Bounds(self._rewriter.simplifier, self._rewriter.functions, conjuncts)

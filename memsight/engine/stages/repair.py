@@ -6,8 +6,7 @@ from typing import Final
 
 from memsight.engine.search.circuit import Circuit
 from memsight.engine.search.inversion import Inverter
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.term import Term
 
@@ -17,10 +16,10 @@ MOST_MOVES: Final = 48
 
 
 class Repair(Stage):
-    def __init__(self, below: Stage, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
-        self._tally = tally
-        self._circuit = Circuit(rewriter.functions)
+        self._tally = context.tally
+        self._circuit = Circuit(context.rewriter.functions)
         self._inverter = Inverter()
         self._moves = MOST_MOVES
         self._models: dict[Term, Model] = {}  # for each conjunct, the last model that satisfied it

@@ -6,17 +6,16 @@ from time import perf_counter
 
 from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.portfolio.shape_finder import ShapeFinder
-from memsight.engine.stages.base import Stage, Tally
-from rewriter.pipeline import Rewriter
+from memsight.engine.stages.base import Context, Stage
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
 
 class SolverStage(Stage):
-    def __init__(self, portfolio: Portfolio, rewriter: Rewriter, tally: Tally) -> None:
+    def __init__(self, portfolio: Portfolio, context: Context) -> None:
         self._portfolio = portfolio
-        self._rewriter = rewriter
-        self._tally = tally
+        self._rewriter = context.rewriter
+        self._tally = context.tally
         self._shapes = ShapeFinder()
         self._calls = 0
 
@@ -24,7 +23,7 @@ class SolverStage(Stage):
         tally = self._tally
         start = perf_counter()
         rewritten = self._rewriter.encode(conjuncts)
-        tally.encoding_seconds += perf_counter() - start
+        tally.rewriting_seconds += perf_counter() - start
         tally.sent.extend(rewritten.conjuncts)
         tally.count("solver")
         self._calls += 1

@@ -73,8 +73,9 @@ def test_repair_goes_on_from_the_model_of_the_path_so_far():
     # Only the solver can factor this. Repair keeps those factors, and adds to them.
     low, high = (f"(ZExt w32 (ReadLSB w16 {offset} a))" for offset in (0, 2))
     product = f"(Eq {251 * 4093} (Mul w32 {low} {high})) (Ult 1 {low}) (Ult 1 {high})"
-    paths = [product, f"{product} (Eq 7654321 (Add w32 {low} {Y}))"]
-    found = answers(ARRAYS + "".join(f"(query [{path}] false [] [a])\n" for path in paths))
+    paths = [product, f"{product} (Eq 7654321 {Y}) (Ult {low} {Y})"]
+    log = ARRAYS + "".join(f"(query [{path}] false [] [a])\n" for path in paths)
+    found = answers(log, shortcuts="repair")
     assert [answer.stages for answer in found] == [{"solver": 1}, {"repair": 1}]
 
 

@@ -1,0 +1,6 @@
+/* What the facts of a gate's result say of its operands. */
+#pragma once
+#include "problem.h"
+
+/* For the gates that `forward` takes. False if no operands can give that result. */
+bool backward(Problem *problem, int gate);

@@ -1,0 +1,6 @@
+/* Search: splits a gate's values in two, propagates each half, and tries an assignment at every step. */
+#pragma once
+#include "problem.h"
+
+/* The problem has been propagated, and is left as it was. It gives up after `budget` work. */
+Outcome branch(Problem *problem, uint64_t budget);

@@ -1,0 +1,91 @@
+"""The shortcuts that run in the C kernel. Budgets are counts of work, so every run gives the same models."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from memsight.engine.search.native import SATISFIED, UNDECIDED, Native
+from memsight.engine.stages.base import Context, Stage
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
+
+# Work is counted in units of about a nanosecond.
+BRANCH_WORK: Final = 100_000
+SWEEP_WORK: Final = 500_000
+FIRST_DEEP_WORK: Final = 1_000_000
+GROWTH: Final = 4
+# `deepen` spends this much for each gate that a solver would make of the query.
+LEAST_EFFORT: Final = 32
+MOST_EFFORT: Final = 2048
+
+
+class _KernelStage(Stage):
+    def __init__(self, name: str, below: Stage, context: Context) -> None:
+        self._name = name
+        self._below = below
+        self._context = context
+
+    def search(self, native: Native) -> int:
+        """Goes on where propagation has left the problem undecided."""
+        return UNDECIDED
+
+    def solve(self, conjuncts: list[Term]) -> Model | None:
+        native = self._context.native()
+        outcome = native.propagate(conjuncts)
+        if outcome == UNDECIDED:
+            outcome = self.search(native)
+        if outcome == UNDECIDED:
+            return self._below.solve(conjuncts)
+        self._context.tally.count(self._name)
+        return native.model() if outcome == SATISFIED else None
+
+
+class Propagation(_KernelStage):
+    """`propagate`: carries the conjuncts' facts to every term, then tries the inputs' last values."""
+
+    def __init__(self, below: Stage, context: Context) -> None:
+        super().__init__("propagate", below, context)
+
+
+class Branching(_KernelStage):
+    """`branch`: splits the values of a term in two, and propagates each half."""
+
+    def __init__(self, below: Stage, context: Context) -> None:
+        super().__init__("branch", below, context)
+
+    def search(self, native: Native) -> int:
+        return native.kernel.branch(BRANCH_WORK)
+
+
+class Sweep(_KernelStage):
+    """`sweep`: tries every assignment, an input at a time, merging those that lead to the same values."""
+
+    def __init__(self, below: Stage, context: Context) -> None:
+        super().__init__("sweep", below, context)
+
+    def search(self, native: Native) -> int:
+        return native.kernel.sweep(SWEEP_WORK)
+
+
+class Deepening(_KernelStage):
+    """`deepen`: both searches in turn on growing budgets, up to about what a solver would spend."""
+
+    def __init__(self, below: Stage, context: Context) -> None:
+        super().__init__("deepen", below, context)
+        self._effort = MOST_EFFORT
+
+    def search(self, native: Native) -> int:
+        kernel = native.kernel
+        most = self._effort * kernel.weight()
+        outcome, budget = UNDECIDED, FIRST_DEEP_WORK
+        while outcome == UNDECIDED and budget <= most:
+            outcome = kernel.branch(budget)
+            budget *= GROWTH
+            if outcome == UNDECIDED:
+                outcome = kernel.sweep(budget)
+        # A program's queries are alike, so the effort follows what it has earned of late.
+        if outcome != UNDECIDED:
+            self._effort = min(2 * self._effort, MOST_EFFORT)
+        elif most >= FIRST_DEEP_WORK:
+            self._effort = max(3 * self._effort // 4, LEAST_EFFORT)
+        return outcome
