@@ -42,10 +42,11 @@ def add_rewriting(parser: argparse.ArgumentParser) -> None:
         limits.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=text)
 
 
-def add_solving(parser: argparse.ArgumentParser) -> None:
+def add_solving(parser: argparse.ArgumentParser, timeout: int | None = None) -> None:
     add = parser.add_argument
     add("--solver", help=f"auto (the default), {', '.join(SOLVERS)}, or an SMT-LIB solver's command line")
-    add("--timeout", type=float, metavar="SECONDS", help="for each query (default: none)")
+    limit = f"for each query (default: {timeout or 'none'})"
+    add("--timeout", type=float, default=timeout, metavar="SECONDS", help=limit)
     add(
         "--shortcuts",
         metavar="LIST",

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Container, Sequence
+
 from memsight.answer import Answer
 from memsight.commands.display import duration, printable
 from memsight.explain.array_report import ArrayUse
+from memsight.explain.lines import Line
+from memsight.explain.ranking import WORD_COLUMNS, function_table, line_table
+from memsight.explain.sources import Sources
 
 MOST_ARRAYS = 20
 _HEADER = ("array", "kind", "size", "write depth", "symbolic loads", "index range", "encoding", "ITE nodes")
 _LEFT = (0, 1, 6)  # the columns that hold words
+_NO_DEBUG_INFORMATION = "No costly line has debug information; compile the program with -g to rank its lines."
 
 
 def share_line(slowest: list[float], everything: float) -> str:
@@ -42,16 +49,39 @@ def _row(use: ArrayUse) -> tuple[str, ...]:
     )
 
 
-def array_table(uses: list[ArrayUse]) -> list[str]:
-    if not uses:
-        return ["  It reads no array."]
-    rows = [_HEADER, *map(_row, uses[:MOST_ARRAYS])]
+def aligned(table: Sequence[Sequence[str]], words: Container[int]) -> list[str]:
+    """Indented. The columns in `words` are flush left."""
+    rows = [[printable(cell) for cell in row] for row in table]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "".join(f"  {cell:{'<' if place in _LEFT else '>'}{widths[place]}}" for place, cell in enumerate(row))
+    return [
+        "".join(f"  {cell:{'<' if at in words else '>'}{widths[at]}}" for at, cell in enumerate(row)).rstrip()
         for row in rows
     ]
+
+
+def array_table(uses: list[ArrayUse] | str) -> list[str]:
+    """`uses` may be the reason for their absence."""
+    if isinstance(uses, str):
+        return [f"  Its arrays cannot be shown: {printable(uses)}"]
+    if not uses:
+        return ["  It reads no array."]
+    lines = aligned([_HEADER, *map(_row, uses[:MOST_ARRAYS])], _LEFT)
     return lines + ([f"  and {len(uses) - MOST_ARRAYS} cheaper arrays"] if len(uses) > MOST_ARRAYS else [])
+
+
+def source_lines(lines: list[Line], folder: str, most: int) -> list[str]:
+    """Where a run's solver time went."""
+    read = f"Read {printable(os.path.join(folder, 'run.istats'))}"
+    if not lines:
+        return [f"{read}: no query reached the solver."]
+    seconds, queries = sum(line.seconds for line in lines), sum(line.queries for line in lines)
+    noun = "query" if queries == 1 else "queries"
+    head = f"{read}: the solver took {duration(seconds)} for {queries:,} {noun}."
+    functions = ["", "The costliest functions:", *aligned(function_table(lines, most), WORD_COLUMNS)]
+    if not any(line.line for line in lines):
+        return [head, *functions, "", _NO_DEBUG_INFORMATION]
+    ranked = aligned(line_table(lines, Sources(folder), most), WORD_COLUMNS)
+    return [head, "", "The costliest lines:", *ranked, *functions]
 
 
 def legible(text: str) -> str:
