@@ -110,9 +110,7 @@ def main(argv: list[str]) -> int:
     with closing(_executor(arguments)) as executor:
         texts = arguments.config or _default_configs(executor)
         configurations = _configurations(texts, arguments)
-        machines = executor.everywhere(
-            machine.describe, configurations
-        )  # It may refuse them.
+        machines = executor.everywhere(machine.describe, configurations)  # It may refuse them.
         with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
             if (resumed := _as_it_began(campaign, texts, arguments.shortcuts)) != configurations:
                 configurations, machines = resumed, executor.everywhere(machine.describe, resumed)

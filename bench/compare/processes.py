@@ -64,6 +64,7 @@ def run_family(
     is_overdue: Callable[[float], bool],
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
+    stdin: str = os.devnull,
 ) -> Ending:
     """`command` is `program` or starts it. `is_overdue` gets the seconds so far, at each tick.
 
@@ -72,10 +73,10 @@ def run_family(
     # Orphans become our children, so that their CPU time is counted and none outlives the run.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     cpu_before, start = _cpu_of_children(), perf_counter()
-    with log.open("wb") as output:
+    with open(stdin, "rb") as source, log.open("wb") as output:
         # In a session of its own, since KLEE would take the user's Ctrl-C for an orderly end.
         child = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+            command, stdin=source, stdout=output, stderr=output,
             cwd=folder, env=environment, start_new_session=True,
         )  # fmt: skip
     ended = threading.Event()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import signal
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     instructions: int | None = None
     folder: Path | None = None  # to start in
     environment: Mapping[str, str] | None = None
+    stdin: str = os.devnull  # a file, which each run reads from its start
 
 
 class Coverage(NamedTuple):
@@ -56,6 +58,7 @@ class Run:
     reason: str
     seconds: float
     cpu_seconds: float
+    exploring_seconds: float
     solver_seconds: float
     cache_seconds: float
     stalled_seconds: float
@@ -66,6 +69,12 @@ class Run:
     error_sites: list[str]
     coverage: list[Coverage]
     memory: list[Memory]
+
+    def outcome(self) -> str:
+        ended = f"{self.status} after {self.seconds:.2f} s"
+        if self.status == FAILED:
+            return ended
+        return f"{ended}; {self.instructions:,} instructions, {self.covered:,} covered"
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Run:
@@ -140,7 +149,7 @@ def measure(configuration: Configuration, job: Job, repeat: int, results: Path, 
     command = command_of(configuration, job, results.absolute())
     try:
         ending = processes.run_family(
-            command, configuration.klee, log, watch.is_overdue, job.folder, job.environment
+            command, configuration.klee, log, watch.is_overdue, job.folder, job.environment, job.stdin
         )
     finally:
         watch.progress.clear()
@@ -157,6 +166,7 @@ def measure(configuration: Configuration, job: Job, repeat: int, results: Path, 
         reason=reason,
         seconds=round(ending.seconds, 3),
         cpu_seconds=round(ending.cpu_seconds, 3),
+        exploring_seconds=round(last.seconds + stalled, 3),
         solver_seconds=round(last.solver_seconds + stalled, 3),
         cache_seconds=round(max(0.0, last.chain_seconds - last.solver_seconds), 3),
         stalled_seconds=round(stalled, 3),
@@ -171,10 +181,10 @@ def measure(configuration: Configuration, job: Job, repeat: int, results: Path, 
 
 
 def _stall(ending: processes.Ending, silence: float) -> float:
-    """KLEE writes no statistics while it waits for the solver, in one query or for its last tests.
+    """The seconds that a killed run had been waiting for the solver, which its statistics leave out.
 
-    A run that was killed there must not look as if the solver had cost it nothing. One that was idle was in
-    a system call of the program instead.
+    KLEE writes none during a query, so `silence` is the time since its last. If no processor was busy in
+    that time, KLEE was waiting in a system call of the program, not for the solver.
     """
     was_busy = ending.cpu_seconds > ending.seconds - 0.9 * silence
     return silence if ending.cut_off and silence > 1.0 and was_busy else 0.0

@@ -18,6 +18,7 @@ figure { margin: 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e5e7eb }
 td { white-space: nowrap }
+td.words:last-child { white-space: normal; min-width: 16rem }
 th:first-child, td:first-child, .words { text-align: left }
 .alarm { background: #fef2f2; border-left: 4px solid #b91c1c; padding: .1rem 1rem }
 .alarm h2 { margin-top: 1rem }

@@ -1,0 +1,70 @@
+import pytest
+from whole_runs import made_up
+
+from bench.compare import page
+from bench.compare.runner import FAILED, FINISHED
+from bench.compare.verdict import obstacles, verdict
+
+
+def runs(stock, ours, best=None):
+    """Each argument has the fields of one run for each repeat."""
+    given = {"stock": stock, "stock-best": best or stock, "memsight": ours}
+    return {name: [made_up(name, n, **fields) for n, fields in enumerate(own)] for name, own in given.items()}
+
+
+def covering(*counts):
+    return [{"covered": count} for count in counts]
+
+
+def finishing(*times):
+    return [{"status": FINISHED, "seconds": time} for time in times]
+
+
+@pytest.mark.parametrize(
+    ("stock", "ours", "headline", "ground"),
+    [
+        (
+            [{"share": 0.04}],
+            covering(1100),
+            "No gain: the solver is 4% of this run.",
+            "cannot be told from noise",
+        ),
+        (covering(1000), covering(1200), "MemSight was ahead in this run.", "cannot be told from noise"),
+        (covering(1000, 1010, 990), covering(1200, 1190, 1210), "MemSight helps", "beyond the noise"),
+        (covering(1000, 1300, 900), covering(1200, 1000, 1210), "No clear gain", "within the noise"),
+        (covering(1200, 1200), covering(1000, 1000), "No gain: stock KLEE does better", "0.83× as much"),
+        (covering(1000), covering(1001), "No gain: MemSight gets as far", "1.00× as much"),
+        (finishing(8, 8.1), finishing(2, 2), "MemSight helps", "finished 4.03× as fast"),
+        (covering(1000), finishing(2), "MemSight was ahead", "the other did not finish"),
+        (finishing(2), covering(1000), "No gain: stock KLEE did better", "did not finish in 60.00 s"),
+        (covering(0), covering(0), "No gain: MemSight gets as far", "0 instructions against 0"),
+    ],
+)
+def test_verdicts(stock, ours, headline, ground):
+    said = verdict(runs(stock, ours))
+    assert said[0].startswith(headline) and ground in " ".join(said[1:])
+
+
+def test_the_rival_is_the_better_stock():
+    said = verdict(runs(covering(500), covering(1000), best=covering(2000)))
+    assert said[0].startswith("No gain: stock KLEE at its best flags did better")
+    assert "Beside your own command, stock at its best flags covered 4.00× as much" in " ".join(said)
+
+
+def test_an_error_that_one_side_missed_is_named():
+    said = verdict(runs([{"error_sites": ["a.c:1: abort"]}], [{"error_sites": ["b.c:2: abort"]}]))
+    assert "Only MemSight found 1 of the errors, such as b.c:2: abort." in said
+    assert "Only stock KLEE found 1 of the errors, such as a.c:1: abort." in said
+
+
+def test_obstacles():
+    loading = [{"status": FINISHED, "seconds": 5, "exploring_seconds": 0.1}]
+    assert "ends at once" in obstacles(runs(loading, loading))[0]
+    assert obstacles(runs(loading, covering(1000))) == []  # That we alone take long is a verdict.
+    assert obstacles(runs(loading, [{"status": FAILED, "reason": "no"}])) == ["memsight failed: no"]
+
+
+def test_the_programs_text_stays_text_in_the_report(tmp_path):
+    found = runs([{"error_sites": ["<script>.c:1: abort"]}], covering(1000))
+    html = page.render(found, page.Conclusion(verdict(found), [], []), tmp_path, 60, {"command": "<img>"})
+    assert "<script" not in html and "<img" not in html and "&lt;script&gt;.c:1" in html
