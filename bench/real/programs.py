@@ -24,7 +24,7 @@ ARGUMENTS = {
     **dict.fromkeys(_COREUTILS.split(), _THEIR_ARGUMENTS),
 }
 # What `memsight klee` needs to find its solvers and its shim. The program under test sees these too.
-_PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")
+_PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "MEMSIGHT_LIBSTP", "MEMSIGHT_LIBYICES")
 
 
 def bitcode(folder: str, name: str) -> Path:

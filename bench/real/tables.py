@@ -25,6 +25,11 @@ class Gain(NamedTuple):
         return f"{self.bound} {self.ratio:.2f}×".strip()
 
 
+def is_stock_candidate(configuration: Configuration) -> bool:
+    """Whether it is one of those whose best fills the column `stock`."""
+    return configuration.is_stock and configuration.name != STOCK_Z3
+
+
 def _median(runs: list[Run], field: str) -> float:
     return float(median(getattr(run, field) for run in runs))
 
@@ -68,7 +73,7 @@ class Figures:
         self, results: Results, trials: list[Trial], configurations: list[Configuration], timed: bool
     ) -> None:
         self._results, self._trials, self._timed = results, trials, timed
-        self._stocks = [each.name for each in configurations if each.is_stock and each.name != STOCK_Z3]
+        self._stocks = [each.name for each in configurations if is_stock_candidate(each)]
         self._ours = [each.name for each in configurations if not each.is_stock]
         others = [each.name for each in configurations if each.name not in self._stocks]
         self._columns = [STOCK] * bool(self._stocks) + others
@@ -114,7 +119,9 @@ class Figures:
             "Range": lambda found: f"{min(found)} to {max(found)}",
         }
         blank = [""] * (len(count) + len(self._columns))
-        for title, summary in summaries.items() if rivals else ():
+        if not rivals:
+            return table
+        for title, summary in summaries.items():
             table.append([title, *blank, *(summary(found) if found else "n/a" for found in gains)])
         return table
 

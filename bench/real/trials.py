@@ -15,11 +15,13 @@ from bench.compare.configurations import Configuration, option_name, without
 from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Job, Run, in_turns, measure
 from bench.real import programs
 from bench.real.results import Results, Trial
+from bench.real.tables import is_stock_candidate
 from memsight.commands.display import printable
 from rewriter.errors import UsageError
 
 TIME, COVERAGE, RECORD = "time", "coverage", "record"
 GRACE = 2.0  # seconds past its time for KLEE to end; its coverage is final by then
+OUTRUN = 1.25  # times a rival's time, by which a run has lost beyond noise
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,7 @@ def _run(configuration: Configuration, job: Job, trial: Trial, repeat: int) -> R
         sandbox = Path(scratch, "sandbox")
         sandbox.mkdir()
         run = measure(configuration, job._replace(folder=sandbox), repeat, Path(scratch, "out"), title)
-    reached = run.reason or f"{run.instructions:,} instructions, {run.covered:,} covered"
-    print(printable(f"{title}: {run.status} after {run.seconds:.2f} s; {reached}"), file=sys.stderr)
+    print(printable(f"{title}: {run.outcome()} {run.reason}".rstrip()), file=sys.stderr)
     return run
 
 
@@ -76,7 +77,19 @@ def run_trial(
         # One that failed, or that was too slow to be timed, would only do so again.
         hopeless = any(run.status == FAILED or (job.instructions and run.status == CUT_OFF) for run in done)
         if len(done) <= repeat and not hopeless:
-            results.add(trial, _run(configuration, job, trial, repeat))
+            patience = _patience(job, configuration, configurations, trial, results)
+            results.add(trial, _run(configuration, job._replace(patience=patience), trial, repeat))
+
+
+def _patience(
+    job: Job, own: Configuration, configurations: list[Configuration], trial: Trial, results: Results
+) -> float:
+    """Only the faster of two stock KLEEs counts, so one is not timed far beyond the other."""
+    if not job.instructions or not is_stock_candidate(own):
+        return job.patience
+    rivals = [each.name for each in configurations if is_stock_candidate(each) and each != own]
+    times = [run.seconds for name in rivals for run in results.runs(trial, name) if run.status == FINISHED]
+    return min(job.patience, OUTRUN * max(times) + 1) if times else job.patience
 
 
 def _set_instructions(reference: Configuration, job: Job, trial: Trial, results: Results) -> None:
