@@ -24,6 +24,7 @@ HOT = [
     "parsers/kquery/declarations.py",
     "parsers/smtlib/scanner.py",
     "parsers/smtlib/scope.py",
+    "parsers/smtlib/stack.py",
     "parsers/wire/lifting.py",
     "memsight/engine/search/*.py",
     "memsight/engine/portfolio/*.py",

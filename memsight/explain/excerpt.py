@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 
 from parsers.kquery.builder import WITHDRAWN
+from parsers.smtlib.stack import follow
 from parsers.text import names
-from parsers.text.units import Unit
+from parsers.text.units import Statement, Unit
 
 
 def excerpt(unit: Unit) -> str:
     own = [statement[0] for statement in unit.statements]
     context = unit.context[: unit.count]
     if unit.language == "smtlib":
-        return "".join(text.rstrip("\n") + "\n" for text in [*(statement[0] for statement in context), *own])
+        in_scope: list[Statement] = []
+        follow(in_scope, context)
+        return "".join(statement[0].rstrip("\n") + "\n" for statement in in_scope + unit.statements)
     newest = {names.unmask(name): (size, cells, error) for name, size, cells, error in context}
     words = set(re.findall(r"[^\s()\[\]:,=@#]+", own[0]))
     lines = []

@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from parsers.text.limits import Limits
-from parsers.text.names import decimal, shown, unmask
+from parsers.text.names import shown, unmask
 from rewriter.errors import InputError, past_limit
 from rewriter.terms import ops
 from rewriter.terms.query import Query, Request
@@ -31,19 +31,8 @@ _ARITY: Final = {
     "Select": 3,
 }
 _NUMBER: Final = re.compile(r"([+-]?)(?:0x([0-9a-fA-F_]+)|0o([0-7_]+)|0b([01_]+)|([0-9][0-9_]*))")
+_RADIX_OF_GROUP: Final = {2: 16, 3: 8, 4: 2, 5: 10}
 _NO_LABEL: Final = re.compile(r"w[0-9]+|true|false")
-
-
-def number(word: str) -> int:
-    match = _NUMBER.fullmatch(word)
-    digits = match.group(match.lastindex or 0).replace("_", "") if match else ""
-    if match is None or not digits:
-        if word[0] in "+-0123456789":
-            raise InputError(f"{shown(word)} is not a number")
-        raise InputError(f"{shown(word)} is not a label that has been defined")
-    radix = (16, 8, 2, 10)[(match.lastindex or 0) - 2]
-    value = decimal(digits) if radix == 10 else int(digits, radix)
-    return -value if match.group(1) == "-" else value
 
 
 def check_label(label: str) -> None:
@@ -71,14 +60,26 @@ class Builder:
             array = self._arrays[declaration] = self.terms.table(base, cells)
         return array
 
+    def number(self, word: str) -> int:
+        if word.isascii() and word.isdigit():
+            return self.limits.number(word, 10)
+        match = _NUMBER.fullmatch(word)
+        digits = match.group(match.lastindex or 0).replace("_", "") if match else ""
+        if match is None or not digits:
+            if word[0] in "+-0123456789":
+                raise InputError(f"{shown(word)} is not a number")
+            raise InputError(f"{shown(word)} is not a label that has been defined")
+        value = self.limits.number(digits, _RADIX_OF_GROUP[match.lastindex or 0])
+        return -value if match.group(1) == "-" else value
+
     def width(self, digits: str) -> int:
-        bits = self.limits.width(decimal(digits))
+        bits = self.limits.width(self.limits.number(digits, 10))
         if not bits:
             raise InputError("a width of 0 bits is not allowed")
         return bits
 
     def constant(self, width: str, word: str) -> Term:
-        return self.terms.const(self.width(width[1:]), number(word))
+        return self.terms.const(self.width(width[1:]), self.number(word))
 
     def typed(self, operand: Operand, width: int, role: str) -> Term:
         """`operand` as a bit-vector of `width` bits or, if that is 0, of its own width."""
@@ -87,7 +88,7 @@ class Builder:
         elif operand in ("true", "false"):
             term = self.terms.const(1, int(operand == "true"))
         else:
-            value = number(operand)
+            value = self.number(operand)
             if not width:
                 raise InputError(f"{role} needs a width: write (wN {operand[:40]})")
             return self.terms.const(width, value)
@@ -200,7 +201,7 @@ class Builder:
     def _extract(self, width: int, offset: Operand, source: Term) -> Term:
         if isinstance(offset, Term):
             raise InputError("the offset of Extract must be a bare number")
-        low = number(offset)
+        low = self.number(offset)
         if low < 0 or low + width > source.width:
             raise InputError(f"Extract reaches past the {source.width} bits of its operand")
         return self.terms.extract(source, width, low)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 from parsers.kquery.builder import READS, Builder, Operand, check_label
-from parsers.text.limits import raise_if_too_costly_to_place
+from parsers.text.limits import LONG_STATEMENT, raise_if_too_costly_to_place, words_of
 from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
@@ -71,12 +72,10 @@ def _classify(text: str) -> _Token:
     )
 
 
-def _words(text: str) -> list[str]:
+def _split(text: str) -> list[str]:
     text = text.replace("(", " (").replace(")", " ) ").replace("[", " [ ").replace("]", " ] ")
-    if "@" in text:
+    if "@" in text or "=" in text or "," in text:
         text = text.replace("@", " @ ").replace("=", " = ").replace(",", " , ")
-    elif "=" in text or "," in text:
-        raise _DeclinedError
     return text.replace(": (", ":(").replace(": [", ":[").split()
 
 
@@ -108,6 +107,8 @@ class FastReader:
             text = re.sub(r"#[^\n]*", "", text).rstrip()
         if not text.startswith(("(query ", "(query\n", "(query\t", "(query[")) or not text.endswith(")"):
             return None
+        if len(text) > LONG_STATEMENT:
+            self._refuse_if_too_deep(text)
         end = text.find("]\n") if text.startswith("(query [(") else -1
         for cut in (end, -1) if end > 0 else (-1,):
             self._labels = {}
@@ -116,6 +117,13 @@ class FastReader:
             except (_DeclinedError, InputError) as error:
                 raise_if_too_costly_to_place(error, text)
         return None
+
+    def _refuse_if_too_deep(self, text: str) -> None:
+        limits = self._builder.limits
+        limits.nesting(text)
+        if text.count("=") > limits.max_depth:
+            for writes in re.finditer(r"\[[^\[\]]*", text):
+                limits.depth(text.count("=", *writes.span()))
 
     def _by_constraint(self, text: str, end: int) -> list[object]:
         """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced."""
@@ -132,7 +140,7 @@ class FastReader:
                 self._define(label, term)
             return reading[0]
         self._used_labels, self._used_arrays, self._defined = [], [], []
-        items = self._items(_words(text))
+        items = self._items(words_of(text, _split))
         if piece is None:
             own = {label for label, _ in self._defined}
             free = [label for label in dict.fromkeys(self._used_labels) if label not in own]
@@ -149,7 +157,7 @@ class FastReader:
             terms.append(self._builder.array(name))
         return tuple(terms)
 
-    def _items(self, words: list[str]) -> list[object]:
+    def _items(self, words: Iterable[str]) -> list[object]:
         tokens, forms, labels = self._tokens, self._forms, self._labels
         items: list[object] = []
         outer: list[list[object]] = []

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from lark import Token, v_args
 
-from parsers.kquery.builder import READS, Builder, Declaration, Operand, check_label, number
+from parsers.kquery.builder import READS, Builder, Declaration, Operand, check_label
 from parsers.text import grammars
 from parsers.text.limits import Limits
 from parsers.text.names import shown
@@ -38,11 +39,15 @@ class _Actions(grammars.Actions):
         except InputError as error:
             raise self.locate(error, token) from None
 
+    def _number(self, token: Token) -> int:
+        value: int = self._at(token, self.builder.number, str(token))
+        return value
+
     def _operand(self, item: Term | _Word) -> Operand:
         if isinstance(item, Term):
             return item
         if item.labelled is None and item.token not in ("true", "false"):
-            self._at(item.token, number, str(item.token))
+            self._number(item.token)
         return item.labelled or str(item.token)
 
     def _version(self, item: Term | _Word) -> Term:
@@ -58,7 +63,7 @@ class _Actions(grammars.Actions):
         return _Word(token, self.expression_labels.get(str(token)))
 
     def labelled(self, token: Token, term: Term) -> Term:
-        label = token[:-1].rstrip()
+        label = re.split(r"[\s#:]", token)[0]
         self._at(token, check_label, label)
         labels = self.version_labels if term.index_width else self.expression_labels
         if label in labels:
@@ -94,16 +99,14 @@ class _Actions(grammars.Actions):
         return b""
 
     def cells(self, *items: Term | _Word) -> bytes:
-        return bytes(
-            (item.value if isinstance(item, Term) else self._at(item.token, number, str(item.token))) & 255
-            for item in items
-        )
+        values = [item.value if isinstance(item, Term) else self._number(item.token) for item in items]
+        return bytes([value & 255 for value in values])
 
     def declaration(self, _: Token, name: Token, size: Token | None, *rest: Any) -> Declaration:
         domain, width, cells = rest
         if (domain, width) != ("w32", "w8"):
             raise self.error(f"an array must be w32 -> w8, not {domain[:20]} -> {width[:20]}", domain)
-        count = len(cells) if size is None else self._at(size, number, str(size))
+        count = len(cells) if size is None else self._number(size)
         if not 0 <= count <= (1 << 32):
             raise self.error("an array's size must be between 0 and 2^32", name)
         if cells and len(cells) != count:

@@ -8,7 +8,7 @@ from typing import Final
 
 from parsers.kquery.declarations import NAME, Scope, read_declaration
 from parsers.text import names
-from parsers.text.limits import Limits
+from parsers.text.limits import LONG_STATEMENT, Limits
 from parsers.text.runs import Run
 from parsers.text.scanner import HEADER, Scanner
 from rewriter.errors import InputError
@@ -83,6 +83,8 @@ class KQuerySplitter(Scanner):
             alone = "#" not in text and (text.find("y", 6) < 0 or text.count("query") == 1)
             if alone and text.endswith(")") and text.count("(") == text.count(")"):
                 return end
+        if end < 0 and not self.final and self._surely_goes_on():
+            return -1
         depth = 1
         for token in self._scan(start + 1, "|[()]"):
             if token.group(1):
@@ -91,6 +93,13 @@ class KQuerySplitter(Scanner):
             if not depth:
                 return self._with_overhang(token.end())
         return len(buffer) if self.final else -1
+
+    def _surely_goes_on(self) -> bool:
+        """Whether a long query is still open at the end of the buffer, told without a look at each token."""
+        text = self.buffer[self.position + len("(query") :]
+        if len(text) < LONG_STATEMENT or self._scope.odd_names or "#" in text or "y" in text:
+            return False  # A comment or another statement may be in it: "query" and "array" both have a y.
+        return text.count("(") >= text.count(")")
 
     def _likely_end(self) -> int:
         """In a log, comments follow a query. Elsewhere, KLEE indents all but its first line."""

@@ -6,8 +6,9 @@ import re
 from itertools import combinations, pairwise
 from typing import Final
 
+from parsers.smtlib import derived
 from parsers.text.limits import Limits
-from parsers.text.names import decimal, shown
+from parsers.text.names import shown
 from rewriter.errors import InputError
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -24,14 +25,28 @@ _NEGATED: Final = {
     "bvnor": ops.OR, "bvxnor": ops.XOR,
 }  # fmt: skip
 _CONNECTIVES: Final = {"and": ops.AND, "or": ops.OR, "xor": ops.XOR}
-_OVERFLOWS: Final = {
-    "bvuaddo": ops.ADD, "bvsaddo": ops.ADD, "bvusubo": ops.SUB, "bvssubo": ops.SUB, "bvumulo": ops.MUL,
-    "bvsmulo": ops.MUL, "bvsdivo": ops.SDIV,
+# Other names for the standard's functions: cvc5's `bvite`, and the rest from Z3.
+SYNONYMS: Final = {
+    "bvite": "ite", "if": "ite", "if_then_else": "ite", "iff": "=", "equiv": "=", "equals": "=",
+    "implies": "=>", "&&": "and", "bvudiv_i": "bvudiv", "bvsdiv_i": "bvsdiv", "bvurem_i": "bvurem",
+    "bvsrem_i": "bvsrem", "bvsmod_i": "bvsmod", "ext_rotate_left": "bvrol", "ext_rotate_right": "bvror",
 }  # fmt: skip
-PREDICATES: Final = (
-    "=", "distinct", "not", "=>", "bvult", "bvule", "bvslt", "bvsle", "bvuge", "bvugt", "bvsge",
-    "bvsgt", "bvnego", *_CONNECTIVES, *_OVERFLOWS,
-)  # fmt: skip
+_PREDICATES: Final = frozenset((
+    "=", "distinct", "not", "=>", "bvult", "bvule", "bvslt", "bvsle", "bvuge", "bvugt", "bvsge", "bvsgt",
+    "bit2bool", *_CONNECTIVES, *derived.PREDICATES,
+))  # fmt: skip
+_INDEXED: Final = (
+    "extract",
+    "zero_extend",
+    "sign_extend",
+    "repeat",
+    "rotate_left",
+    "rotate_right",
+    "bit2bool",
+)
+_BITS: Final = {"false": 0, "true": 1, "bit0": 0, "bit1": 1}
+_VECTOR_LITERAL: Final = re.compile(r"#x[0-9a-fA-F]+|#b[01]+")
+_Z3_LITERAL: Final = re.compile(r"bv(?:hex([0-9a-fA-F]+)|bin([01]+))")
 _THEORIES: Final = (
     (
         r"Int|[0-9]+|[-+*<>]|[<>]=|div|mod|abs|to_int|[us]?bv2(?:nat|int)|[us]bv_to_int|(?:int|nat)2bv|int_to_bv",
@@ -45,7 +60,7 @@ _THEORIES: Final = (
     (r'String|RegLan|Seq|(?:str|re|seq)\..*|(?s:".*)', "Strings"),
     (r"forall|exists|lambda", "quantifiers"),
     (r"declare-datatypes?|match", "datatypes"),
-    (r"declare-sort", "uninterpreted sorts"),
+    (r"bv(?:[us]div|[us]rem|smod)0", "uninterpreted functions"),  # Z3's unspecified results of dividing by 0
     (r"define-funs?-rec", "recursive functions"),
 )
 
@@ -61,10 +76,9 @@ def unknown(word: str, kind: str) -> InputError:
     return InputError(f"the {kind} {shown(word)} is not declared")
 
 
-def numeral(word: str) -> int:
-    if not (word.isascii() and word.isdigit()):
-        raise InputError(f"{shown(word)} is not a numeral")
-    return decimal(word)
+def is_predicate(function: str) -> bool:
+    """Whether its result is a Bool, whatever its operands are."""
+    return SYNONYMS.get(function, function) in _PREDICATES
 
 
 def sort_name(term: Term) -> str:
@@ -77,31 +91,42 @@ class Builder:
         self.terms = terms
         self.limits = limits
 
+    def numeral(self, word: str) -> int:
+        if not (word.isascii() and word.isdigit()):
+            raise InputError(f"{shown(word)} is not a numeral")
+        return self.limits.number(word, 10)
+
     def width(self, word: str) -> int:
-        bits = self.limits.width(numeral(word))
+        bits = self.limits.width(self.numeral(word))
         if not bits:
             raise InputError("a width of 0 bits is not allowed")
         return bits
 
     def literal(self, word: str) -> Term | None:
-        if word in ("true", "false"):
-            return self.terms.const(1, int(word == "true"))
-        if re.fullmatch(r"#x[0-9a-fA-F]+|#b[01]+", word) is None:
+        if word in _BITS:
+            return self.terms.const(1, _BITS[word])
+        if _VECTOR_LITERAL.fullmatch(word) is None:
             return None
-        bits = 4 if word[1] == "x" else 1
-        return self.terms.const(self.limits.width(bits * (len(word) - 2)), int(word[2:], 1 << bits))
+        digit_width = 4 if word[1] == "x" else 1
+        width = self.limits.width(digit_width * (len(word) - 2))
+        return self.terms.const(width, int(word[2:], 1 << digit_width))
 
     def indexed_constant(self, name: str, indices: list[str]) -> Term:
         if not name.startswith("bv") or len(indices) != 1:
             raise unknown(name, "constant")
-        return self.terms.const(self.width(indices[0]), numeral(name[2:]))
+        width = self.width(indices[0])
+        spelled = None if name[2:3].isdigit() else _Z3_LITERAL.fullmatch(name)
+        if spelled is None:
+            return self.terms.const(width, self.numeral(name[2:]))
+        return self.terms.const(width, self.limits.number(name[5:], 16 if spelled.group(1) else 2))
 
     def apply(self, name: str, indices: list[str], args: list[Term]) -> Term:
         if not args:
             raise InputError(f"{shown(name)} has no operands")
         if indices:
-            term = self._indexed(name, [numeral(index) for index in indices], args)
+            term = self._indexed(name, [self.numeral(index) for index in indices], args)
         else:
+            name = SYNONYMS.get(name, name)
             term = self._core(name, args) or self._vector(name, args)
         self.limits.width(term.width)
         self.limits.depth(term.depth)
@@ -121,9 +146,8 @@ class Builder:
             _need(name, args, first.width, first.index_width)
             if name == "=":
                 return self._fold(ops.AND, [terms.binary(ops.EQ, a, b) for a, b in pairwise(args)])
-            return self._fold(
-                ops.AND, [terms.invert(terms.binary(ops.EQ, a, b)) for a, b in combinations(args, 2)]
-            )
+            differences = [terms.invert(terms.binary(ops.EQ, a, b)) for a, b in combinations(args, 2)]
+            return self._fold(ops.AND, differences)
         if name == "ite":
             _count(name, args, 3)
             _need(name, args[:1], 1)
@@ -144,83 +168,55 @@ class Builder:
         result = args[0]
         for arg in args[1:]:
             result = self.terms.binary(op, result, arg)
+            self.limits.depth(result.depth)
         return result
 
     def _vector(self, name: str, args: list[Term]) -> Term:
-        terms, a = self.terms, args[0]
+        terms, width = self.terms, args[0].width
         if name == "concat":
             for arg in args:
                 _need(name, [arg], arg.width)
             return self._fold(ops.CONCAT, args)
-        if name in ("bvnot", "bvneg", "bvnego", "bvredor", "bvredand"):
+        if name == "mkbv":  # Z3's: a vector of Booleans, the lowest bit first
+            _need(name, args, 1)
+            return self._fold(ops.CONCAT, args[::-1])
+        if name in derived.UNARY:
             _count(name, args, 1)
-            _need(name, args, a.width)
-            if name in ("bvnot", "bvneg"):
-                return terms.invert(a) if name == "bvnot" else self._negate(a)
-            pattern = {"bvnego": 1 << (a.width - 1), "bvredor": 0, "bvredand": -1}[name]
-            matches = terms.binary(ops.EQ, a, terms.const(a.width, pattern))
-            return terms.invert(matches) if name == "bvredor" else matches
-        op = OPERATORS.get(name, -1)
-        if op < 0 and name not in _NEGATED and name not in _OVERFLOWS and name not in ("bvcomp", "bvsmod"):
+            _need(name, args, width)
+            return derived.UNARY[name](terms, args[0])
+        op = OPERATORS.get(name, _NEGATED.get(name, -1))
+        if op < 0 and name not in derived.BINARY:
             raise unknown(name, "function")
-        _count(name, args, max(2, len(args)) if ops.is_modular(op) else 2)
-        _need(name, args, a.width)
-        if op >= 0:
-            return self._fold(op, args)
-        if name in _NEGATED:
-            return terms.invert(self._fold(_NEGATED[name], args))
-        if name in _OVERFLOWS:
-            return self._overflows(_OVERFLOWS[name], ops.SEXT if name[2] == "s" else ops.ZEXT, args)
-        return self._fold(ops.EQ, args) if name == "bvcomp" else self._modulus(a, args[1])
-
-    def _negate(self, a: Term) -> Term:
-        return self.terms.binary(ops.SUB, self.terms.const(a.width, 0), a)
-
-    def _overflows(self, op: int, extension: int, args: list[Term]) -> Term:
-        terms, width = self.terms, args[0].width
-        exact = self._fold(op, [terms.resize(arg, 2 * width + 1, extension) for arg in args])
-        wrapped = terms.resize(terms.extract(exact, width), exact.width, extension)
-        differs = terms.invert(terms.binary(ops.EQ, exact, wrapped))
-        if op != ops.SDIV:
-            return differs
-        return terms.binary(
-            ops.AND, differs, terms.invert(terms.binary(ops.EQ, args[1], terms.const(width, 0)))
-        )
-
-    def _modulus(self, a: Term, b: Term) -> Term:
-        """The remainder with the divisor's sign."""
-        terms, zero = self.terms, self.terms.const(a.width, 0)
-        remainder = terms.binary(ops.SREM, a, b)
-        unlike = terms.binary(ops.SLT, terms.binary(ops.XOR, a, b), zero)
-        moves = terms.binary(ops.AND, unlike, terms.invert(terms.binary(ops.EQ, remainder, zero)))
-        return terms.ite(moves, terms.binary(ops.ADD, remainder, b), remainder)
+        associates = name in OPERATORS and ops.is_modular(op)
+        _count(name, args, max(2, len(args)) if associates else 2)
+        _need(name, args, width)
+        if op < 0:
+            return derived.BINARY[name](terms, args[0], args[1])
+        result = self._fold(op, args)
+        return terms.invert(result) if name in _NEGATED else result
 
     def _indexed(self, name: str, indices: list[int], args: list[Term]) -> Term:
-        if name not in ("extract", "zero_extend", "sign_extend", "repeat", "rotate_left", "rotate_right"):
+        if name not in _INDEXED:
             raise unknown(name, "function")
-        terms, a, n = self.terms, args[0], indices[0]
+        terms, a = self.terms, args[0]
         _count(name, args, 1)
         _need(name, args, a.width)
         if len(indices) != (2 if name == "extract" else 1):
             raise InputError(f"{name} has the wrong number of indices")
-        if name == "extract":
-            if not indices[1] <= n < a.width:
-                raise InputError(f"extract does not lie within the {a.width} bits of its operand")
-            return terms.extract(a, n - indices[1] + 1, indices[1])
+        if name in ("extract", "bit2bool"):
+            high, low = indices[0], indices[-1]
+            if not low <= high < a.width:
+                raise InputError(f"{name} does not lie within the {a.width} bits of its operand")
+            return terms.extract(a, high - low + 1, low)
+        count = indices[0]
         if name == "repeat":
-            if not self.limits.width(n * a.width):
+            if not self.limits.width(count * a.width):
                 raise InputError("repeat needs a count of at least 1")
-            return self._fold(ops.CONCAT, [a] * n)
-        if name.endswith("extend"):
-            return terms.resize(
-                a, self.limits.width(a.width + n), ops.ZEXT if name == "zero_extend" else ops.SEXT
-            )
-        left = (n if name == "rotate_left" else -n) % a.width
-        if not left:
-            return a
-        return terms.binary(
-            ops.CONCAT, terms.extract(a, a.width - left), terms.extract(a, left, a.width - left)
-        )
+            return self._fold(ops.CONCAT, [a] * count)
+        if name in ("zero_extend", "sign_extend"):
+            extension = ops.ZEXT if name == "zero_extend" else ops.SEXT
+            return terms.resize(a, self.limits.width(a.width + count), extension)
+        return derived.rotate_left_by(terms, a, count if name == "rotate_left" else -count)
 
 
 def _count(name: str, args: list[Term], wanted: int) -> None:
@@ -231,11 +227,7 @@ def _count(name: str, args: list[Term], wanted: int) -> None:
 def _need(name: str, args: list[Term], width: int, index_width: int = 0) -> None:
     for arg in args:
         if arg.width != width or arg.index_width != index_width:
-            wanted = (
-                "an array of another sort"
-                if index_width
-                else "a Bool"
-                if width == 1
-                else f"(_ BitVec {width})"
-            )
+            wanted = "a Bool" if width == 1 else f"(_ BitVec {width})"
+            if index_width:
+                wanted = "an array of another sort"
             raise InputError(f"an operand of {name} is {sort_name(arg)} where {wanted} is needed")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from parsers.smtlib.builder import PREDICATES, Builder, sort_name, unknown, unsupported
-from parsers.smtlib.scope import Macro, Scope, Sort, symbol
+from parsers.smtlib import sexpressions
+from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, unknown, unsupported
+from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
 from parsers.text import grammars
 from parsers.text.names import shown, unmask
 from parsers.text.units import Statement
@@ -16,27 +17,46 @@ from rewriter.errors import InputError
 from rewriter.terms.query import Request
 from rewriter.terms.term import Term
 
+
+class Sorted(NamedTuple):
+    term: Term
+    sort: Sort
+
+
 _TREES = grammars.Actions()  # With no rule of its own it builds trees: `let` has to be read top-down.
-_Step = Generator[Any, Term, Term]  # yields the trees whose terms it needs
+_Step = Generator[Any, Sorted, Sorted]  # yields the trees whose terms it needs
 
 
 def execute(builder: Builder, scope: Scope, statement: Statement) -> list[Request]:
     """Carry out the commands of `statement`, and return what they ask of a model."""
+    return _elaborate(builder, scope, statement).requests
+
+
+def asked_terms(builder: Builder, scope: Scope, statement: Statement) -> list[Sorted]:
+    """The terms that a `get-value` lists."""
+    return _elaborate(builder, scope, statement).asked
+
+
+def _elaborate(builder: Builder, scope: Scope, statement: Statement) -> _Elaborator:
     with grammars.LOCK:
         commands = grammars.parse("smtlib", _TREES, statement).children
     elaborator = _Elaborator(builder, scope, statement)
     for command in commands:
         elaborator.run(command)
-    return elaborator.requests
+    return elaborator
 
 
 class _Elaborator(grammars.Actions):
+    """Each kind of command in the grammar has the method of its name."""
+
     def __init__(self, builder: Builder, scope: Scope, statement: Statement) -> None:
         self.builder = builder
         self.scope = scope
         self.statement = statement
         self.requests: list[Request] = []
-        self.locals: dict[str, list[Term]] = {}
+        self.asked: list[Sorted] = []
+        self.spellings: list[str] = []  # of the terms that the statement asks for, once one is needed
+        self.locals: dict[str, list[Sorted]] = {}  # for each bound name, its meanings with the innermost last
         self.token = Token("", "", 0, 1, 1)  # where an error would be
 
     def run(self, command: Tree[Token]) -> None:
@@ -49,7 +69,7 @@ class _Elaborator(grammars.Actions):
 
     def _assertion(self, keyword: Token, *trees: Tree[Token]) -> None:
         for tree in trees:
-            term = self._term(tree)
+            term = self._term(tree).term
             self.token = keyword
             self.scope.assume(term)
 
@@ -69,24 +89,33 @@ class _Elaborator(grammars.Actions):
         self._define_fun(name, Tree("parameters", []), sort, body)
 
     def _define_fun(self, name: Token, parameters: Any, sort: Tree[Token], body: Tree[Token]) -> None:
-        terms = self.builder.terms
         formals: list[Term] = []
-        for parameter in parameters.children:
-            index_width, width, _ = self._sort(parameter.children[1], {})
-            formals.append(terms.fresh("parameter", width))
-            formals[-1].index_width = index_width
-            self.locals[symbol(parameter.children[0])] = [formals[-1]]
-        index_width, width, boolean = self._sort(sort, {})
-        term = self._term(body)
+        for position, parameter in enumerate(parameters.children):
+            parameter_sort = self._sort(parameter.children[1], {})
+            formals.append(self.scope.parameter(position, parameter_sort))
+            self.locals[symbol(parameter.children[0])] = [Sorted(formals[-1], parameter_sort)]
+        stated = self._sort(sort, {})
+        term = self._term(body).term
         self.locals.clear()
         self.token = name
-        if (term.index_width, term.width) != (index_width, width):
+        if not stated.fits(term):
             raise InputError(f"the body of {shown(name)} is {sort_name(term)}, not the sort that it states")
-        self.scope.define(symbol(name), Macro(formals, term) if formals else term, boolean)
+        if formals:
+            self.scope.define_macro(symbol(name), Macro(formals, term, stated))
+        else:
+            self.scope.define(symbol(name), term, stated)
 
     def _define_sort(self, name: Token, parameters: Any, sort: Tree[Token]) -> None:
         self.token = name
-        self.scope.define(" " + symbol(name), ([symbol(word) for word in parameters.children], sort))
+        definition = SortDefinition([symbol(word) for word in parameters.children], sort)
+        self.scope.define_sort(symbol(name), definition)
+
+    def _declare_sort(self, name: Token, arity: Token | None) -> None:
+        if arity is not None:
+            self.token = arity
+            self.builder.numeral(str(arity))
+        self.token = name
+        self.scope.define_sort(symbol(name), SortDefinition([], None))
 
     def _other_theory(self, keyword: Token, *_: Any) -> Any:
         raise self.locate(unknown(keyword, "command"), keyword)
@@ -96,126 +125,156 @@ class _Elaborator(grammars.Actions):
 
     def _get_value(self, *trees: Any) -> None:
         for tree in trees:
-            term, head = self._term(tree), tree.children[0]
-            if tree.data == "application" and head == "select" and tree.children[1].data == "atom":
-                name = symbol(tree.children[1].children[0])
-                self.requests.append(
-                    Request(unmask(name), term.args[0], [term.args[1]], name in self.scope.booleans)
-                )
+            term, sort = asked = self._term(tree)
+            self.asked.append(asked)
+            first = tree.children[0]
+            if tree.data == "atom":
+                self.requests.append(Request(unmask(symbol(first)), term, None, sort.is_bool))
+            elif self._is_cell_of_constant(tree):
+                array = unmask(symbol(tree.children[1].children[0]))
+                self.requests.append(Request(array, term.args[0], [term.args[1]], sort.is_bool))
             else:
-                name = symbol(head) if isinstance(head, Token) else ""
-                boolean = name in self.scope.booleans or head in (*PREDICATES, "true", "false")
-                self.requests.append(
-                    Request(unmask(name) if tree.data == "atom" else _text(tree), term, None, boolean)
-                )
+                self.requests.append(Request(self._spelling(len(self.asked) - 1), term, None, sort.is_bool))
+
+    def _is_cell_of_constant(self, tree: Any) -> bool:
+        selects = tree.data == "application" and tree.children[0] in ("select", "|select|")
+        return selects and tree.children[1].data == "atom" and "select" not in self.scope.macros
+
+    def _spelling(self, number: int) -> str:
+        """How the statement writes that one of its asked terms, but for the spacing."""
+        if not self.spellings:
+            for command in sexpressions.elements(f"({self.statement[0]}\n)") or []:
+                words = sexpressions.elements(command) or [""]
+                if words[0] == "get-value":
+                    self.spellings += sexpressions.elements(words[1]) or []
+        return unmask(self.spellings[number])
 
     def _sort(self, tree: Any, bound: dict[str, Sort]) -> Sort:
+        """`bound` gives the parameters of the `define-sort` whose body this is."""
         self.token = head = tree.children[0]
         name = symbol(head)
         if tree.data == "indexed_sort":
-            if name != "BitVec" or len(tree.children) != 2:
+            if name not in ("BitVec", "bv") or len(tree.children) != 2:  # Z3 has the second name.
                 raise unknown(name, "sort")
-            return 0, self.builder.width(tree.children[1]), False
+            return Sort(self.builder.width(tree.children[1]))
+        if name in bound and len(tree.children) == 1:
+            return bound[name]
+        definition = self.scope.sorts.get(name)
+        if definition is not None and definition.body is None:
+            raise unsupported("uninterpreted sorts")
         args = [self._sort(child, bound) for child in tree.children[1:]]
         self.token = head
-        definition: Any = self.scope.definitions.get(" " + name)
-        if name in bound and not args:
-            return bound[name]
-        if definition is not None and len(definition[0]) == len(args):
-            return self._sort(definition[1], dict(zip(definition[0], args, strict=True)))
+        if definition is not None and len(definition.parameters) == len(args):
+            try:
+                return self._sort(definition.body, dict(zip(definition.parameters, args, strict=True)))
+            finally:
+                self.token = head  # The body's tokens have their places in another statement.
         if name == "Array" and len(args) == 2:
-            if args[0][0] or args[1][0]:
+            index, element = args
+            if index.index is not None or element.index is not None:
                 raise unsupported("nested arrays")
-            return args[0][1], args[1][1], args[1][2]
+            return Sort(element.width, element.is_bool, index)
         if name != "Bool" or args:
             raise unknown(name, "sort")
-        return 0, 1, True
+        return BOOL
 
-    def _term(self, root: Tree[Token]) -> Term:
-        self.scope.used = True
+    def _term(self, root: Tree[Token]) -> Sorted:
+        """Runs a `_step` for each subtree from a stack of its own, so that depth costs no recursion."""
+        self.scope.has_read_terms = True
         steps = [self._step(root)]
-        term: Any = None
+        result: Any = None
         while steps:
             try:
-                steps.append(self._step(steps[-1].send(term)))
-                term = None
+                steps.append(self._step(steps[-1].send(result)))
+                result = None
             except StopIteration as finished:
                 steps.pop()
-                term = finished.value
-        result: Term = term
+                result = finished.value
+        assert isinstance(result, Sorted)
         return result
 
     def _step(self, tree: Any) -> _Step:
         kind, children = tree.data, tree.children
-        if kind == "atom":
-            return self._atom(children[0])
-        if kind == "indexed_constant":
-            self.token, *indices = children[0].children
-            return self.builder.indexed_constant(str(self.token), [str(index) for index in indices])
+        if kind in ("atom", "indexed_constant"):
+            return self._constant(children[0])
         if kind == "let":
             return (yield from self._let(children[:-1], children[-1]))
         if kind == "annotated":
             return self._name((yield children[0]), children[1:])
-        if kind == "qualified":
-            return self._constant_array(children[0], children[1], (yield children[2]))
         if kind == "other_theory":
             self._other_theory(*children)
         args = []
         for child in children[1:]:
             args.append((yield child))
-        self.token, *indices = [children[0]] if isinstance(children[0], Token) else children[0].children
-        macro = None if indices else self.scope.definitions.get(symbol(self.token))
-        if isinstance(macro, Macro):
-            return macro.expand(self.builder.terms, self.token, args)
-        return self.builder.apply(str(self.token), [str(index) for index in indices], args)
+        if kind == "qualified_term":
+            identifier, sort = children[0].children
+            return self._qualified(identifier, self._sort(sort, {}), args)
+        return self._application(children[0], args)
 
-    def _atom(self, token: Token) -> Term:
-        self.token = token
-        name = symbol(token)
-        shadows = self.locals.get(name)
-        term = shadows[-1] if shadows else self.scope.constants.get(name) or self.builder.literal(token)
-        if term is None:
-            raise unknown(token, "constant")
-        return term
+    def _identify(self, identifier: Token | Tree[Any]) -> tuple[str, list[str]]:
+        """Its name and its indices."""
+        words: list[Any] = [identifier] if isinstance(identifier, Token) else identifier.children
+        self.token, *indices = words
+        return symbol(self.token), [str(index) for index in indices]
+
+    def _constant(self, identifier: Token | Tree[Any]) -> Sorted:
+        name, indices = self._identify(identifier)
+        if indices:
+            term = self.builder.indexed_constant(name, indices)
+            return Sorted(term, Sort(term.width))
+        if self.locals.get(name):
+            return self.locals[name][-1]
+        if name in self.scope.constants:
+            return Sorted(self.scope.constants[name], self.scope.sort_of[name])
+        literal = self.builder.literal(name)
+        if literal is None:
+            raise unknown(self.token, "constant")
+        return Sorted(literal, Sort(literal.width, name in ("true", "false")))
+
+    def _application(self, identifier: Token | Tree[Any], args: list[Sorted]) -> Sorted:
+        name, indices = self._identify(identifier)
+        operands = [arg.term for arg in args]
+        macro = None if indices else self.scope.macros.get(name)
+        if macro is not None:
+            term = macro.expand(self.builder.terms, name, operands)
+            self.builder.limits.depth(term.depth)
+            return Sorted(term, macro.sort)
+        term = self.builder.apply(name, indices, operands)
+        if name == "select":
+            return Sorted(term, args[0].sort.element())
+        if name == "store":
+            return Sorted(term, args[0].sort)
+        if SYNONYMS.get(name, name) == "ite":
+            return Sorted(term, args[1].sort)
+        return Sorted(term, Sort(term.width, is_predicate(name)))
+
+    def _qualified(self, identifier: Token | Tree[Any], sort: Sort, args: list[Sorted]) -> Sorted:
+        """`(as identifier sort)`, applied to `args` if there are any."""
+        name, _ = self._identify(identifier)
+        if name == "const" and args and name not in self.scope.macros:
+            if sort.index is None or len(args) != 1 or not sort.element().fits(args[0].term):
+                raise InputError("expected ((as const <array sort>) <value of its elements' sort>)")
+            return Sorted(self.builder.terms.fill(sort.index_width, args[0].term), sort)
+        term = (self._application(identifier, args) if args else self._constant(identifier)).term
+        if not sort.fits(term):
+            raise InputError(f"{shown(name)} gives {sort_name(term)}, not the {sort} that `as` states")
+        return Sorted(term, sort)
 
     def _let(self, bindings: list[Any], body: Tree[Token]) -> _Step:
-        values: dict[str, Term] = {}
+        values: dict[str, Sorted] = {}
         for binding in bindings:
             values[symbol(binding.children[0])] = yield binding.children[1]
         for name, value in values.items():
             self.locals.setdefault(name, []).append(value)
-        term = yield body
+        result = yield body
         for name in values:
             self.locals[name].pop()
-        return term
+        return result
 
-    def _name(self, term: Term, attributes: list[Any]) -> Term:
+    def _name(self, named: Sorted, attributes: list[Any]) -> Sorted:
         for attribute in attributes:
             keyword, value = attribute.children
             if keyword == ":named" and isinstance(value, Token):
                 self.token = value
-                self.scope.define(symbol(value), term, term.width == 1)
-        return term
-
-    def _constant_array(self, name: Token, sort: Tree[Token], value: Term) -> Term:
-        index_width, width, _ = self._sort(sort, {})
-        self.token = name
-        if name != "const" or not index_width or (value.index_width, value.width) != (0, width):
-            raise InputError("expected ((as const <array sort>) <value of its elements' sort>)")
-        return self.builder.terms.fill(index_width, value)
-
-
-def _text(root: Tree[Token]) -> str:
-    """A term as it was written, but for its spacing."""
-    heads = {"indexed": "(_", "let": "(let", "annotated": "(!", "indexed_sort": "(_"}
-    words: list[str] = []
-    stack: list[Any] = [root]
-    while stack:
-        item = stack.pop()
-        if not isinstance(item, Tree):
-            words.append(unmask(item or ""))
-        elif item.data in ("atom", "indexed_constant", "attribute"):
-            stack += reversed(item.children)
-        else:
-            stack += [")", *reversed(item.children), heads.get(item.data, "(")]
-    return " ".join(words).replace("( ", "(").replace(" )", ")")
+                self.scope.define(symbol(value), named.term, named.sort)
+        return named

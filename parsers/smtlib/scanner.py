@@ -23,6 +23,8 @@ _START: Final = (
 )
 _HEADER: Final = re.compile(f";{HEADER}")
 _REQUESTS: Final = Run(r'\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n')
+_PARENTHESIS_OR_QUOTED: Final = r'|[()]|\|[^|]*\|?|"[^"]*"?'
+_LEAP: Final = 1024  # characters
 _NOT_IN_TERMS: Final = ("-", "|", '"', ";", "push", "pop", "reset", "exit", "echo")
 
 
@@ -35,16 +37,16 @@ class CommandScanner(Scanner):
     def __init__(self, limits: Limits, recorded: bool) -> None:
         super().__init__("smtlib", limits, recorded)
         self.odd_names: list[str] = []
+        self.one_at_a_time = False  # Otherwise, the assertions on one line may be taken as one statement.
         self._blocks: dict[str, str] = {}  # by their first line
         self._block_size = 0
 
     def command_end(self, name: str | None) -> int:
         """The end of the command, or with no name the rubbish, that starts here; -1 to wait for more."""
-        end = (
-            self.next_statement(self.position + 1)
-            if name is None
-            else self._line_end(name) or self._closing()
-        )
+        if name is None:
+            end = self.next_statement(self.position + 1)
+        else:
+            end = self._line_end(name) or self._closing()
         return len(self.buffer) if end < 0 and self.final else end
 
     def _line_end(self, name: str) -> int:
@@ -68,7 +70,7 @@ class CommandScanner(Scanner):
         if name == "get-value":
             end = _REQUESTS.end(buffer, start)
             return end if end > start else 0
-        if name != "assert":
+        if name != "assert" or self.one_at_a_time:
             return 0
         if line.startswith(tables.FIRST_CELL) and (block_end := self._block_end(line)):
             return block_end
@@ -115,17 +117,30 @@ class CommandScanner(Scanner):
         return -1
 
     def _closing(self) -> int:
+        """The end of the list that opens here, or the start of a command that cuts it short, or -1."""
         depth = 1
-        for token in self._scan(self.position + 1, r'|[()]|\|[^|]*\|?|"[^"]*"?'):
+        tokens = self._scan(self.position + 1, _PARENTHESIS_OR_QUOTED)
+        while token := next(tokens, None):
             text = token.group()
             if token.group(1):
                 return token.start()
-            if text == "(":
-                depth += 1
-            elif text == ")":
-                depth -= 1
+            if text in ("(", ")"):
+                depth += 1 if text == "(" else -1
                 if not depth:
                     return token.end()
+                if depth % (2 * _LEAP) == 0:
+                    position, depth = self._leap(token.end(), depth)
+                    tokens = self._scan(position, _PARENTHESIS_OR_QUOTED)
             elif self.is_log and text[0] in '|"' and (header := _HEADER.search(text)):
                 return token.start() + header.start()  # A stray quote ends with its entry.
         return -1
+
+    def _leap(self, position: int, depth: int) -> tuple[int, int]:
+        """A later position and its depth. So deep down, the list cannot end soon, and counting will do."""
+        while depth > _LEAP and position < len(self.buffer) and not self.odd_names:
+            stretch = self.buffer[position : position + _LEAP]
+            if "|" in stretch or '"' in stretch or ";" in stretch or "-" in stretch:
+                break  # Parentheses may be quoted here, or the next command may start.
+            depth += stretch.count("(") - stretch.count(")")
+            position += len(stretch)
+        return position, depth

@@ -2,27 +2,111 @@
 
 from __future__ import annotations
 
+from typing import Any, Final
+
 from parsers.text.names import SMTLIB, mask, shown, unmask
 from rewriter.errors import InputError
 from rewriter.terms.query import Request
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
-from rewriter.terms.walks import substitute
+from rewriter.terms.walks import postorder
 
-Sort = tuple[int, int, bool]  # index width (0 for no array), width, whether it was written as Bool
+
+class Sort:
+    """Terms do not tell Bool from (_ BitVec 1), but values must be printed as their sort was written."""
+
+    def __init__(self, width: int, is_bool: bool = False, index: Sort | None = None) -> None:
+        self.width = width  # This and `is_bool` describe the elements, if it is an array's sort.
+        self.is_bool = is_bool
+        self.index = index
+        self.index_width: int = 0 if index is None else index.width
+
+    def element(self) -> Sort:
+        return Sort(self.width, self.is_bool)
+
+    def fits(self, term: Term) -> bool:
+        return term.width == self.width and term.index_width == self.index_width
+
+    def __str__(self) -> str:
+        element = "Bool" if self.is_bool else f"(_ BitVec {self.width})"
+        return element if self.index is None else f"(Array {self.index} {element})"
+
+
+BOOL: Final = Sort(1, True)
+
+
+class SortDefinition:
+    """A `define-sort` with the grammar's tree of its body, or a `declare-sort` with none."""
+
+    def __init__(self, parameters: list[str], body: Any) -> None:
+        self.parameters = parameters
+        self.body = body
+
+
+class _Older:
+    """The terms that were made before a given one, as a container at which a walk stops."""
+
+    def __init__(self, first: int) -> None:
+        self._first = first
+
+    def __contains__(self, term: object) -> bool:
+        return isinstance(term, Term) and term.id < self._first
 
 
 class Macro:
     """A `define-fun` with parameters."""
 
-    def __init__(self, parameters: list[Term], body: Term) -> None:
+    def __init__(self, parameters: list[Term], body: Term, sort: Sort) -> None:
         self.parameters = parameters
         self.body = body
+        self.sort = sort
+        self._expansions = {tuple(parameters): body}
+        self._open_terms: list[Term] | None = None
 
     def expand(self, terms: TermTable, name: str, args: list[Term]) -> Term:
+        expansion = self._expansions.get(tuple(args))
+        if expansion is not None:
+            return expansion
         if [(a.index_width, a.width) for a in args] != [(p.index_width, p.width) for p in self.parameters]:
             raise InputError(f"the operands of {shown(name)} do not match its parameters")
-        return substitute(terms, [self.body], dict(zip(self.parameters, args, strict=True)))[0]
+        if self._open_terms is None:
+            self._open_terms = self._find_open_terms()
+        copies = dict(zip(self.parameters, args, strict=True))
+        for term in self._open_terms:
+            operands = tuple([copies.get(arg, arg) for arg in term.args])
+            copies[term] = terms.make(term.op, term.width, operands, term.payload)
+        expansion = self._expansions[tuple(args)] = copies.get(self.body, self.body)
+        return expansion
+
+    def _find_open_terms(self) -> list[Term]:
+        """The terms of the body that hold a parameter, arguments first."""
+        is_open = set(self.parameters)
+        found: list[Term] = []
+        for term in postorder([self.body], _Older(min([parameter.id for parameter in self.parameters]))):
+            if not is_open.isdisjoint(term.args):
+                is_open.add(term)
+                found.append(term)
+        return found
+
+
+class Mark:
+    """A state of a scope, to which it can be taken back."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.trail: int = len(scope.trail)
+        self.declared: int = len(scope.declared)
+        self.assertions: int = len(scope.assertions)
+        self.odd_names: int = len(scope.odd_names)
+        self.has_read_terms: bool = scope.has_read_terms
+
+
+class _Change:
+    """An entry of the trail: `table` had `old`, or nothing, under `name`."""
+
+    def __init__(self, table: dict[str, Any], name: str) -> None:
+        self.table = table
+        self.name = name
+        self.old = table.get(name)
 
 
 def symbol(word: str) -> str:
@@ -36,64 +120,79 @@ class Scope:
     def __init__(self, terms: TermTable) -> None:
         self._terms = terms
         self.constants: dict[str, Term] = {}
-        self.definitions: dict[str, object] = {}  # macros, and sorts under their name with a space before it
+        self.sort_of: dict[str, Sort] = {}  # for each constant
+        self.macros: dict[str, Macro] = {}
+        self.sorts: dict[str, SortDefinition] = {}
         self.declared: list[str] = []
-        self.booleans: set[str] = set()
         self.assertions: list[Term] = []
-        self.odd_names: list[str] = []
-        self.used = False  # whether any term has been read, and so may hold a declared array
-        self._trail: list[tuple[str, Term | None]] = []
+        self.kept = 0  # The assertions that have stayed in place since somebody set it to their number.
+        self.odd_names: list[str] = []  # those that KLEE should have quoted
+        self.has_read_terms = False  # If so, a term may hold a declared array, which then cannot be rebound.
+        self.trail: list[_Change] = []
+        self._parameters: dict[tuple[int, int, int], Term] = {}
 
-    def bind(self, name: str, term: Term) -> None:
-        self._trail.append((name, self.constants.get(name)))
-        self.constants[name] = term
+    def _set(self, table: dict[str, Any], name: str, meaning: object) -> None:
+        self.trail.append(_Change(table, name))
+        table[name] = meaning
 
     def _claim(self, name: str) -> None:
-        if name in self.constants or name in self.definitions:
-            raise InputError(f"{shown(name.strip())} is already declared")
+        if name in self.constants or name in self.macros:
+            raise InputError(f"{shown(name)} is already declared")
 
-    def define(self, name: str, meaning: object, boolean: bool = False) -> None:
+    def rebind(self, name: str, term: Term) -> None:
+        self._set(self.constants, name, term)
+
+    def define(self, name: str, term: Term, sort: Sort) -> None:
         self._claim(name)
-        if isinstance(meaning, Term):
-            self.bind(name, meaning)
-        else:
-            self._trail.append((name, None))
-            self.definitions[name] = meaning
-        if boolean:
-            self.booleans.add(name)
+        self._set(self.constants, name, term)
+        self._set(self.sort_of, name, sort)
+
+    def define_macro(self, name: str, macro: Macro) -> None:
+        self._claim(name)
+        self._set(self.macros, name, macro)
+
+    def define_sort(self, name: str, definition: SortDefinition) -> None:
+        if name in self.sorts:
+            raise InputError(f"{shown(name)} is already declared")
+        self._set(self.sorts, name, definition)
 
     def declare(self, name: str, sort: Sort) -> None:
-        index_width, width, boolean = sort
-        plain = unmask(name)
-        term = (
-            self._terms.array(plain, index_width, width)
-            if index_width
-            else self._terms.variable(plain, width, boolean)
-        )
-        self.define(name, term, boolean)
+        if sort.index is None:
+            term = self._terms.variable(unmask(name), sort.width, sort.is_bool)
+        else:
+            term = self._terms.array(unmask(name), sort.index_width, sort.width)
+        self.define(name, term, sort)
         self.declared.append(name)
 
-    def request(self, name: str) -> Request:
-        return Request(unmask(name), self.constants[name], None, name in self.booleans)
+    def parameter(self, position: int, sort: Sort) -> Term:
+        """Macros share these, so one that hands its own parameters to another needs no copy of that body."""
+        key = (position, sort.index_width, sort.width)
+        term = self._parameters.get(key)
+        if term is None:
+            term = self._parameters[key] = self._terms.fresh("parameter", sort.width)
+            term.index_width = sort.index_width
+        return term
 
-    def mark(self) -> tuple[int, int, int, int, bool]:
-        return len(self._trail), len(self.declared), len(self.assertions), len(self.odd_names), self.used
+    def request(self, name: str, indices: list[Term] | None = None) -> Request:
+        return Request(unmask(name), self.constants[name], indices, self.sort_of[name].is_bool)
 
-    def restore(self, mark: tuple[int, int, int, int, bool]) -> None:
-        while len(self._trail) > mark[0]:
-            name, old = self._trail.pop()
-            if old is not None:
-                self.constants[name] = old
-            elif self.constants.pop(name, None) is None:
-                del self.definitions[name]
-            if old is None:
-                self.booleans.discard(name)
-        del self.declared[mark[1] :]
-        del self.assertions[mark[2] :]
-        del self.odd_names[mark[3] :]
-        self.used = mark[4]
+    def mark(self) -> Mark:
+        return Mark(self)
+
+    def restore(self, mark: Mark) -> None:
+        while len(self.trail) > mark.trail:
+            change = self.trail.pop()
+            if change.old is None:
+                del change.table[change.name]
+            else:
+                change.table[change.name] = change.old
+        del self.declared[mark.declared :]
+        del self.assertions[mark.assertions :]
+        del self.odd_names[mark.odd_names :]
+        self.kept = min(self.kept, mark.assertions)
+        self.has_read_terms = mark.has_read_terms
 
     def assume(self, term: Term) -> None:
-        if term.width != 1 or term.index_width:
+        if not BOOL.fits(term):
             raise InputError("an assertion must be a Bool")
         self.assertions.append(term)

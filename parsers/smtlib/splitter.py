@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from parsers.smtlib import sexpressions
 from parsers.smtlib.scanner import KLEE_LOGIC, CommandScanner
+from parsers.smtlib.stack import AssertionStack
 from parsers.text.limits import Limits
 from parsers.text.runs import Run
 from parsers.text.units import Statement
@@ -13,27 +15,34 @@ from rewriter.errors import InputError
 
 _GAP: Final = Run(r"\s+|;[^\n]*\n")
 _COMMAND_NAME: Final = re.compile(r"[a-z-]*")
-_STATUS: Final = re.compile(  # the standard's attribute, or the comment of S2E's logs
-    r":status\s+(sat|unsat)\b|; Query type: (?!Value).*\n; Recorded validity: (?:(Valid)|Invalid)"
-)
-_LEVELS: Final = re.compile(r"\(\s*\w+\s*([0-9]{0,18})\s*\)")
+_S2E_VALIDITY: Final = re.compile(r"; Query type: (?!Value).*\n; Recorded validity: (Valid|Invalid)")
+_LEVELS: Final = re.compile(r"[0-9]{1,18}")
 _SILENT: Final = (
     "set-logic", "set-option", "set-info", "echo", "get-info", "get-option", "get-assertions",
     "get-assignment", "get-proof", "get-unsat-core", "get-unsat-assumptions",
 )  # fmt: skip
+GLOBAL_OPTIONS: Final = (":global-declarations", ":global-decls")  # The second is Z3's name.
+
+
+def level_count(text: str) -> int | None:
+    """Of a `push` or `pop`, or None if it is malformed. Solvers take a missing numeral as 1."""
+    words = sexpressions.elements(text) or []
+    if len(words) == 2 and _LEVELS.fullmatch(words[1]):
+        return int(words[1])
+    return 1 if len(words) == 1 else None
 
 
 class SmtlibSplitter(CommandScanner):
     def __init__(self, limits: Limits, recorded: bool) -> None:
         super().__init__(limits, recorded)
-        self._levels: list[tuple[int, int, InputError | None]] = []  # context length, how many, damage
-        self._damage: InputError | None = None  # It spoils every query while it is in scope.
-        self._status: str | None = None
+        self._stack = AssertionStack()
+        self._damage: InputError | None = None  # It spoils every query until its level is popped.
+        self._damage_depth = 0
+        self._status: str | None = None  # what the file says of the next query
         self._in_entry = False  # between a log's header and its check-sat
         self._unasked: Statement | None = None  # the last command, until a check-sat takes it in
         self._asked = False
         self._may_request = False
-        self._global = False
 
     def step(self) -> bool:
         buffer = self.buffer
@@ -42,7 +51,8 @@ class SmtlibSplitter(CommandScanner):
             if self.note_comments(comments):
                 self._reset()
                 self._in_entry = True
-            self._note_status(comments)
+            if self.recorded and (validity := _S2E_VALIDITY.search(comments)):
+                self._status = "unsat" if validity.group(1) == "Valid" else "sat"
             return True
         if self.position == len(buffer) or buffer[self.position] == ";":
             return False
@@ -68,73 +78,83 @@ class SmtlibSplitter(CommandScanner):
                 self.events.append(InputError(f"{name} does not directly follow a check-sat", line, column))
             return
         if name in _SILENT and _is_closed(text):
-            if text == KLEE_LOGIC and not self.context:
-                self.context.append(statement)
-            self._global = self._global or re.search(r":global-decl\w+\s+true", text) is not None
-            self._note_status(text)
+            self._note_setting(name, statement)
             return
         self._may_request = False
         if name not in ("exit", "reset") or not self.recorded:  # A log's answer comes after its exit.
             self.release()
         if name in ("check-sat", "check-sat-assuming"):
+            self.context = self._stack.context
             self.hold(statement, self._damage).recorded = self._status
             self._status, self._unasked = None, None
             self._in_entry, self._asked, self._may_request = False, True, True
         elif name in ("exit", "reset", "reset-assertions") and text.endswith(")"):
-            self._reset(keep_declarations=self._global and name == "reset-assertions")
-        elif name in ("push", "pop") and (levels := _LEVELS.fullmatch(text)):
-            count = int(levels.group(1) or "1")
-            if name == "pop":
+            self._reset(assertions_only=name == "reset-assertions")
+        elif name in ("push", "pop") and (count := level_count(text)) is not None:
+            if name == "push":
+                self._stack.push(count)
+            else:
                 self._pop(count, statement)
-            elif count:
-                self._levels.append((len(self.context), count, self._damage))
         else:
-            self.context.append(statement)
+            self._stack.add(statement)
             self._unasked = statement
 
-    def _note_status(self, text: str) -> None:
-        status = _STATUS.search(text) if self.recorded else None
-        if status is not None:
-            self._status = status.group(1) or ("unsat" if status.group(2) else "sat")
+    def _note_setting(self, name: str, statement: Statement) -> None:
+        text = statement[0]
+        if text == KLEE_LOGIC and not self._stack.context:
+            self._stack.add(statement)  # The reader makes up for KLEE's faults only in KLEE's scripts.
+        if ":global-" not in text and ":status" not in text:
+            return
+        words = sexpressions.elements(text) or []
+        if len(words) != 3:
+            return
+        keyword, value = words[1], words[2].strip("|")
+        if name == "set-option" and keyword in GLOBAL_OPTIONS:
+            self._stack.global_declarations = self.one_at_a_time = value == "true"
+        elif name == "set-info" and keyword == ":status" and self.recorded:
+            self._status = value if value in ("sat", "unsat") else None
 
     def _pop(self, count: int, statement: Statement) -> None:
-        while count:
-            if not self._levels:
-                self._damage = InputError("pop has no push to match it", statement[1], statement[2])
-                self.events.append(self._damage)
-                return
-            length, levels, self._damage = self._levels.pop()
-            kept = self._declarations(length) if self._global else []
-            self.context = self.context[:length] + kept
-            if levels > count:
-                self._levels.append((len(self.context), levels - count, self._damage))
-            count -= min(count, levels)
+        stack = self._stack
+        unmatched = count > stack.depth
+        stack.pop(min(count, stack.depth))
+        if stack.depth < self._damage_depth:
+            self._damage = None
+        if unmatched:
+            self._spoil(InputError("pop has no push to match it", statement[1], statement[2]))
 
-    def _declarations(self, start: int) -> list[Statement]:
-        return [statement for statement in self.context[start:] if re.match(r"\(\s*de", statement[0])]
+    def _reset(self, assertions_only: bool = False) -> None:
+        self._report_unfinished()
+        if assertions_only:
+            self._stack.reset_assertions()
+        else:
+            self._stack, self.one_at_a_time = AssertionStack(), False
+        self.odd_names = []
+        self._damage = self._unasked = None
+        self._in_entry = self._may_request = False
 
-    def _reset(self, keep_declarations: bool = False) -> None:
+    def _report_unfinished(self) -> None:
+        """At the end of a script: an entry of a log that has no query, or commands that no query took in."""
         last = self._unasked
         if self._in_entry:
             error = self._damage or self.here("the entry that ends here has no check-sat")
             self.hold(("", error.line, error.column), error)
             self.release()
-        elif last is not None and ((self.final and not self._asked) or not _is_closed(last[0])):
+        elif last is not None and not _is_closed(last[0]):
             self.release()
-            cause = (
-                "no check-sat follows this command" if _is_closed(last[0]) else "this is not a whole command"
-            )
-            self.events.append(InputError(cause, last[1], last[2]))
-        self.context = self._declarations(0) if keep_declarations else []
-        self._levels, self.odd_names = [], []
-        self._damage = self._unasked = None
-        self._in_entry = self._may_request = False
-        self._global = keep_declarations
+            self.events.append(InputError("this is not a whole command", last[1], last[2]))
+        elif last is not None and self.final and not self._asked:
+            self.release()
+            self.events.append(InputError("no check-sat follows this command", last[1], last[2]))
+
+    def _spoil(self, error: InputError) -> None:
+        if self._damage is None:
+            self._damage, self._damage_depth = error, self._stack.depth
+        self.events.append(error)
 
     def lose(self, error: InputError) -> None:
         self.release()
-        self._damage = self._damage or error
-        self.events.append(error)
+        self._spoil(error)
 
     def finish(self) -> None:
         self._reset()
@@ -142,7 +162,6 @@ class SmtlibSplitter(CommandScanner):
 
 
 def _is_closed(text: str) -> bool:
-    bare = (
-        re.sub(r'\|[^|]*\||"[^"]*"|;[^\n]*', "", text) if '"' in text or "|" in text or ";" in text else text
-    )
-    return bare.startswith("(") and bare.count("(") == bare.count(")")
+    if '"' in text or "|" in text or ";" in text:
+        text = re.sub(r'\|[^|]*\||"[^"]*"|;[^\n]*', "", text)
+    return text.startswith("(") and text.count("(") == text.count(")")

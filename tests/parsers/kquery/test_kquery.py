@@ -192,3 +192,12 @@ def test_depth_needs_no_recursion_in_either_reader():
     depth = 5000
     deep = "(Add w8 (Read w8 1 a) " * depth + "(Read w8 0 a)" + ")" * depth
     assert results(f"{A}(query [] (Eq 1 {deep}))\n( query [] (Eq 1 {deep}))") == ["sat", "sat"]
+
+
+def test_a_comment_may_stand_wherever_a_space_may():
+    text = """array a [ 2 ] : w32 -> w8 = symbolic array t [ 2 ] : w32 -> w8 = [ 7 ( w8 9 ) ]
+    ( query [ ( Eq N0 : ( Read w8 0 a ) ( Read w8 1 U0 : [ 0 = N0 , 5 = 1 ] @ t ) ) ]
+    ( Eq 0 ( Read w8 0 U0 ) ) [ N0 ] [ t ] )"""
+    for space in (" ", " # a ) ] : = (query\n", "#\n"):
+        (answer,) = answers(text.replace(" ", space))
+        assert (answer.values, answer.model) == ([9], {"t": [7, 9]})

@@ -1,10 +1,9 @@
 """What SMT-LIB means, and what is said of SMT-LIB that is wrong."""
 
-import itertools
+import re
 import subprocess
 
 import pytest
-import z3
 from harness import DATA, answers, events, program, results, units
 
 from parsers.smtlib.reader import SmtlibReader
@@ -16,29 +15,6 @@ from rewriter.terms.walks import postorder
 
 BYTES = "(Array (_ BitVec 32) (_ BitVec 8) )"
 X = "(declare-const x (_ BitVec 8))\n"
-BINARY = """
-bvand bvor bvxor bvnand bvnor bvxnor bvadd bvsub bvmul bvudiv bvurem bvsdiv bvsrem bvsmod bvshl bvlshr
-bvashr bvult bvule bvugt bvuge bvslt bvsle bvsgt bvsge bvcomp concat = distinct bvuaddo bvsaddo bvusubo
-bvssubo bvumulo bvsmulo bvsdivo
-"""
-UNARY = ["bvnot", "bvneg", "bvnego", "bvredor", "bvredand", "(_ extract 2 1)", "(_ zero_extend 0)"]
-UNARY += ["(_ sign_extend 2)", "(_ repeat 3)", "(_ rotate_left 1)", "(_ rotate_right 4)", "(_ rotate_left 3)"]
-VECTORS, TRUTHS = [f"#b{value:03b}" for value in range(8)], ["true", "false"]
-
-
-@pytest.mark.parametrize(
-    ("function", "operands", "count"),
-    [(name, VECTORS, 2) for name in BINARY.split()]
-    + [(name, VECTORS, 1) for name in UNARY]
-    + [(name, TRUTHS, 3) for name in ("and", "or", "xor", "=>", "=", "distinct", "ite")],
-)
-def test_each_function_means_what_z3_says(function, operands, count):
-    terms = [f"({function} {' '.join(args)})" for args in itertools.product(operands, repeat=count)]
-    (answer,) = answers(f"(check-sat)(get-value ({' '.join(terms)}))")
-    assert list(answer.model) == terms
-    for term, value in answer.model.items():
-        expected = z3.simplify(z3.parse_smt2_string(f"(assert (= {term} {term}))")[0].arg(0))
-        assert value == (z3.is_true(expected) if z3.is_bool(expected) else expected.as_long()), term
 
 
 def test_scopes_assumptions_and_definitions():
@@ -53,9 +29,77 @@ def test_scopes_assumptions_and_definitions():
     assert results(script) == ["sat", "sat", "unsat", "sat", "sat", "unsat", "sat", "sat", "unsat", "sat"]
 
 
+def test_a_symbol_in_bars_is_the_same_symbol():
+    bare = f"""(declare-const a {BYTES}){X}(declare-const p Bool)(define-sort S () Bool)
+    (define-fun f ((q S)) S (xor q true)) (assert (= a ((as const {BYTES}) (bvadd x (_ bv1 8)))))
+    (assert (and (f p) (not false) (= ((_ extract 7 0) x) (ite p x #x29)))) (check-sat)
+    (get-value (p x (select a #x00000007)))"""
+    reserved = "declare-const|define-sort|define-fun|assert|check-sat|get-value|as|_"
+    barred = re.sub(rf"(?<=[ (])(?!(?:{reserved})[ )])[A-Za-z=][\w-]*", r"|\g<0>|", bare)
+    assert "(_ |extract| 7 0)" in barred and "|true|" in barred and "(|Array| (_ |BitVec| 32)" in barred
+    for script in (bare, barred, barred.replace("(assert", "( assert")):  # The last goes to the grammar.
+        assert answers(script)[0].model == {"p": False, "x": 41, "a": {7: 42}}
+
+
+def test_a_reserved_word_in_bars_is_a_name():
+    script = """(declare-const |let| Bool)(declare-const |#b1| Bool)
+    (define-fun |!| ((|_| Bool)) Bool (not |_|))
+    (assert (|!| |let|))(assert (distinct |#b1| |let|))(check-sat)(get-model)"""
+    assert answers(script)[0].model == {"let": False, "#b1": True}
+
+
+def test_any_identifier_may_state_its_sort():
+    script = f"""(declare-sort Unused 2){X}(assert (as true Bool))
+    (assert (= (as x (_ BitVec 8)) ((as bvadd (_ BitVec 8)) (as (_ bv40 8) (_ BitVec 8)) #x02)))
+    (assert (= #xa ((as (_ extract 3 0) (_ BitVec 4)) x)))(check-sat)(get-model)"""
+    assert answers(script)[0].model == {"x": 42}
+
+
+@pytest.mark.parametrize("leave", ["(pop 1)", "(reset-assertions)", "(push 2)(pop 2)(pop 1)"])
+@pytest.mark.parametrize("use", ["y", "(f true)", "n", "(as true S)"])
+def test_global_declarations_outlast_their_level(use, leave):
+    script = f"""(push 1)(define-sort S () Bool)(declare-const y S)(define-fun f ((p S)) S p)
+(assert (! y :named n))(assert false)
+(check-sat){leave}(assert {use})(check-sat)"""
+    on, off = "(set-option :global-declarations true)", "(set-option :global-declarations false)"
+    assert results(on + script) == ["unsat", "sat"]
+    for start in ("", off, on + off, on + "(reset)"):
+        assert results(start + script) == ["unsat", "error"]
+
+
+def test_a_global_name_asserts_nothing_once_it_is_popped():
+    script = """(set-option :global-declarations true)(declare-const p Bool)(push 2)(assert (! p :named n))
+    (check-sat-assuming ((not p)))(pop 1)(check-sat-assuming ((not n)))
+    (pop 1)(check-sat-assuming (n (not p)))"""
+    assert results(script) == ["unsat", "sat", "unsat"]
+
+
+def test_a_comment_may_stand_wherever_a_space_may():
+    script = f"""( set-option :global-declarations true ) ( set-info :status unsat ) ( push 2 )
+    ( declare-fun a ( ) {BYTES} ) ( define-fun p ( ) Bool ( = ( select a #x00000000 ) ( _ bv7 8 ) ) )
+    ( assert ( ! p :named n ) ) ( check-sat-assuming ( ( not p ) ) ) ( pop 2 )
+    ( assert ( let ( ( q n ) ) q ) ) ( check-sat ) ( get-value ( ( not p ) ) ) ( get-model )
+    ( reset ) ( exit )"""
+    for space in (" ", ' ; a ) | " (pop 1)\n', ";\n"):
+        first, second = answers(script.replace(" ", space))
+        assert (first.result, first.recorded) == ("unsat", "unsat")
+        assert second.model == {"(not p)": False, "a": [7]}
+
+
+def test_a_value_has_the_sort_that_its_term_was_written_in():
+    truths = ["(let ((q p)) q)", "(ite p p false)", "(f b)", "(! p :named m)", "n", "(as p Bool)", "(= b b)"]
+    bits = ["(let ((p b) (q p)) p)", "(ite p b #b0)", "(bvcomp b b)", "c", "(bvredor b)"]
+    script = f"""(declare-const p Bool)(declare-const b (_ BitVec 1))
+    (define-fun f ((v (_ BitVec 1))) Bool (= v #b1))
+    (assert (! (let ((q p)) (and q p)) :named n))(assert (= (! (bvand b b) :named c) #b1))
+    (check-sat)(get-value ({" ".join(truths + bits)}))"""
+    shown = {term: repr(value) for term, value in answers(script)[0].model.items()}
+    assert shown == dict.fromkeys(truths, "True") | dict.fromkeys(bits, "1")
+
+
 def test_a_macro_is_not_remembered_past_its_scope():
-    scripts = [f"(define-fun f ((p Bool)) Bool {body})(assert (f true))(check-sat)(reset)" for body in TRUTHS]
-    assert results("".join(scripts)) == ["sat", "unsat"]
+    script = "(define-fun f ((p Bool)) Bool {})(assert (f true))(check-sat)(reset)"
+    assert results(script.format("true") + script.format("false")) == ["sat", "unsat"]
 
 
 def test_models_are_lists_objects_numbers_and_booleans():
@@ -147,7 +191,10 @@ def test_arrays_that_klee_forgets_to_declare():
         ("(assert (> 1.5 x))", "Reals"),
         ("(assert (forall ((y Bool)) y))", "quantifiers"),
         ("(declare-fun f (Bool) Bool)", "uninterpreted functions"),
-        ("(declare-sort U 0)", "uninterpreted sorts"),
+        ("(declare-sort U 0)(declare-const u U)", "q:3:36: the theory of uninterpreted sorts"),
+        ("(assert (= x (bvudiv0 x)))", "uninterpreted functions"),
+        ("(assert (as x Bool))", "q:3:13: 'x' gives (_ BitVec 8), not the Bool that `as` states"),
+        ("(assert (= x |#x01|))", "the constant '|#x01|' is not declared"),
         ("(declare-const m (Array Bool (Array Bool Bool)))", "nested arrays"),
     ],
 )

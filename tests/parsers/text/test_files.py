@@ -1,7 +1,9 @@
 """Files as people save them."""
 
 import gzip
+import io
 import lzma
+import tarfile
 
 import pytest
 from harness import DATA, answers, events
@@ -92,3 +94,11 @@ def test_a_folder_gives_its_logs_once_each_or_else_its_test_cases(tmp_path):
     ]
     logs = found("solver-queries.smt2", "solver-queries.kquery.gz", "all-queries.pc")
     assert logs == ["solver-queries.kquery.gz", "all-queries.pc"]
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:xz"])
+def test_a_tar_archive_is_called_one(mode):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=mode) as archive:
+        archive.add(__file__, "queries.kquery")
+    assert [str(event) for event in events(data.getvalue())] == ["q: this is a tar archive; unpack it first"]
