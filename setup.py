@@ -30,6 +30,7 @@ HOT = [
     "memsight/engine/portfolio/*.py",
     "memsight/workers/solver_*.py",
     "memsight/engine/stages/*.py",
+    "memsight/engine/incremental/*.py",
     "memsight/engine/reporting.py",
     "memsight/engine/session.py",
     "memsight/workers/supervisor.py",

@@ -14,6 +14,7 @@ from rewriter.errors import MemSightError
 # Each module has `main(arguments: list[str]) -> int`.
 COMMANDS = {
     "solve": ("memsight.commands.solve", "answer every query of KQuery or SMT-LIB files"),
+    "smt": ("memsight.commands.smt", "be an interactive SMT-LIB solver for another tool"),
     "rewrite": ("memsight.commands.rewrite", "print the queries with their array reads rewritten"),
     "explain": ("memsight.commands.explain", "show which queries and arrays cost the time"),
     "bench": ("bench.campaign.command", "compare solvers and encodings on your logs"),

@@ -25,14 +25,17 @@ from rewriter.terms.query import Query
 from rewriter.terms.term import Term
 
 if TYPE_CHECKING:
+    from memsight.engine.incremental.script import ScriptSolver
     from memsight.engine.verification import Verifier
 
 
 class Session:
     """Owns the terms, every memo and the solvers. It has no deadline: that takes a worker."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, interactive: bool = False) -> None:
+        """An `interactive` one takes every query as a step of a script, so its model can be asked later."""
         self._options = options
+        self._interactive = interactive
         self._solvers = registry.candidates(options.solver)
         self.portfolio = Portfolio(self._solvers, options.jobs)
         self.budget = BUDGET
@@ -45,6 +48,9 @@ class Session:
         self._context = Context(self.workspace.rewriter)
         self._tally = self._context.tally
         self._stages = assemble(SolverStage(self.portfolio, self._context), options.shortcuts, self._context)
+        self._script_solver: ScriptSolver | None = None
+        self._script: object = None  # the context of the last SMT-LIB query
+        self._last_model: Model | None = None  # of a query that was solved whole
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:
@@ -80,9 +86,12 @@ class Session:
         self._tally.clear()
         start = perf_counter()
         try:
-            query = self.workspace.read(unit)
-            answer.seconds["parse"] = perf_counter() - start
-            self._solve(query, answer)
+            if self._continues_script(unit):
+                self._solve_step(unit, answer)
+            else:
+                query = self.workspace.read(unit)
+                answer.seconds["parse"] = perf_counter() - start
+                self._solve(query, answer)
         except InputError as error:
             answer.result, answer.reason = "error", str(unit.locate(error))
         except MemSightError as error:
@@ -98,19 +107,56 @@ class Session:
             answer.solver = max(tally.solver_seconds, key=tally.solver_seconds.__getitem__)
         return answer
 
-    def _solve(self, query: Query, answer: Answer) -> None:
-        terms, rewriter, tally = self.workspace.terms, self.workspace.rewriter, self._tally
+    def script_solver(self) -> ScriptSolver:
+        if self._script_solver is None:
+            from memsight.engine.incremental import script
+
+            self._script_solver = script.ScriptSolver(self.workspace.terms, self._find_model)
+        return self._script_solver
+
+    def _continues_script(self, unit: Unit) -> bool:
+        if unit.language != "smtlib" or unit.error is not None:
+            return False
+        last, self._script = self._script, unit.context
+        is_wanted = "cache" in self._options.shortcuts and not self._options.statistics
+        return self._interactive or (is_wanted and unit.context is last)
+
+    def _solve_step(self, unit: Unit, answer: Answer) -> None:
+        solver, tally = self.script_solver(), self._tally
         start = perf_counter()
-        assertions = query.assertions(terms)
-        reduced = Extensionality(terms, assertions)
-        conjuncts = rewriter.simplify(reduced.assertions)
-        prepared = perf_counter()
+        step = self.workspace.smtlib_reader().read_step(unit)
+        read = perf_counter()
+        if self._last_model is not None:
+            solver.start_from(self._last_model)
+            self._last_model = None
+        is_satisfiable = solver.decide(step.kept, step.added)
+        if is_satisfiable:
+            asked = [term for request in step.requests for term in (request.term, *(request.indices or ()))]
+            answer.model = reporting.report(step.requests, solver.evaluator_for(asked))
+        tally.count("incremental")
+        answer.seconds["parse"], answer.seconds["rewrite"] = read - start, tally.rewriting_seconds
+        answer.seconds["solve"] = perf_counter() - read - tally.rewriting_seconds
+        answer.result = "sat" if is_satisfiable else "unsat"
+
+    def _find_model(self, assertions: list[Term]) -> Model | None:
+        """The model is not yet checked."""
+        start = perf_counter()
+        reduced = Extensionality(self.workspace.terms, assertions)
+        conjuncts = self.workspace.rewriter.simplify(reduced.assertions)
+        self._tally.rewriting_seconds += perf_counter() - start
         model = self._decide(conjuncts)
+        return None if model is None else reduced.complete(dict(model))
+
+    def _solve(self, query: Query, answer: Answer) -> None:
+        rewriter, tally = self.workspace.rewriter, self._tally
+        start = perf_counter()
+        assertions = query.assertions(self.workspace.terms)
+        model = self._last_model = self._find_model(assertions)
         solved = perf_counter()
-        answer.seconds["rewrite"] = prepared - start + tally.rewriting_seconds
-        answer.seconds["solve"] = solved - prepared - tally.rewriting_seconds
+        answer.seconds["rewrite"] = tally.rewriting_seconds
+        answer.seconds["solve"] = solved - start - tally.rewriting_seconds
         if model is not None:
-            evaluator = Evaluator(reduced.complete(dict(model)))
+            evaluator = Evaluator(model)
             if not evaluator.satisfies(assertions):
                 raise UndecidedError("the model that was found fails the query, so it is withheld")
             values = [evaluator.value(term) for term in query.values]

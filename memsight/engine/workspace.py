@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import TYPE_CHECKING, Final, cast
 
 from parsers.text.limits import Limits
 from parsers.text.reader import Reader
@@ -10,6 +10,9 @@ from parsers.text.units import Unit
 from rewriter.pipeline import Rewriter
 from rewriter.terms.query import Query
 from rewriter.terms.table import TermTable
+
+if TYPE_CHECKING:
+    from parsers.smtlib.reader import SmtlibReader
 
 BUDGET: Final = 120_000  # terms, or what takes as much memory
 
@@ -33,11 +36,18 @@ class Workspace:
         """Raises InputError, which `Unit.locate` completes."""
         if unit.error is not None:
             raise unit.error
+        return self._reader(unit.language).read(unit)
+
+    def smtlib_reader(self) -> SmtlibReader:
+        return cast("SmtlibReader", self._reader("smtlib"))
+
+    def _reader(self, language: str) -> Reader:
+        """Ready to read one query, or one command, within the limits."""
         self.terms.allow(self._limits.max_terms)
-        reader = self._readers.get(unit.language)
+        reader = self._readers.get(language)
         if reader is None:
-            reader = self._readers[unit.language] = self._new_reader(unit.language)
-        return reader.read(unit)
+            reader = self._readers[language] = self._new_reader(language)
+        return reader
 
     def _new_reader(self, language: str) -> Reader:
         if language == "kquery":

@@ -58,7 +58,8 @@ _THEORIES: Final = (
         "FloatingPoint",
     ),
     (r'String|RegLan|Seq|(?:str|re|seq)\..*|(?s:".*)', "Strings"),
-    (r"forall|exists|lambda", "quantifiers"),
+    (r"Set|Bag|Relation|(?:set|bag|rel)\..*", "sets"),
+    (r"forall|exists|lambda|eqrange", "quantifiers"),
     (r"declare-datatypes?|match", "datatypes"),
     (r"bv(?:[us]div|[us]rem|smod)0", "uninterpreted functions"),  # Z3's unspecified results of dividing by 0
     (r"define-funs?-rec", "recursive functions"),

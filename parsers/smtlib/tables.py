@@ -9,7 +9,7 @@ from parsers.text.runs import Run
 from rewriter.terms import ops
 from rewriter.terms.query import Query, Request
 from rewriter.terms.table import TermTable
-from rewriter.terms.term import Term, pack
+from rewriter.terms.term import Term, is_cell, pack
 from rewriter.terms.walks import split_conjunction, substitute
 
 FEWEST_CELLS: Final = 16  # Fewer are ordinary constraints on an input.
@@ -37,24 +37,28 @@ def read_block(text: str) -> tuple[str, bytes] | None:
     return (name, bytes(values)) if whole and in_order and max(values) < 256 else None
 
 
-def recover(terms: TermTable, query: Query) -> Query:
-    """`query` with each array that has many asserted cells replaced by itself with those cells written.
-
-    The assertions stay, so two that conflict still make the query unsatisfiable.
-    """
+def stated_tables(terms: TermTable, assertions: list[Term]) -> dict[Term, dict[int, int]]:
+    """The base arrays of which many cells are asserted to be constants, each with those cells."""
     stated: dict[Term, dict[int, int]] = {}
-    for conjunct in split_conjunction(terms, query.constraints):
+    for conjunct in split_conjunction(terms, assertions):
         if conjunct.op == ops.EQ:
             read, value = conjunct.args if conjunct.args[1].op == ops.CONST else conjunct.args[::-1]
-            if (
-                read.op == ops.SELECT
-                and value.op == read.args[1].op == ops.CONST
-                and read.args[0].op == ops.ARRAY
-            ):
+            if is_cell(read) and value.op == ops.CONST:
                 stated.setdefault(read.args[0], {})[read.args[1].value] = value.value
-    tables = {
-        array: _written(terms, array, cells) for array, cells in stated.items() if len(cells) >= FEWEST_CELLS
-    }
+    return {array: cells for array, cells in stated.items() if len(cells) >= FEWEST_CELLS}
+
+
+def replacements(terms: TermTable, stated: dict[Term, dict[int, int]]) -> dict[Term, Term]:
+    """For each array, itself with those cells written.
+
+    The assertions stay when it is replaced, so two that conflict still make the query unsatisfiable.
+    """
+    return {array: _written(terms, array, cells) for array, cells in stated.items()}
+
+
+def recover(terms: TermTable, query: Query) -> Query:
+    """`query` with its stated tables replaced."""
+    tables = replacements(terms, stated_tables(terms, query.constraints))
     if not tables:
         return query
     requests: list[Request] = []

@@ -1,0 +1,46 @@
+"""`memsight smt`."""
+
+from __future__ import annotations
+
+from contextlib import closing
+
+from backends import registry
+from memsight.commands import arguments as shared
+from memsight.options import Options
+from memsight.smt.commands import CommandCutter
+from memsight.smt.dialogue import Dialogue
+from memsight.workers.loop import set_limits
+from parsers.text import decoding
+
+
+def main(argv: list[str]) -> int:
+    parser = shared.new_parser(
+        "smt", "Be an SMT-LIB 2.6 solver for QF_BV and QF_ABV, answering each command."
+    )
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="none or - is standard input")
+    shared.add_verifying(parser)
+    shared.add_solving(parser)
+    arguments = parser.parse_args(argv)
+    options = shared.options_from(arguments)
+    registry.resolve(options.solver)  # A missing solver is reported now, and not by each check-sat.
+    if options.verify_with is not None:
+        registry.resolve(options.verify_with)
+    set_limits(options)
+    with open(0 if arguments.file == "-" else arguments.file, "rb", buffering=0) as source:
+        _converse(source.fileno(), options)
+    return 0
+
+
+def _converse(descriptor: int, options: Options) -> None:
+    cutter = CommandCutter(options.max_size)
+    with closing(Dialogue(options)) as dialogue:
+        for text in decoding.decode(decoding.read_chunks(descriptor)):
+            if not isinstance(text, str):
+                continue
+            for command in cutter.feed(text):
+                dialogue.respond(command)
+                if dialogue.has_ended:
+                    return
+            dialogue.settings.output.flush()
+        if unfinished := cutter.finish():
+            dialogue.respond(unfinished)

@@ -1,0 +1,229 @@
+"""SMT-LIB's commands and their responses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from memsight.answer import Answer
+from memsight.options import Options
+from memsight.smt.settings import Settings
+from memsight.smt.solver import StackSolver
+from memsight.smt.values import symbol_text
+from memsight.version import VERSION
+from parsers.smtlib import sexpressions
+from parsers.smtlib.sexpressions import string_literal
+from parsers.smtlib.splitter import level_count
+from parsers.smtlib.stack import AssertionStack
+from parsers.text.names import shown
+from parsers.text.units import Statement
+from rewriter.errors import InputError
+
+SUCCESS: Final = "success"
+UNSUPPORTED: Final = "unsupported"
+# Tools name the wider logics by habit, so those are taken too; what is outside QF_ABV is refused when used.
+LOGICS: Final = ("QF_BV", "QF_ABV", "QF_UFBV", "QF_AUFBV", "QF_UF", "ALL")
+
+_NAME: Final = re.compile(r'\((?:\s|;[^\n]*\n)*([^\s()|";]*)')
+_INTRODUCTIONS: Final = (
+    "declare-const", "declare-fun", "declare-sort", "define-const", "define-fun", "define-sort",
+)  # fmt: skip
+_LACKING: Final = (
+    "declare-datatype", "declare-datatypes", "declare-sort-parameter", "define-fun-rec", "define-funs-rec",
+    "get-assertions", "get-assignment", "get-proof", "get-unsat-assumptions", "get-unsat-core",
+)  # fmt: skip
+_FACTS: Final = {
+    ":name": '"MemSight"',
+    ":version": f'"{VERSION}"',
+    ":authors": '"The MemSight for KLEE project"',
+    ":error-behavior": "continued-execution",
+}
+
+
+class Dialogue:
+    def __init__(self, options: Options) -> None:
+        self.settings = Settings()
+        self.has_ended = False
+        self._solver = StackSolver(options)
+        self._has_logic = False
+        self._answer: Answer | None = None  # to the last check, until the assertions change
+        self._checks = 0
+        self._handlers: dict[str, Callable[[Statement], str]] = {
+            **dict.fromkeys(_INTRODUCTIONS, self._introduce),
+            **dict.fromkeys(_LACKING, lambda _: UNSUPPORTED),
+            "assert": self._assert,
+            "check-sat": self._check,
+            "check-sat-assuming": self._check,
+            "echo": self._echo,
+            "exit": self._exit,
+            "get-info": self._get_info,
+            "get-model": self._get_model,
+            "get-option": self._get_option,
+            "get-value": self._get_value,
+            "pop": self._pop,
+            "push": self._push,
+            "reset": self._reset,
+            "reset-assertions": self._reset_assertions,
+            "set-info": self._set_info,
+            "set-logic": self._set_logic,
+            "set-option": self._set_option,
+        }
+
+    def close(self) -> None:
+        self._solver.close()
+        self.settings.output.flush()
+
+    def respond(self, command: Statement | InputError) -> None:
+        """Writes the response. A command that fails changes nothing."""
+        response = _error(str(command)) if isinstance(command, InputError) else self._execute(command)
+        if response != SUCCESS or self.settings.is_on(":print-success"):
+            self.settings.output.write(response + "\n")
+
+    def _execute(self, command: Statement) -> str:
+        text, line, column = command
+        head = _NAME.match(text)
+        name = head.group(1) if head else ""
+        try:
+            if name not in self._handlers:
+                raise InputError(f"{shown(name)} is not a command")
+            return self._handlers[name](command)
+        except InputError as error:
+            return _error(str(error if error.line else InputError(error.cause, line, column)))
+        except MemoryError:
+            self._answer = None
+            self._solver.restart()
+            return _error("out of memory")
+
+    def _introduce(self, command: Statement) -> str:
+        self._solver.add(command)  # The model stays, as in Z3: clients define the terms that they ask for.
+        return SUCCESS
+
+    def _assert(self, command: Statement) -> str:
+        self._solver.add(command)
+        self._answer = None
+        return SUCCESS
+
+    def _push(self, command: Statement) -> str:
+        self._solver.stack.push(_levels(command))
+        self._answer = None
+        return SUCCESS
+
+    def _pop(self, command: Statement) -> str:
+        levels, stack = _levels(command), self._solver.stack
+        if levels > stack.depth:
+            raise InputError(f"cannot pop {levels} with {stack.depth} pushed")
+        stack.pop(levels)
+        self._answer = None
+        return SUCCESS
+
+    def _reset_assertions(self, command: Statement) -> str:
+        _operands(command, "")
+        self._solver.stack.reset_assertions()
+        self._answer = None
+        return SUCCESS
+
+    def _reset(self, command: Statement) -> str:
+        _operands(command, "")
+        self._solver.stack = AssertionStack()
+        self.settings.reset()
+        self._answer, self._has_logic = None, False
+        return SUCCESS
+
+    def _exit(self, command: Statement) -> str:
+        _operands(command, "")
+        self.has_ended = True
+        return SUCCESS
+
+    def _check(self, command: Statement) -> str:
+        self.settings.output.flush()  # It may take long.
+        answer = self._solver.check(command)
+        if answer.result == "error":
+            self._answer = None
+            return _error(answer.reason or "")
+        self._answer = answer
+        self._checks += 1
+        return answer.result
+
+    def _require_model(self) -> None:
+        if not self.settings.is_on(":produce-models"):
+            raise InputError("there is no model, as :produce-models is false")
+        if self._answer is None:
+            raise InputError("there is no model, as no check-sat has followed the last assert, push or pop")
+        if self._answer.result != "sat":
+            raise InputError(f"there is no model, as the answer was {self._answer.result}")
+
+    def _get_value(self, command: Statement) -> str:
+        self._require_model()
+        values = self._solver.values(command)
+        terms = sexpressions.elements(_operands(command, "(TERM...)")[0]) or []
+        return "(" + " ".join(f"({term} {value})" for term, value in zip(terms, values, strict=True)) + ")"
+
+    def _get_model(self, command: Statement) -> str:
+        _operands(command, "")
+        self._require_model()
+        lines = [
+            f"  (define-fun {symbol_text(name)} () {sort} {value})"
+            for name, sort, value in self._solver.model()
+        ]
+        return "\n".join(["(", *lines, ")"])
+
+    def _echo(self, command: Statement) -> str:
+        (text,) = _operands(command, "STRING")
+        if not text.startswith('"'):
+            raise InputError("expected (echo STRING)")
+        return text
+
+    def _set_logic(self, command: Statement) -> str:
+        (logic,) = _operands(command, "LOGIC")
+        if self._has_logic:
+            raise InputError("the logic is already set")
+        self._has_logic = logic.strip("|") in LOGICS
+        return SUCCESS if self._has_logic else UNSUPPORTED
+
+    def _set_info(self, command: Statement) -> str:
+        words = sexpressions.elements(command[0]) or []
+        _operands(command, ":KEYWORD" if len(words) == 2 else ":KEYWORD VALUE")
+        return SUCCESS
+
+    def _get_info(self, command: Statement) -> str:
+        (flag,) = _operands(command, ":KEYWORD")
+        if flag == ":all-statistics":
+            return f"(:checks {self._checks})"
+        if flag == ":assertion-stack-levels":
+            return f"({flag} {self._solver.stack.depth})"
+        if flag == ":reason-unknown":
+            if self._answer is None or self._answer.result != "unknown":
+                raise InputError("the last answer was not unknown")
+            reason = self._answer.reason or ""
+            return f"({flag} {'memout' if 'out of memory' in reason else string_literal(reason)})"
+        return f"({flag} {_FACTS[flag]})" if flag in _FACTS else UNSUPPORTED
+
+    def _set_option(self, command: Statement) -> str:
+        is_supported = self.settings.set(*_operands(command, ":KEYWORD VALUE"))
+        self._solver.stack.global_declarations = self.settings.is_on(":global-declarations")
+        return SUCCESS if is_supported else UNSUPPORTED
+
+    def _get_option(self, command: Statement) -> str:
+        return self.settings.get(*_operands(command, ":KEYWORD")) or UNSUPPORTED
+
+
+def _operands(command: Statement, form: str) -> list[str]:
+    """The text of each. `form` has a word for each operand, with a colon if it must be a keyword."""
+    name, *operands = sexpressions.elements(command[0]) or [""]
+    wanted = form.split()
+    if [word.startswith(":") for word in operands] != [word.startswith(":") for word in wanted]:
+        raise InputError(f"expected ({' '.join([name, *wanted])})")
+    return operands
+
+
+def _levels(command: Statement) -> int:
+    levels = level_count(command[0])
+    if levels is None:
+        raise InputError("expected a numeral of at most 18 digits")
+    return levels
+
+
+def _error(message: str) -> str:
+    """A message's place has no file name, so it starts with a colon."""
+    return f"(error {string_literal(message.lstrip(': '))})"

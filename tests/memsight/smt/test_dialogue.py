@@ -1,0 +1,159 @@
+"""`memsight smt`, command by command."""
+
+import pytest
+import z3
+from harness import run
+
+from memsight.smt.commands import CommandCutter
+
+X = "(declare-const x (_ BitVec 8))"
+ERROR = "(error "
+
+
+def converse(*exchanges, options=()):
+    """Each exchange is a command and its response, or the start of that."""
+    done = run("smt", *options, stdin="\n".join(command for command, _ in exchanges))
+    assert (done.returncode, done.stderr) == (0, "")
+    responses = done.stdout.splitlines()
+    expected = [response for _, response in exchanges if response]
+    cut = [
+        got[: len(wanted)] if ERROR in wanted else got
+        for got, wanted in zip(responses, expected, strict=False)
+    ]
+    assert (cut, len(responses)) == (expected, len(expected))
+
+
+def test_every_command_of_the_standard():
+    converse(
+        ("(get-option :print-success)", "false"),
+        ("(set-option :print-success true)", "success"),
+        ("(set-option :produce-unsat-cores true)", "unsupported"),
+        ("(set-option :produce-unsat-cores false)", "success"),
+        ("(set-option :frobnicate 1)", "unsupported"),
+        ("(get-option :frobnicate)", "unsupported"),
+        ("(set-logic QF_LIA)", "unsupported"),
+        ("(set-logic QF_ABV)", "success"),
+        ("(set-info :source |a ) ( b|)", "success"),
+        ("(get-info :name)", '(:name "MemSight")'),
+        ("(get-info :error-behavior)", "(:error-behavior continued-execution)"),
+        ("(get-info :frobnicate)", "unsupported"),
+        ('(echo "a ""quoted"" ) ; text")', '"a ""quoted"" ) ; text"'),
+        ("(declare-sort Unused 0)", "success"),
+        ("(define-sort Byte () (_ BitVec 8))", "success"),
+        ("(declare-fun x () Byte)", "success"),
+        ("(declare-const |p q| Bool)", "success"),
+        ("(define-fun twice ((v Byte)) Byte (bvadd v v))", "success"),
+        ("(push 2)", "success"),
+        ("(get-info :assertion-stack-levels)", "(:assertion-stack-levels 2)"),
+        ("(assert (= |p q| (= x #x15)))", "success"),
+        ("(check-sat-assuming (|p q|))", "sat"),
+        ("(get-value (|p q| (twice   x) ; why\n ((_ extract 2 0) x)))",
+         "((|p q| true) ((twice x) #x2a) (((_ extract 2 0) x) #b101))"),
+        ("(get-value ((let ((y x)) (= y x)) (bvcomp x x)))",
+         "(((let ((y x)) (= y x)) true) ((bvcomp x x) #b1))"),
+        *[(f"({name})", "unsupported") for name in ("get-proof", "get-unsat-core", "get-assignment")],
+        ("(define-fun-rec f () Bool true)", "unsupported"),
+        ("(assert (distinct x x))", "success"),
+        ("(check-sat)", "unsat"),
+        ("(pop 1)", "success"),
+        ("(check-sat)", "sat"),
+        ("(assert false)", "success"),
+        ("(reset-assertions)", "success"),
+        (X, "success"),
+        ("(check-sat)", "sat"),
+        ("(reset)", "success"),
+        ("(set-logic QF_BV)", "success"),
+        (X, "success"),
+        ("(exit)", "success"),
+        ("(check-sat)", ""),
+    )  # fmt: skip
+
+
+def test_a_bad_command_changes_nothing_and_the_dialogue_goes_on():
+    converse(
+        (X, ""),
+        ("(assert (= x y))", "(error \"2:14: the constant 'y' is not declared\")"),
+        ("(frob)", "(error \"3:1: 'frob' is not a command\")"),
+        ("what now", "(error \"4:1: unexpected 'what'; expected '('\")"),
+        ("(get-value (x))", '(error "5:1: there is no model'),
+        ("(pop 1)", '(error "6:1: cannot pop 1 with 0 pushed")'),
+        ('(assert "a""b")', '(error "7:9: the theory of Strings'),
+        ("(assert (and (! false :named n) y))", ERROR),
+        ("(declare-const n Int)", ERROR),
+        ("(declare-const n Bool)", ""),
+        *[(bad, ERROR) for bad in (")", "()", "(push x)", "(echo x)", "(set-option)", "(exit now)")],
+        ("(set-option :print-success maybe)", ERROR),
+        ("(check-sat-assuming (y))", ERROR),
+        ("(check-sat 1)", ERROR),
+        ("(assert (= x #x07))", ""),
+        ("(check-sat)", "sat"),
+        ("(get-value (y))", ERROR),
+        ("(get-info :reason-unknown)", ERROR),
+        ("(get-value (x))", "((x #x07))"),
+        ("(assert (= x #x08))", ""),
+        ("(get-model)", ERROR),
+        ("(check-sat)", "unsat"),
+        ("(get-value (x))", ERROR),
+        ("(assert (= x", ERROR),
+    )  # fmt: skip
+
+
+def test_global_declarations():
+    converse(
+        ("(set-option :global-declarations true)", ""),
+        (f"(push 1){X}(assert (! (= x #x01) :named one))(pop 1)", ""),
+        ("(check-sat-assuming ((not one)))", "sat"),
+        ("(reset-assertions)(assert one)(check-sat)", "sat"),
+        ("(get-value (x))", "((x #x01))"),
+        ("(reset)(get-option :global-declarations)", "false"),
+        (f"(push 1){X}(pop 1)(assert (= x x))", ERROR),
+    )
+
+
+def test_a_model_is_one_that_z3_reads_and_accepts():
+    array = "(Array (_ BitVec 3) Bool)"
+    declarations = f"""{X}(declare-const |let| Bool)(declare-const |a b| {array})(declare-const c {array})
+    (declare-const t (Array Bool (_ BitVec 5)))(declare-const || (_ BitVec 70))"""
+    assertions = f"""(assert (= c (store ((as const {array}) true) ((_ extract 2 0) x) false)))
+    (assert (distinct |a b| c))(assert (and |let| (select |a b| #b101) (bvugt x #x82)))
+    (assert (= (select t |let|) #b10011))(assert (= (bvnot ||) (_ bv1 70)))"""
+    result, model = run("smt", stdin=f"{declarations}{assertions}(check-sat)(get-model)").stdout.split(
+        "\n", 1
+    )
+    assert result == "sat" and model.count("define-fun") == 6
+    for formula in z3.parse_smt2_string(model.strip()[1:-1] + assertions):
+        solver = z3.Solver()
+        solver.add(z3.Not(formula))
+        assert solver.check() == z3.unsat
+
+
+def test_a_query_past_its_time_or_a_limit_costs_only_itself():
+    factors = "".join(f"(declare-const {name} (_ BitVec 64))" for name in "pq")
+    product = "(bvmul ((_ zero_extend 64) p) ((_ zero_extend 64) q))"
+    converse(
+        (f"{factors}(push 1)", ""),
+        (f"(assert (= {product} (_ bv{(2**61 - 1) * (2**63 - 25)} 128)))", ""),
+        ("(check-sat)", "unknown"),
+        ("(get-info :reason-unknown)", '(:reason-unknown "timeout after 0.5 s")'),
+        (f"(assert {' ' * 500}true)", '(error "5:1: the size of this command is 513, past the limit of 400'),
+        ("(pop 1)(assert (= p #x0000000000000009))(check-sat)", "sat"),
+        ("(get-value (p))", "((p #x0000000000000009))"),
+        options=("--timeout", 0.5, "--max-size", 400),
+    )
+
+
+def test_responses_go_to_the_chosen_channel(tmp_path):
+    script, channel = tmp_path / "script.smt2", tmp_path / "out"
+    script.write_text(f'(set-option :regular-output-channel "{channel}")(check-sat)(reset)(echo "back")')
+    assert run("smt", script).stdout == '"back"\n'
+    assert channel.read_text() == "sat\n"
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 1000])
+def test_commands_are_the_same_however_the_text_arrives(size):
+    commands = ['(echo "a"")\n;")', "(assert ; )\n (|(| x))", "(exit)"]
+    text = f" ; (\n{commands[0]} {commands[1]}{commands[2]}\n"
+    cutter = CommandCutter(1000)
+    found = [command for at in range(0, len(text), size) for command in cutter.feed(text[at : at + size])]
+    assert found == [(commands[0], 2, 1), (commands[1], 3, 5), (commands[2], 4, 10)]
+    assert cutter.finish() is None
