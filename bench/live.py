@@ -13,14 +13,14 @@ from typing import Final
 
 from bench.campaign import machine
 from bench.klee import growth
-from bench.klee.lab import UNFORKED_MINISAT, Lab
+from bench.klee.lab import Lab
 from bench.klee.proof import prove
 from memsight import UsageError
 from memsight.cli import run_program
 
 SOLVER_BOUND: Final = {"hashtab": 1000, "histogram": 2000, "stackvm": 18000, "crc": 46376}
 TIMED: Final = SOLVER_BOUND | {"tokenizer": 150000}
-BEST: Final = [*UNFORKED_MINISAT, "--optimize-array=all"]
+OPTIMIZE: Final = "--optimize-array=all"
 LIMIT: Final = "--max-solver-time=30s"
 CUTOFF: Final = 20.0
 MOST_RUNS: Final = 11
@@ -50,8 +50,10 @@ def _seconds(time: float) -> str:
 
 
 def _speed_rows(lab: Lab, budget: float) -> Iterator[Row]:
-    others = [lab.stock, [*lab.stock, "--solver-backend=z3"]]
-    pairs = [[*start, *limit] for limit in ([], [LIMIT]) for start in ([*lab.stock, *BEST], lab.ours)]
+    others = [lab.stock, [lab.stock[0], "--solver-backend=z3"]]
+    pairs = [
+        [*start, *limit] for limit in ([], [LIMIT]) for start in ([*lab.quick_stock, OPTIMIZE], lab.ours)
+    ]
     lab.run(lab.ours, lab.compile("bomb"))  # The first use builds the shim.
     ratios: list[tuple[float, float]] = []
     for program, instructions in TIMED.items():
@@ -75,7 +77,7 @@ def speed(lab: Lab, arguments: argparse.Namespace) -> None:
 def heap(lab: Lab, _: argparse.Namespace) -> None:
     # A real fork's cost is large and steady, so fewer queries show it.
     commands = {
-        "Best stock": ([*lab.stock, *BEST], 200),
+        "Best stock": ([*lab.quick_stock, OPTIMIZE], 200),
         "MemSight, `--plain-fork`": ([*lab.ours, "--plain-fork"], 200),
         "MemSight": (lab.ours, 4000),
     }
@@ -125,14 +127,17 @@ def main(argv: list[str]) -> int:
     add("--only", choices=PARTS, action="append", help="this table alone (repeatable)")
     add("--seconds", type=float, default=3, help="spent on repeating each timed command (default: 3)")
     add("--memsight", default=str(Path(sys.executable).with_name("memsight")), help="the command to measure")
+    add("--klee", default="klee", metavar="PATH", help="default: klee on the PATH")
+    add("--backend", choices=("stp", "z3"), help="KLEE's --solver-backend (default: its own)")
     arguments = parser.parse_args(argv)
     if not arguments.seconds > 0:
         parser.error("--seconds must be positive")
     # In memory where that is possible: writing thousands of tests to a disk would drown the difference.
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as folder:
-        lab = Lab(Path(folder), arguments.memsight)
+        lab = Lab(Path(folder), arguments.memsight, arguments.klee, arguments.backend)
         facts = machine.describe([])
-        print(f"{lab.version}; {facts['processor']}; {facts['system']}; Python {facts['Python']}\n")
+        klee = f"{lab.version} on {lab.backend.upper()}"
+        print(f"{klee}; {facts['processor']}; {facts['system']}; Python {facts['Python']}\n")
         for name in arguments.only or PARTS:
             PARTS[name](lab, arguments)
     return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import socket
 import sqlite3
@@ -14,7 +15,6 @@ from pathlib import Path
 
 from bench.klee.lab import Lab
 from memsight import UsageError
-from memsight.live.summary import read_report
 
 QUARTERS = 4
 # So that each query reaches the solver, and KLEE itself keeps none of them.
@@ -62,12 +62,13 @@ def _peaks(done: Callable[[], int | None], total: int, *groups: Callable[[], lis
 def _shim_soak(lab: Lab, server: int, path: str, queries: int) -> list[list[float]]:
     bitcode = lab.compile("queries", HEAP_MB=0, ROUNDS=queries // 2)
     command = lab.command([*lab.ours, "--server", path, *_NO_CACHES], bitcode)
-    variables = os.environ | {"TMPDIR": str(lab.folder)}
-    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as launcher:
+    record = lab.output / "memsight.json"
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as launcher:
 
         def done() -> int | None:
-            reports = [read_report(str(file)) for file in lab.folder.glob("memsight-*/report")]
-            return sum(report.queries for report in reports if report) if launcher.poll() is None else None
+            if launcher.poll() is not None:
+                return None
+            return int(json.loads(record.read_text())["queries"]) if record.exists() else 0
 
         peaks = _peaks(done, queries, lambda: _family(launcher.pid)[1:2], lambda: _family(server))
         said = launcher.communicate()[1]

@@ -10,6 +10,7 @@ from typing import Final
 
 from bench.contenders.process import Exit, time_process
 from memsight import UsageError
+from memsight.live import attach
 
 PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "klee"
 # A debug runtime's memset alone takes histogram past its 2,000 instructions, before any query.
@@ -20,15 +21,16 @@ UNFORKED_MINISAT: Final = ("--use-forked-solver=false", "--stp-sat-solver=minisa
 class Lab:
     """A folder to work in, and the commands `stock` and `ours`. Raises UsageError if a tool is missing."""
 
-    def __init__(self, folder: Path, memsight: str) -> None:
-        klee = shutil.which("klee")
-        if klee is None:
-            raise UsageError("klee is not on the PATH")
+    def __init__(self, folder: Path, memsight: str, klee: str = "klee", backend: str | None = None) -> None:
+        klee = attach.find_klee(klee)
+        self.backend = attach.Attachment(klee, backend).front_end
+        chosen = [f"--solver-backend={backend}"] if backend else []
         banner = subprocess.run([klee, "--version"], capture_output=True, text=True).stdout
         llvm = re.search(r"LLVM version (\d+)", banner)
         self.folder = folder
         self.memsight = memsight
-        self.stock, self.ours = [klee], [memsight, "klee"]
+        self.stock, self.ours = [klee, *chosen], [memsight, "klee", f"--klee={klee}", *chosen]
+        self.quick_stock = [*self.stock, *(UNFORKED_MINISAT if self.backend == attach.STP else ())]
         self.version = banner.partition(" (")[0]
         self._include = Path(klee).resolve().parents[1] / "include"
         self._clang = _clang(llvm[1] if llvm else "")

@@ -1,4 +1,4 @@
-"""Checks that KLEE explores a program with MemSight exactly as it does with STP."""
+"""Checks that KLEE explores a program with MemSight exactly as it does with its own solver."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import z3
 
 import memsight
-from bench.klee.lab import UNFORKED_MINISAT, Lab
+from bench.klee.lab import Lab
 from memsight.engine.workspace import Workspace
 from parsers.smtlib.klee_script import print_script
 from parsers.text.limits import Limits
@@ -73,7 +73,7 @@ def _verdicts_of_z3(log: Path) -> list[str]:
 
 def prove(lab: Lab, bitcode: Path, instructions: int, options: Sequence[str] = ()) -> Proof:
     """KLEE aborts at a wrong model, which raises UsageError."""
-    stock = explore(lab, [*lab.stock, *UNFORKED_MINISAT], bitcode, instructions)
+    stock = explore(lab, lab.quick_stock, bitcode, instructions)
     record = lab.folder / "record.kquery"
     checks = [f"--record={record}", "--debug-assignment-validating-solver", *LOG]
     ours = explore(lab, [*lab.ours, *checks, *options], bitcode, instructions)

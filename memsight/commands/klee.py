@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import argparse
 import os
-from contextlib import suppress
-from time import perf_counter
+import sys
+from time import monotonic_ns
 
-from backends import registry
+from backends import registry, stp_location
 from memsight.commands import arguments as shared
-from memsight.live import attach, servers, signals
+from memsight.live import adapting, attach, launcher, signals
 from memsight.live.command_line import CommandLine
-from memsight.live.launcher import run_klee
-from memsight.options import Options
+from memsight.live.log_file import IN_OUTPUT_FOLDER, choose_log
+from memsight.live.servers import PrivateServer, SharedServer
+from memsight.server import protocol
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 PATIENCE = 30.0
+LEAST_MEMORY = 100  # megabytes; Python and a solver need most of that to load
+DISPUTED_STATUS = 1
 # None of these is an option of KLEE's. Its --max-memory and --max-depth are why our limits are not here.
-_SOLVING = ("--solver", "--encoding", "--timeout", "--shortcuts")
-_VALUED = (*_SOLVING, "--server", "--server-wait", "--record", "--klee")
-_SWITCHES = ("--plain-fork", "--help", "-h")
+_SOLVING = ("--solver", "--encoding", "--timeout", "--shortcuts", "--solver-memory")
+_VALUED = (*_SOLVING, "--verify-with", "--verify-timeout", "--server", "--server-wait", "--record", "--klee")
+_SWITCHES = ("--verify", "--record-in-output", "--plain-fork", "--help", "-h")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -32,7 +35,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", choices=ENCODINGS, help="as for `memsight solve` (default: auto)")
     add("--shortcuts", metavar="LIST", help="as for `memsight solve` (default: all)")
     add("--timeout", type=float, metavar="SECONDS", help="for each query, like KLEE's --max-solver-time")
-    add("--record", metavar="FILE", help="write the queries and their results as a KQuery log")
+    add("--solver-memory", type=int, metavar="MB", help="address space of the worker and of each solver")
+    shared.add_verifying(parser)
+    add("--record", metavar="FILE", help="write the queries and their results as a KQuery log (or .gz, .xz)")
+    add("--record-in-output", action="store_true", help=f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder")
     add("--server", metavar="PATH", help="use this running `memsight serve`, not a private one")
     add(
         "--server-wait",
@@ -47,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str]) -> int:
-    start = perf_counter()
+    start = monotonic_ns()
     line = CommandLine(argv, _VALUED, _SWITCHES)
     parser = _parser()
     arguments = parser.parse_args(line.ours)
@@ -55,41 +61,37 @@ def main(argv: list[str]) -> int:
         parser.error("the program to run is missing")
     if not 0 <= arguments.server_wait < 1e9:
         raise UsageError(f"server-wait must be a number of seconds, not {arguments.server_wait}")
+    launcher.fill_closed_streams()
     klee = attach.find_klee(arguments.klee)
-    may_emulate = attach.check_program(klee)
-    attach.check_backend(line.value("solver-backend"))
-    server, timeout = _server(arguments)
-    if timeout is not None and line.is_unforked():
-        line.turn_forking_on()  # As KLEE does for its own limit: only a child can tell it of a timeout.
-    status, report = run_klee(
-        [klee, *line.options, *line.program],
-        server,
-        record=_new_log(arguments.record),
-        patience=arguments.server_wait,
-        plain_fork=arguments.plain_fork or not may_emulate,
-    )
-    for text in report.lines(perf_counter() - start) if report else ():
-        with suppress(OSError):  # KLEE's status counts for more than the summary.
-            os.write(2, f"memsight: {text}\n".encode())
+    attachment = attach.Attachment(klee, line.value("solver-backend"))
+    for remark in adapting.remarks(line, attachment):
+        print(f"memsight: {remark}", file=sys.stderr)
+    stp_location.prefer_klee(klee)
+    server = _server(arguments)
+    may_fail = (server.timeout, arguments.solver_memory, arguments.verify, arguments.verify_with)
+    settings = adapting.adapt(line, attachment, must_fail_softly=any(may_fail))
+    settings["patience_ms"] = round(arguments.server_wait * 1000)
+    settings["plain_fork"] = arguments.plain_fork or not attachment.may_emulate_fork
+    log = choose_log(arguments.record, arguments.record_in_output, line.value("output-dir"))
+    record = launcher.run_klee([klee, *line.options, *line.program], server, log, settings, start)
+    status = record.status or 0
     if status < 0:
         signals.die_like(-status)
-    return status if status >= 0 else 128 - status
+        return 128 - status
+    return status or (DISPUTED_STATUS if record.report.by_status[protocol.DISPUTED] else 0)
 
 
-def _server(arguments: argparse.Namespace) -> tuple[str | Options, float | None]:
-    """The user's server or a private one's options, and its limit for a query."""
-    if arguments.server is None:
-        options = shared.options_from(arguments)
-        return options.replace(solver=registry.resolve(options.solver)[0]), options.timeout
-    shared.refuse_with_server(arguments)
-    path = os.path.abspath(arguments.server)  # KLEE may change its folder.
-    return path, servers.time_limit_of(path, arguments.server_wait)
-
-
-def _new_log(path: str | None) -> str | None:
-    if path is None:
-        return None
-    if path.endswith((".bc", ".ll")):  # Most likely the option's value was forgotten.
-        raise UsageError(f"--record would overwrite {path}; it takes the name of the log to write")
-    with open(path, "wb"):
-        return os.path.abspath(path)
+def _server(arguments: argparse.Namespace) -> PrivateServer | SharedServer:
+    memory = arguments.solver_memory
+    if arguments.server is not None:
+        shared.refuse_with_server(arguments)
+        if memory is not None:
+            raise UsageError("--solver-memory has no effect with --server; give the server --max-memory")
+        # Absolute, since KLEE may change its folder.
+        return SharedServer(os.path.abspath(arguments.server), arguments.server_wait)
+    if memory is not None and not LEAST_MEMORY <= memory < 1 << 40:
+        raise UsageError(f"solver-memory must be a number of megabytes, {LEAST_MEMORY} or more, not {memory}")
+    options = shared.options_from(arguments, max_memory=memory)
+    for solver in {options.solver, options.verify_with or options.solver}:
+        registry.resolve(solver)  # A missing one is refused now, and not at each query.
+    return PrivateServer(options)

@@ -19,7 +19,6 @@ _PRELOADED = (
     "parsers.kquery.splitter",
     "parsers.smtlib.reader",
     "parsers.smtlib.splitter",
-    "parsers.wire.reader",
 )
 
 
@@ -35,15 +34,17 @@ def main(argv: list[str]) -> int:
         help=f"served at once, each by its own worker; more are refused (default: {MAX_CLIENTS})",
     )
     shared.add_solving(parser)
+    shared.add_verifying(parser)
     arguments = parser.parse_args(argv)
     if arguments.max_clients < 1:
         raise UsageError(f"max-clients must be a positive number, not {arguments.max_clients}")
     options = shared.options_from(arguments)
-    options = options.replace(solver=registry.resolve(options.solver)[0])
+    solver = registry.resolve(options.solver)[0]
+    registry.resolve(options.verify_with or "auto")
     for module in _PRELOADED:
         import_module(module)
     daemon = Daemon(options, arguments.max_clients)
     with Listener(arguments.socket) as listener:
-        print(printable(f"memsight: listening at {listener.path} (solver {options.solver})"), file=sys.stderr)
+        print(printable(f"memsight: listening at {listener.path} (solver {solver})"), file=sys.stderr)
         daemon.run(listener.socket)
     return 0

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
+import subprocess
 from contextlib import suppress
 
-from backends import registry
+from backends import registry, stp_location
 from memsight.commands import arguments as shared
-from rewriter.errors import SolverMissingError
+from memsight.commands.display import printable
+from memsight.live import attach
+from rewriter.errors import SolverMissingError, UsageError
 
 
 def main(argv: list[str]) -> int:
-    shared.new_parser(
-        "solvers", "List the solvers, their versions, and how to get the missing ones."
-    ).parse_args(argv)
+    parser = shared.new_parser("solvers", "List the solvers and KLEE, and say how to get what is missing.")
+    parser.add_argument("--klee", default="klee", metavar="PATH", help="default: klee on the PATH")
+    arguments = parser.parse_args(argv)
+    stp_location.prefer_klee(arguments.klee)
     default = None
     with suppress(SolverMissingError):
         default = registry.resolve("auto")[0]
@@ -26,4 +31,26 @@ def main(argv: list[str]) -> int:
                 f"{name:<9} {version:<10} {registry.locate(name)}{'  (default)' if name == default else ''}"
             )
     print("--solver also takes the command line of any SMT-LIB solver, such as 'cvc5 --lang smt2'.")
+    print(printable(_klee_line(arguments.klee)))
     return 0
+
+
+def _klee_line(name: str) -> str:
+    try:
+        path = attach.find_klee(name)
+    except UsageError as error:
+        return f"{'klee':<9} missing: {error}"
+    try:
+        attachment = attach.Attachment(path)
+    except UsageError as error:
+        return f"{'klee':<9} {error}"
+    ways = " or ".join(way.upper() for way in attachment.linked)
+    return f"{'klee':<9} {_version_of_klee(path):<10} {path}  (`memsight klee` attaches through {ways})"
+
+
+def _version_of_klee(path: str) -> str:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        said = subprocess.run([path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        if found := re.search(rb"KLEE (\S+)", said.stdout):
+            return found[1].decode(errors="replace")
+    return "?"

@@ -17,7 +17,8 @@ _BY_MACHINE = {"x86_64": ("-fcf-protection=none",)}
 
 
 def source_files(*suffixes: str) -> list[str]:
-    return [os.path.join(SOURCES, name) for name in sorted(os.listdir(SOURCES)) if name.endswith(suffixes)]
+    paths = [os.path.join(folder, name) for folder, _, names in os.walk(SOURCES) for name in names]
+    return sorted(path for path in paths if path.endswith(suffixes))
 
 
 def flags() -> list[str]:
@@ -46,14 +47,31 @@ def _cache() -> str | None:
     return folder if loadable and facts.st_uid == os.geteuid() and not (facts.st_mode & 0o002) else None
 
 
-def shim_library(spare_folder: str) -> str:
-    """The library's path. It is built in `spare_folder` if the cache cannot be used."""
+def shim_library() -> str:
+    """A path of the library that LD_PRELOAD can hold, for as long as this process lives."""
     name, cache = _library_name(), _cache()
-    if cache and os.path.exists(os.path.join(cache, name)):
-        return os.path.join(cache, name)
-    path = os.path.join(cache if cache and os.access(cache, os.W_OK) else spare_folder, name)
-    _compile(path)
-    return path
+    path = os.path.join(cache or "", name)
+    if not cache or not os.path.exists(path):
+        if not cache or not os.access(cache, os.W_OK):
+            return _by_descriptor(_compile_into_memory())
+        _compile(path)
+    has_separator = " " in path or ":" in path  # LD_PRELOAD has no quoting.
+    return _by_descriptor(os.open(path, os.O_RDONLY)) if has_separator else path
+
+
+def _by_descriptor(descriptor: int) -> str:
+    return f"/proc/{os.getpid()}/fd/{descriptor}"
+
+
+def _compile_into_memory() -> int:
+    from tempfile import TemporaryDirectory
+
+    descriptor = os.memfd_create("memsight-shim")
+    with TemporaryDirectory(prefix="memsight-") as folder:
+        _compile(path := os.path.join(folder, "shim.so"))
+        with open(path, "rb") as library:
+            os.write(descriptor, library.read())
+    return descriptor
 
 
 def _compiler() -> list[str]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Container
 
 _PROGRAM_SUFFIXES = (".bc", ".ll", ".bca")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _FALSE = ("false", "False", "FALSE", "0")
+_UNITS = {"h": 3600, "min": 60, "s": 1, "": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_LONGEST_SPAN = 1e9  # seconds; the shim counts nanoseconds in 64 bits
 
 
 def _is_program(word: str, previous: str) -> bool:
@@ -39,35 +42,47 @@ class CommandLine:
                 self.options.append(word)
                 at, previous = at + 1, word
         self.program = words[at:]  # with its arguments
+        self._given = [word for option in self.options for word in _expand(option)]
 
     def value(self, name: str) -> str | None:
-        """What one of KLEE's options is last set to. For a switch that stands alone, the next word."""
+        """What the user has set one of KLEE's options to. For a switch that stands alone, the next word."""
         found = None
-        words = [word for option in self.options for word in _expand(option)]
+        words = self._given
         for word, following in zip(words, [*words[1:], ""], strict=False):
             option, equals, value = word.partition("=")
             if option in (f"-{name}", f"--{name}"):
                 found = value if equals else following
         return found
 
-    def is_unforked(self) -> bool:
-        return self.value("use-forked-solver") in _FALSE
+    def is_off(self, name: str) -> bool:
+        return self.value(name) in _FALSE
 
-    def turn_forking_on(self) -> None:
-        self.options = [
-            word for word in self.options if not word.lstrip("-").startswith("use-forked-solver=")
-        ]
-        self.options.append("--use-forked-solver=true")
+    def is_on(self, name: str) -> bool:
+        return self.value(name) not in (None, *_FALSE)
+
+    def seconds(self, name: str) -> float:
+        """A span of time as KLEE reads it, such as 1.5 or 1h30min. KLEE itself complains of a bad one."""
+        text = self.value(name)
+        if text is None:
+            return 0
+        parts = re.findall(r"([0-9]*\.?[0-9]+)(h|min|s|ms|us|ns|$)", text)
+        return min(sum(float(number) * _UNITS[unit] for number, unit in parts), _LONGEST_SPAN)
+
+    def set(self, name: str, value: str) -> None:
+        """KLEE refuses an option that is given twice."""
+        others = [word for word in self.options if not word.lstrip("-").startswith(f"{name}=")]
+        self.options = [f"--{name}={value}", *others]
 
 
-def _expand(word: str) -> list[str]:
+def _expand(word: str, parents: tuple[str, ...] = ()) -> list[str]:
     """KLEE reads more options from `@FILE`, and itself complains of one that it cannot read."""
-    if not word.startswith("@"):
+    if not word.startswith("@") or word in parents:
         return [word]
     import shlex
 
     try:
         with open(word[1:], errors="replace") as file:
-            return shlex.split(file.read())
+            words = shlex.split(file.read())
     except (OSError, ValueError):
         return []
+    return [found for inner in words for found in _expand(inner, (*parents, word))]

@@ -35,3 +35,8 @@ def _imports(image: mmap.mmap) -> set[str] | None:
                 if not home:
                     found.add(image[names + name : image.find(b"\0", names + name)].decode(errors="replace"))
     return found if sections else None
+
+
+def holds(path: str, text: bytes) -> bool:
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
+        return image.find(text) >= 0

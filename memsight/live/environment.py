@@ -31,7 +31,9 @@ def with_shim(
     """shim/settings.c takes these out again."""
     preloads = [os.fsencode(library), *([environment[b"LD_PRELOAD"]] if b"LD_PRELOAD" in environment else [])]
     added = {
-        f"MEMSIGHT_SHIM_{name.upper()}".encode(): os.fsencode(str(value))
+        f"MEMSIGHT_SHIM_{name.upper()}".encode(): os.fsencode(
+            value if isinstance(value, str) else str(int(value))
+        )
         for name, value in settings.items()
         if value is not None
     }

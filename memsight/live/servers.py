@@ -1,9 +1,10 @@
-"""The server of one run of KLEE."""
+"""The server of one run of KLEE: the user's own, or a private one."""
 
 from __future__ import annotations
 
 import socket
 import sys
+from contextlib import suppress
 
 from memsight.options import Options
 from memsight.server import protocol, sockets
@@ -13,54 +14,101 @@ from rewriter.errors import UsageError
 MOST_RESTARTS = 10
 
 
-def time_limit_of(path: str, patience: float) -> float | None:
-    """The `--timeout` of the user's own server. Raises UsageError if the shim could not use that server."""
-    with sockets.connect(path) as connection:
+class SharedServer:
+    """A running `memsight serve`, which looks after itself. Raises UsageError if it is of no use."""
+
+    def __init__(self, path: str, patience: float) -> None:
+        self.address = path
+        hello, reply = _sound_out(path, patience)
+        if hello.startswith(b"{"):
+            raise UsageError(f"{path}: {protocol.BUSY}")
+        magic, version, milliseconds = protocol.SERVER_HELLO.unpack(hello.ljust(protocol.SERVER_HELLO.size))
+        if (magic, version) != (protocol.MAGIC, protocol.VERSION):
+            raise UsageError(
+                f"what listens at {path} does not answer as a MemSight server of protocol {protocol.VERSION}"
+            )
+        self.timeout: float | None = milliseconds / 1000 or None
+        # A server of the first release refuses that request.
+        self.knows_details = protocol.REPLY.unpack(reply.ljust(protocol.REPLY.size))[1] == protocol.COUNTS
+
+    def start(self) -> None:
+        pass
+
+    def keep_up(self) -> None:
+        pass
+
+    def weigh(self) -> int:
+        return 0
+
+    def stop(self) -> None:
+        pass
+
+
+def _sound_out(path: str, patience: float) -> tuple[bytes, bytes]:
+    """The server's greeting, and the start of its reply to a request for details. Either may be cut short."""
+    hello = reply = b""
+    with sockets.connect(path) as connection, connection.makefile("rb") as source, suppress(OSError):
         connection.settimeout(max(patience, 5))
-        try:
-            connection.sendall(protocol.CLIENT_HELLO.pack(protocol.MAGIC, protocol.VERSION))
-            hello = connection.makefile("rb").read(protocol.SERVER_HELLO.size)
-        except OSError:
-            hello = b""
-    if hello.startswith(b"{"):
-        raise UsageError(f"{path}: {protocol.BUSY}")
-    if len(hello) == protocol.SERVER_HELLO.size:
-        magic, version, milliseconds = protocol.SERVER_HELLO.unpack(hello)
-        if (magic, version) == (protocol.MAGIC, protocol.VERSION):
-            return milliseconds / 1000 or None
-    raise UsageError(
-        f"what listens at {path} does not answer as a MemSight server of protocol {protocol.VERSION}"
-    )
+        connection.sendall(protocol.CLIENT_HELLO.pack(protocol.MAGIC, protocol.VERSION))
+        hello = source.read(protocol.SERVER_HELLO.size)
+        connection.sendall(protocol.DETAILS_REQUEST.pack(4, protocol.DETAILS))
+        reply = source.read(protocol.REPLY.size)
+    return hello, reply
 
 
 class PrivateServer:
     """A daemon in a child process, which loads while KLEE does. It ends with this process, come what may."""
 
-    def __init__(self, listener: socket.socket, options: Options) -> None:
-        self._listener = listener
-        self._options = options
-        self._restarts = 0
-        self._child: Child | None = self._start()
+    knows_details = True
 
-    def _start(self) -> Child:
-        return Child(self._serve, keep=(self._listener.fileno(),))
+    def __init__(self, options: Options) -> None:
+        self.timeout = options.timeout
+        self._options = options
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind("")  # The kernel picks an abstract name, which is no file.
+        self._listener.listen()
+        self._listener.setblocking(False)
+        self.address = "@" + self._listener.getsockname()[1:].decode()
+        self._restarts = 0
+        self._child: Child | None = None
+
+    def start(self) -> None:
+        self._child = Child(self._serve, keep=(self._listener.fileno(),))
 
     def _serve(self, _: Parent) -> None:
         try:
             from memsight.server.daemon import Daemon
 
-            Daemon(self._options).run(self._listener)
+            Daemon(self._options, owner_only=True).run(self._listener)
         except Exception as error:
             print(f"memsight: the server failed: {error!r}", file=sys.stderr, flush=True)
 
     def keep_up(self) -> None:
         """Starts it again if it has died."""
         if self._child is not None and self._child.has_ended():
-            self._child.stop()
+            self.stop()
             self._restarts += 1
-            self._child = self._start() if self._restarts <= MOST_RESTARTS else None
+            if self._restarts <= MOST_RESTARTS:
+                self.start()
+
+    def weigh(self) -> int:
+        """The megabytes that its workers and their solvers hold now, with shared pages counted once."""
+        return sum(map(_kilobytes, _descendants(self._child.pid))) >> 10 if self._child else 0
 
     def stop(self) -> None:
         """Its workers end by their lifelines; waiting for them to give back their memory would take time."""
-        if self._child is not None:
-            self._child.stop()
+        child, self._child = self._child, None
+        if child is not None:
+            child.stop()
+
+
+def _descendants(pid: int) -> list[int]:
+    with suppress(OSError), open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
+        return [each for child in map(int, file.read().split()) for each in (child, *_descendants(child))]
+    return []
+
+
+def _kilobytes(pid: int) -> int:
+    with suppress(OSError), open(f"/proc/{pid}/smaps_rollup", "rb") as file:
+        return sum(int(line.split()[1]) for line in file if line.startswith(b"Pss:"))
+    return 0

@@ -11,6 +11,7 @@ from contextlib import suppress
 from memsight.workers.child import Child, Parent
 
 FORWARDED = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2}
+AWAITED = FORWARDED | {signal.SIGCHLD, signal.SIGALRM}
 GROUP_DELAY = 0.05  # seconds; `timeout` signals its child first and the whole group next
 
 

@@ -1,48 +1,63 @@
-"""What the shim counted, as a person reads it."""
+"""The run record, as a person reads it."""
 
 from __future__ import annotations
 
-import struct
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
-from memsight.commands.display import duration
-
-# The layout and the statuses of shim/report.c.
-_COUNTERS = struct.Struct("=9Q")
-_SLOW = struct.Struct("=3Q")
-_RESULTS = ("sat", "unsat", "unknown", "refused", "", "timed out")
+from memsight.commands.display import Summary, duration, printable
 
 
-class Report:
-    def __init__(self, data: bytes) -> None:
-        self.queries, nanoseconds, self.resends, *counts = _COUNTERS.unpack_from(data)
-        self.seconds = nanoseconds / 1e9
-        self.results = {result: count for result, count in zip(_RESULTS, counts, strict=True) if count}
-        if unfinished := self.queries - sum(counts):
-            self.results["unfinished"] = unfinished
-        self.slowest = [
-            (index, time / 1e9, _RESULTS[status])
-            for time, index, status in _SLOW.iter_unpack(data[_COUNTERS.size :])
-            if time
-        ]
-
-    def lines(self, wall: float) -> list[str]:
-        counts = ", ".join(f"{count} {result}" for result, count in self.results.items())
-        noun = "query" if self.queries == 1 else "queries"
-        lines = [f"{self.queries} {noun} took {duration(self.seconds)} of the run's {duration(wall)}"]
-        if self.queries:
-            lines[0] += f": {counts}"
-        if self.slowest:
-            slow = [f"query {index} ({result}) {duration(time)}" for index, time, result in self.slowest]
-            lines.append(f"slowest: {', '.join(slow)}")
-        if self.resends:
-            lines.append(f"queries resent after the loss of a worker: {self.resends}")
-        return lines
+def say(text: str) -> None:
+    with suppress(OSError):  # KLEE's run counts for more than our remarks.
+        os.write(2, f"memsight: {text}\n".encode(errors="backslashreplace"))
 
 
-def read_report(path: str) -> Report | None:
-    """None if KLEE ended before it made its solver."""
-    try:
-        with open(path, "rb") as file:
-            return Report(file.read())
-    except (FileNotFoundError, struct.error):
-        return None
+def lines(record: dict[str, Any]) -> Iterator[str]:
+    seconds = record["seconds"]
+    yield _totals(record)
+    if record["slowest"]:
+        yield "slowest: " + ", ".join(map(_slow_query, record["slowest"]))
+    if query := record["unfinished"]:
+        yield f"query {query['index']} was cut off after {duration(query['seconds'])}"
+    if record["lines"]:
+        yield "costliest lines: " + ", ".join(map(_source_line, record["lines"]))
+    yield from _solver_lines(record)
+    if record["queries"] and record["solver_peak_mb"]:
+        yield f"the solver's peak memory: {record['solver_peak_mb']} MB"
+    if record["resends"]:
+        yield f"queries resent after the loss of a worker: {record['resends']}"
+    if record["log"]:
+        yield (
+            f"recording {printable(record['log'])} added {duration(seconds['recording'])} to the run, "
+            f"and took {duration(seconds['recorder'])} in a process of its own"
+        )
+
+
+def _totals(record: dict[str, Any]) -> str:
+    total, seconds = record["queries"], record["seconds"]
+    text = f"{total} {'query' if total == 1 else 'queries'} took {duration(seconds['queries'])}"
+    text += f" of the run's {duration(seconds['run'])}"
+    results = {result: record["results"][result] for result in ("sat", "unsat")} | record["failures"]
+    counts = ", ".join(f"{count} {result}" for result, count in results.items() if count)
+    return f"{text}: {counts}" if counts else text
+
+
+def _slow_query(query: dict[str, Any]) -> str:
+    return f"query {query['index']} ({query['result']}) {duration(query['seconds'])}"
+
+
+def _source_line(line: dict[str, Any]) -> str:
+    place = f"{os.path.basename(line['file'])}:{line['line']} in " if line["file"] else ""
+    return f"{printable(place + line['function'])} {duration(line['seconds'])}"
+
+
+def _solver_lines(record: dict[str, Any]) -> list[str]:
+    """In the words of `memsight solve`."""
+    summary = Summary()
+    for name, share in record["solvers"].items():
+        summary.solver_queries[name], summary.solver_seconds[name] = share["queries"], share["seconds"]
+    summary.by_clock, summary.verifications = record["by_clock"], record["verification"]
+    return summary.solver_lines()

@@ -29,9 +29,13 @@ class _Client:
 
 
 class Daemon:
-    """From its making on, a stop signal ends `run` and not the process."""
+    """From its making on, a stop signal ends `run` and not the process.
 
-    def __init__(self, options: Options, max_clients: int = MAX_CLIENTS) -> None:
+    `owner_only` is for a socket that is no file, and so has no permissions to keep other users out.
+    """
+
+    def __init__(self, options: Options, max_clients: int = MAX_CLIENTS, owner_only: bool = False) -> None:
+        self._owner_only = owner_only
         self._options = options
         self._max_clients = max_clients
         self._clients: dict[int, _Client] = {}  # by their connection's descriptor
@@ -67,6 +71,9 @@ class Daemon:
         except OSError:  # Out of descriptors, most likely.
             self._close_refused(keep=0)
             select.select([], [], [], 0.05)
+            return
+        if self._owner_only and sockets.user_of(connection) != os.geteuid():
+            connection.close()
             return
         if len(self._clients) >= self._max_clients:
             self._refuse(connection, protocol.BUSY)

@@ -8,9 +8,16 @@ VERSION = 1
 MAGIC = b"\x7fMSW"
 CLIENT_HELLO = Struct("<4sI")  # magic, version
 SERVER_HELLO = Struct("<4sII")  # magic, version, milliseconds for a query or 0
-SAT, UNSAT, UNKNOWN, REFUSED, TEXT = range(5)
+SAT, UNSAT, UNKNOWN, REFUSED, TEXT, DISPUTED, COUNTS, VERIFYING = range(8)
+DETAILS = 3  # the kind of request that holds no query; parsers/wire/requests.py has the others
+DETAILS_REQUEST = Struct("<II")  # size of the rest, kind; then a folder
 REPLY = Struct("<II")  # size of the rest, status
 CELL = Struct("<IIB")  # array's node, index, byte
+COUNT_NAME_SIZE = 48
+COUNT = Struct(f"<{COUNT_NAME_SIZE}sQQ")  # name, what to add to it, the least that it is now
+# The names of counts. The first two go on with a space and a solver, the third with a space and a finding.
+SOLVER_QUERIES, SOLVER_TIME, VERIFICATION = "queries", "time", "verification"
+BY_CLOCK, PEAK_MEGABYTES = "clock", "megabytes"
 
 # The text protocol's optional first line is this, the version, a space and a JSON object.
 HEADER = b"memsight/"

@@ -4,28 +4,38 @@ on every query: if it dies, the daemon closes the connection and the shim resend
 from __future__ import annotations
 
 import math
+import os
 import socket
-from typing import Any
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
+from backends import registry
+from memsight.answer import DISPUTED, Answer
 from memsight.engine.session import Session
-from memsight.engine.workspace import BUDGET, Workspace
 from memsight.options import Options
 from memsight.server import protocol
 from memsight.workers import loop
+from parsers.wire import reader  # noqa: F401 - loaded now, and not in the first query's time
 from parsers.wire.requests import PRINT, Requests, WireUnit
 from rewriter.errors import InputError, past_limit
 
+if TYPE_CHECKING:
+    from memsight.engine.verification import Verifier
+    from memsight.server.request_printer import RequestPrinter
+
+WEIGHING_INTERVAL = 0.02  # seconds
 _STATUS = {"unsat": protocol.UNSAT, "unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
+_FAILURES = (protocol.UNKNOWN, protocol.REFUSED, protocol.DISPUTED)
+_DETAILS = protocol.DETAILS.to_bytes(4, "little")
 
 
 def converse(connection: socket.socket, options: Options) -> None:
     """The magic has been read. Returns at the end of the input or after the first failure."""
-    source = connection.makefile("rb")
+    source = open(connection.fileno(), "rb", closefd=False)  # noqa: SIM115 - `makefile` is slower
     version = int.from_bytes(source.read(4), "little")
-    worker = _Worker(options)
+    worker = _Worker(connection, options)
     milliseconds = min(math.ceil((options.timeout or 0) * 1000), (1 << 32) - 1)
     connection.sendall(protocol.SERVER_HELLO.pack(protocol.MAGIC, protocol.VERSION, milliseconds))
-    requests = Requests(options.max_size)
     while version == protocol.VERSION and len(prefix := source.read(4)) == 4:
         size = int.from_bytes(prefix, "little")
         try:
@@ -34,38 +44,100 @@ def converse(connection: socket.socket, options: Options) -> None:
             message = source.read(size)
             if len(message) < size:
                 raise InputError("the request is cut short")
-            unit = requests.decode(message)
-            status, body = worker.print(unit) if unit.kind == PRINT else worker.solve(unit)
+            status, body = worker.respond(message)
         except InputError as error:
             status, body = protocol.REFUSED, str(error).encode()
-        connection.sendall(protocol.REPLY.pack(4 + len(body), status) + body)
-        if status in (protocol.UNKNOWN, protocol.REFUSED):
+        connection.sendall(worker.take_counts() + _message(status, body))
+        if status in _FAILURES:
             return
 
 
+def _message(status: int, body: bytes) -> bytes:
+    return protocol.REPLY.pack(4 + len(body), status) + body
+
+
 class _Worker:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, connection: socket.socket, options: Options) -> None:
+        self._connection = connection
         self._options = options
-        self._session = Session(options)
-        self._printing: Workspace | None = None  # Its own terms, so that recording a run changes no model.
+        self._requests = Requests(options.max_size)
+        self._session = Session(options.replace(verify=False, verify_with=None))  # `_verify` sees to that.
+        self._verifier: Verifier | None = None
+        self._printer: RequestPrinter | None = None
+        self._gives_details = False
+        self._counts: list[bytes] = []
+        self._next_weighing = 0.0
         if options.timeout is not None:
             self._session.portfolio.start()  # Before the greeting: loading it is not the first query's time.
 
-    def solve(self, unit: WireUnit) -> tuple[int, bytes]:
+    def respond(self, message: bytes) -> tuple[int, bytes]:
+        """The reply's status and body. Raises InputError."""
+        if message.startswith(_DETAILS):
+            return self._start_details(os.fsdecode(message[len(_DETAILS) :]))
+        unit = self._requests.decode(message)
+        return self._print(unit) if unit.kind == PRINT else self._solve(unit)
+
+    def take_counts(self) -> bytes:
+        """The notice that goes before the reply, if there is anything to tell."""
+        if not self._counts:
+            return b""
+        counts, self._counts = self._counts, []
+        return _message(protocol.COUNTS, b"".join(counts))
+
+    def _start_details(self, folder: str) -> tuple[int, bytes]:
+        self._gives_details = True
+        if folder:
+            self._options = self._options.replace(verify_folder=folder)
+        self._count(f"{protocol.SOLVER_QUERIES} {_short_name(registry.resolve(self._options.solver)[0])}", 0)
+        return protocol.TEXT, b""
+
+    def _solve(self, unit: WireUnit) -> tuple[int, bytes]:
         answer, _ = loop.answer_in_time(self._session, unit, self._options.timeout)
+        if self._options.verify and answer.result == "unsat":
+            self._verify(unit, answer)
+        if self._gives_details:
+            self._count_answer(answer)
         if answer.result == "sat":
             return protocol.SAT, _cells(answer.model or {})
-        return _STATUS[answer.result], (answer.reason or "").encode(errors="replace")
+        is_disputed = self._gives_details and answer.verification == DISPUTED
+        status = protocol.DISPUTED if is_disputed else _STATUS[answer.result]
+        return status, (answer.reason or "").encode(errors="replace")
 
-    def print(self, unit: WireUnit) -> tuple[int, bytes]:
-        import gc
+    def _verify(self, unit: WireUnit, answer: Answer) -> None:
+        if self._gives_details:
+            self._connection.sendall(_message(protocol.VERIFYING, b""))
+        if self._verifier is None:
+            from memsight.engine import verification
 
-        from parsers.kquery.printer import print_query
+            self._verifier = verification.Verifier(self._options)
+        self._verifier.verify(unit, answer)
 
-        if self._printing is None or self._printing.size() > BUDGET:
-            self._printing = Workspace("arrays", self._options.limits())
-            gc.collect()
-        return protocol.TEXT, print_query(self._printing.terms, self._printing.read(unit)).encode()
+    def _count_answer(self, answer: Answer) -> None:
+        for solver, seconds in answer.solver_seconds.items():
+            self._count(f"{protocol.SOLVER_QUERIES} {_short_name(solver)}", 1)
+            self._count(f"{protocol.SOLVER_TIME} {_short_name(solver)}", round(seconds * 1e9))
+        if answer.by_clock:
+            self._count(protocol.BY_CLOCK, 1)
+        if answer.verification:
+            self._count(f"{protocol.VERIFICATION} {answer.verification}", 1)
+        if (now := monotonic()) >= self._next_weighing:
+            self._next_weighing = now + WEIGHING_INTERVAL
+            self._count(protocol.PEAK_MEGABYTES, 0, self._session.peak_megabytes())
+
+    def _count(self, name: str, more: int, least: int = 0) -> None:
+        self._counts.append(protocol.COUNT.pack(name.encode(errors="replace"), more, least))
+
+    def _print(self, unit: WireUnit) -> tuple[int, bytes]:
+        if self._printer is None:
+            from memsight.server import request_printer
+
+            self._printer = request_printer.RequestPrinter(self._options.limits())
+        return protocol.TEXT, self._printer.text(unit).encode()
+
+
+def _short_name(solver: str) -> str:
+    """A solver may be a command line, of which the program's name must do."""
+    return os.path.basename(solver.split()[0]).encode("ascii", "replace").decode()[:32]
 
 
 def _cells(model: dict[str, Any]) -> bytes:

@@ -7,10 +7,12 @@ import os
 import socket
 import stat
 from contextlib import suppress
+from struct import Struct
 
 from rewriter.errors import UsageError
 
 LONGEST_PATH = 107  # bytes
+_CREDENTIALS = Struct("iII")  # process, user, group
 
 
 def _check(path: str) -> None:
@@ -29,6 +31,12 @@ def connect(path: str) -> socket.socket:
             f"no server answers at {path} ({error.strerror}); `memsight serve --socket PATH` starts one"
         ) from None
     return connection
+
+
+def user_of(connection: socket.socket) -> int:
+    """The id of the user at the other end."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    return int(_CREDENTIALS.unpack(credentials)[1])
 
 
 def hang_up(connection: socket.socket) -> None:

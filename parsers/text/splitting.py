@@ -17,7 +17,7 @@ STDIN = "<stdin>"
 _EVIDENCE = re.compile(
     r"(#|\(\s*query\b|\barray\s)|;|\(\s*(?:set-|declare-|define-|check-sat|assert\b|push\b|reset\b)"
 )
-_LOGS = ("solver-queries", "all-queries")
+_LOGS = ("solver-queries", "all-queries", "memsight-queries")
 _SUFFIXES = (".kquery", ".pc", ".smt2")
 
 

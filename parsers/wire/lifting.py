@@ -1,5 +1,5 @@
-"""KLEE lowers shifts, extensions and products for STP. Lifting them back gives the rewriter the terms that
-it knows from KQuery, whose ranges are tighter. In a pattern, c and k are constants."""
+"""KLEE lowers shifts, extensions and products for its solver. Lifting them back gives the rewriter the terms
+that it knows from KQuery, whose ranges are tighter. In a pattern, c and k are constants."""
 
 from __future__ import annotations
 
@@ -100,7 +100,9 @@ def _shifted(terms: TermTable, op: int, x: Term, by: int) -> Term:
 def _ladder_arms(terms: TermTable, ladder: Term, amount: Term) -> list[Term]:
     """The values of `ladder` for each amount below its width, or none if it is no ladder."""
     width = ladder.width
-    low = terms.extract(amount, width.bit_length())
+    low = amount  # For Z3, KLEE compares the whole amount; for STP, just the bits that can matter.
+    if ladder.args[0] is not terms.binary(ops.EQ, amount, terms.const(width, 0)):
+        low = terms.extract(amount, width.bit_length())
     arms: list[Term] = []
     for by in range(width):
         if ladder.op == ops.ITE and ladder.args[0] is terms.binary(ops.EQ, low, terms.const(low.width, by)):

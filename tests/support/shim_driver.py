@@ -2,13 +2,18 @@
 
 import os
 import subprocess
+import threading
 from typing import NamedTuple
 
+from harness import MEMSIGHT, ROUNDS, program
 from stp_formulas import FALSE, SIZE, const
 
 from memsight.live.environment import with_shim
+from memsight.live.report import new_report
+from memsight.live.run_record import RunRecord
 
 SAT, UNSAT, TIMED_OUT = 0, 1, 52
+PATIENCE = 60 * ROUNDS
 MODES = ("unforked", "emulated", "plain")
 
 
@@ -24,20 +29,32 @@ class Driver:
         self.mode = mode
         self._arrays = {}
         variables = dict(os.environb) if environment is None else environment
+        self._report, counters = new_report()
         if socket:
             settings = {
                 "socket": socket,
+                "report": counters,
                 "patience_ms": 10_000,
                 "plain_fork": int(mode == "plain"),
             } | settings
             variables = with_shim(variables, "", **settings)  # The shim is linked in, for the sanitizers.
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen(command, env=variables, text=True, start_new_session=True, **pipes)
+        self.process = subprocess.Popen(
+            command, env=variables, text=True, start_new_session=True, pass_fds=[counters], **pipes
+        )
+        os.close(counters)
+        self._guard = threading.Timer(PATIENCE, self.process.kill)  # A test that fails must not hang.
+        self._guard.start()
+
+    def record(self):
+        """The run record, as far as the shim's counters make it."""
+        return RunRecord(self._report, 0, "stp").as_dict()
 
     def __enter__(self):
         return self
 
     def __exit__(self, failure, *_):
+        self._guard.cancel()
         if failure:
             self.process.kill()
             print(self.process.communicate()[1])
@@ -109,3 +126,14 @@ class Driver:
     def ask(self, *arguments, **keywords):
         self.start(*arguments, **keywords)
         return self.result()
+
+
+def launch(klee, *options, **keywords):
+    """The driver in KLEE's place under `memsight klee`."""
+    return Driver([*MEMSIGHT, "klee", "--klee", klee, *options, "program.bc"], **keywords)
+
+
+def compile_c(path, text, *flags):
+    command = [program("cc"), "-x", "c", "-", "-x", "none", *flags, "-o", path]
+    subprocess.run(command, input=text.encode(), check=True)
+    return path

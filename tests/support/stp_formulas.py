@@ -72,9 +72,9 @@ def shift(kind, x, by):
     return apply("ite", negative, apply("concat", const(by, -1), kept), zext(kept, x.width))
 
 
-def variable_shift(kind, x, amount):
+def variable_shift(kind, x, amount, for_z3=False):
     width = x.width
-    low = extract(amount, width.bit_length())
+    low = amount if for_z3 else extract(amount, width.bit_length())
     ladder, top = (shift(kind, x, width - 1), width - 1) if kind == "ashr" else (const(width, 0), width)
     for by in reversed(range(top)):
         ladder = apply("ite", apply("eq", low, const(low.width, by)), shift(kind, x, by), ladder)

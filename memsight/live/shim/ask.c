@@ -4,6 +4,7 @@
 
 #include "link.h"
 #include "model.h"
+#include "spool.h"
 
 enum { MOST_RESENDS = 3 }; /* Then the query itself must be what kills the workers. */
 
@@ -11,34 +12,46 @@ static Reply failure(Status status, const char *reason) {
   return (Reply){.status = status, .body = (const unsigned char *)reason, .size = strlen(reason)};
 }
 
-static Reply decode(RequestKind kind, Buffer *message) {
-  buffer_text(message);
-  uint32_t status = get_word(message->data);
-  Reply reply = {.status = (Status)status, .body = message->data + 4, .size = message->size - 4};
-  bool fits = kind == REQUEST_PRINT ? status == TEXT
-                                    : (status == UNSAT && !reply.size) ||
-                                          (status == SAT && model_is_well_formed(reply.body, reply.size));
-  if (fits) return reply;
-  link_close(); /* A worker ends after a failure. */
-  return status == UNKNOWN || status == REFUSED ? reply
-                                                : failure(UNKNOWN, "the server's reply makes no sense");
+static bool is_answer(Reply reply) {
+  if (reply.status == SAT) return model_is_well_formed(reply.body, reply.size);
+  return reply.status == UNSAT && !reply.size;
 }
 
-static Reply ask_once(RequestKind kind, Query query, uint64_t limit) {
+static Reply decode(Buffer *message) {
+  buffer_text(message);
+  Reply reply = {
+      .status = (Status)get_word(message->data), .body = message->data + 4, .size = message->size - 4};
+  if (is_answer(reply)) return reply;
+  link_close(); /* A worker ends after a failure. */
+  bool is_failure = reply.status == UNKNOWN || reply.status == REFUSED || reply.status == DISPUTED;
+  return is_failure ? reply : failure(CRASHED, "the server's reply makes no sense");
+}
+
+static Reply ask_once(uint64_t index, Query query, uint64_t limit) {
   static Buffer message;
   link_open();
-  if (kind == REQUEST_SOLVE && link_time_limit() < limit) limit = link_time_limit();
-  const Buffer *request = wire_request(kind, query);
-  LinkStatus status = link_exchange(request, &message, limit == NEVER ? NEVER : now() + limit);
-  if (status == LINK_OK) return decode(kind, &message);
-  return status == LINK_LATE ? failure(TIMEOUT, "SOLVER TIMEOUT") : failure(UNKNOWN, "the solver crashed");
+  if (link_time_limit() < limit) limit = link_time_limit();
+  const Buffer *request = wire_request(query);
+  spool_request(index, request);
+  switch (link_exchange(request, &message, limit == NEVER ? NEVER : now() + limit)) {
+  case LINK_OK: return decode(&message);
+  case LINK_LATE: return failure(TIMEOUT, "SOLVER TIMEOUT");
+  case LINK_CUT_OFF: return failure(CUT_OFF, "KLEE is to halt");
+  default: return failure(CRASHED, "the solver crashed");
+  }
 }
 
-Reply ask(RequestKind kind, Query query, uint64_t limit) {
+static unsigned resends_allowed(Status status) {
+  if (status == CRASHED) return MOST_RESENDS;
+  /* These may be due to what earlier queries left in the worker, which a new one does not have. A disputed
+     answer is final: a second try might hide it. */
+  return status == UNKNOWN || status == REFUSED ? 1 : 0;
+}
+
+Reply ask(uint64_t index, Query query, uint64_t limit) {
   for (unsigned resends = 0;; resends++) {
-    Reply reply = ask_once(kind, query, limit);
+    Reply reply = ask_once(index, query, limit);
     reply.resends = resends;
-    /* A refusal may be due to the nodes of earlier queries, which a new connection does not have. */
-    if (resends >= (reply.status == UNKNOWN ? MOST_RESENDS : reply.status == REFUSED)) return reply;
+    if (resends >= resends_allowed(reply.status)) return reply;
   }
 }

@@ -1,9 +1,6 @@
-/* Puts a request to the server, again if its worker dies. */
+/* Puts a query to the server, again if its worker dies. */
 #pragma once
 #include "wire.h"
-
-/* The first five are the protocol's. */
-typedef enum { SAT, UNSAT, UNKNOWN, REFUSED, TEXT, TIMEOUT } Status;
 
 typedef struct {
   Status status;
@@ -12,5 +9,5 @@ typedef struct {
   unsigned resends;
 } Reply;
 
-/* `limit` is KLEE's own for this query, or NEVER. */
-Reply ask(RequestKind kind, Query query, uint64_t limit);
+/* `index` is the query's number in the run. `limit` is KLEE's own for it, or NEVER. */
+Reply ask(uint64_t index, Query query, uint64_t limit);

@@ -43,9 +43,9 @@ void buffer_free(Buffer *buffer) {
 }
 
 uint32_t get_word(const unsigned char *bytes) {
-  return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+  return bytes[0] | ((uint32_t)bytes[1] << 8) | ((uint32_t)bytes[2] << 16) | ((uint32_t)bytes[3] << 24);
 }
 
 void put_word(unsigned char *bytes, uint32_t word) {
-  for (int at = 0; at < 4; at++) bytes[at] = (unsigned char)(word >> 8 * at);
+  for (int at = 0; at < 4; at++) bytes[at] = (unsigned char)(word >> (8 * at));
 }

@@ -1,79 +1,155 @@
 #include "link.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "report.h"
 #include "settings.h"
+#include "watch.h"
 #include "wire.h"
 
-enum { MAGIC = 0x57534d7f, VERSION = 1, RETRY_MS = 20, LARGEST_REPLY = 1 << 30 };
+enum { RETRY_MS = 20, WATCH_MS = 100, LARGEST_REPLY = 1 << 30, READ_AHEAD = 4096 };
+enum { SERVER_HELLO_SIZE = 12 };
 
 /* A server that was started a moment ago has to load before it greets. */
 static const uint64_t LEAST_GREETING_TIME = 5 * SECOND;
 
 static int connection = -1;
+static bool greeted;
 static uint64_t generation, time_limit;
 
-static bool wait_for(short event, uint64_t deadline) {
+static Buffer inbox; /* so that a short reply takes one system call */
+static size_t inbox_used;
+
+static LinkStatus wait_for(short event, uint64_t deadline) {
   uint64_t time = now();
-  if (time >= deadline) return false;
-  uint64_t left = (deadline - time) / MILLISECOND + 1;
-  poll(&(struct pollfd){.fd = connection, .events = event}, 1, left > INT_MAX ? INT_MAX : (int)left);
-  return true;
+  if (time >= deadline) return LINK_LATE;
+  uint64_t left_ms = (deadline - time) / MILLISECOND + 1;
+  struct pollfd waited = {.fd = connection, .events = event};
+  static long spin = -1;
+  if (spin < 0) spin = getenv("SPIN") ? atol(getenv("SPIN")) : 0;
+  while (now() - time < (uint64_t)spin * MICROSECOND) {
+    if (poll(&waited, 1, 0) > 0) return LINK_OK;
+    sched_yield();
+  }
+  if (poll(&waited, 1, left_ms < WATCH_MS ? (int)left_ms : WATCH_MS) > 0) return LINK_OK;
+  return watch_cuts_off() ? LINK_CUT_OFF : LINK_OK;
 }
 
-static LinkStatus transfer(short event, unsigned char *bytes, size_t size, uint64_t deadline) {
-  while (size) {
-    ssize_t count =
-        event == POLLIN ? recv(connection, bytes, size, 0) : send(connection, bytes, size, MSG_NOSIGNAL);
-    if (count > 0) {
-      bytes += count;
-      size -= (size_t)count;
-    } else if (!count || (errno != EAGAIN && errno != EINTR)) {
-      return now() < deadline ? LINK_BROKEN : LINK_LATE;
-    } else if (!wait_for(event, deadline)) {
-      return LINK_LATE;
-    }
+/* Whether a result of `send` or `recv` means that the connection is lost. */
+static bool is_lost(ssize_t count) { return !count || (count < 0 && errno != EAGAIN && errno != EINTR); }
+
+/* A worker that passes the server's own limit just hangs up. */
+static LinkStatus loss(uint64_t deadline) { return now() < deadline ? LINK_BROKEN : LINK_LATE; }
+
+static LinkStatus send_all(const unsigned char *bytes, size_t size, uint64_t deadline) {
+  LinkStatus status = LINK_OK;
+  while (size && status == LINK_OK) {
+    ssize_t count = send(connection, bytes, size, MSG_NOSIGNAL);
+    if (count > 0) bytes += count, size -= (size_t)count;
+    else status = is_lost(count) ? loss(deadline) : wait_for(POLLOUT, deadline);
   }
+  return status;
+}
+
+/* `bytes` gets the next `size` from the server. They are valid until the next call. */
+static LinkStatus receive(const unsigned char **bytes, size_t size, uint64_t deadline) {
+  if (inbox_used == inbox.size) inbox.size = inbox_used = 0;
+  while (inbox.size - inbox_used < size) {
+    LinkStatus status = wait_for(POLLIN, deadline);
+    if (status != LINK_OK) return status;
+    size_t room = size - (inbox.size - inbox_used) + READ_AHEAD;
+    ssize_t count = recv(connection, buffer_extend(&inbox, room), room, 0);
+    inbox.size -= room - (count > 0 ? (size_t)count : 0);
+    if (is_lost(count)) return loss(deadline);
+  }
+  *bytes = inbox.data + inbox_used;
+  inbox_used += size;
   return LINK_OK;
 }
 
-/* NULL, or what went wrong. */
-static const char *greet(uint64_t deadline) {
-  unsigned char hello[12];
-  put_word(hello, MAGIC);
-  put_word(hello + 4, VERSION);
-  transfer(POLLOUT, hello, 8, deadline); /* A refusal can be read even if this fails. */
-  if (transfer(POLLIN, hello, 12, deadline) != LINK_OK) return "it does not answer";
-  if (hello[0] == '{') return "it has as many clients as --max-clients allows";
-  if (get_word(hello) != MAGIC || get_word(hello + 4) != VERSION) return "it speaks another protocol";
-  time_limit = get_word(hello + 8) ? get_word(hello + 8) * MILLISECOND : NEVER;
-  return NULL;
+/* `reply` gets what follows the size of the next message that is not a notice. */
+static LinkStatus receive_reply(Buffer *reply, uint64_t deadline) {
+  for (;;) {
+    const unsigned char *bytes;
+    LinkStatus status = receive(&bytes, 4, deadline);
+    if (status != LINK_OK) return status;
+    uint32_t size = get_word(bytes);
+    if (size < 4 || size > LARGEST_REPLY) return LINK_BROKEN;
+    if ((status = receive(&bytes, size, deadline)) != LINK_OK) return status;
+    if (get_word(bytes) == COUNTS) {
+      report_counts(bytes + 4, size - 4);
+    } else if (get_word(bytes) == VERIFYING) {
+      deadline = NEVER; /* The answer came in time, and the second solver has a limit of its own. */
+    } else {
+      reply->size = 0;
+      buffer_add(reply, bytes, size);
+      return LINK_OK;
+    }
+  }
 }
 
-static const char *try_to_connect(uint64_t deadline) {
+static void send_greeting(void) {
+  Buffer hello = {0};
+  buffer_add_word(&hello, MAGIC);
+  buffer_add_word(&hello, VERSION);
+  if (settings.details) {
+    size_t size = strlen(report->output_folder);
+    buffer_add_word(&hello, (uint32_t)(4 + size));
+    buffer_add_word(&hello, REQUEST_DETAILS);
+    buffer_add(&hello, report->output_folder, size);
+  }
+  send_all(hello.data, hello.size, now() + LEAST_GREETING_TIME); /* A refusal can be read even if this fails. */
+  buffer_free(&hello);
+}
+
+/* This and the next return NULL, or what went wrong. */
+static const char *dial(void) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   if (!settings.socket || strlen(settings.socket) >= sizeof address.sun_path)
     stop("the shim was given no usable socket; start KLEE with `memsight klee`");
   strcpy(address.sun_path, settings.socket);
+  if (*address.sun_path == '@') *address.sun_path = 0;
+  socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(settings.socket));
   connection = hide_descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address))
-    return strerror(errno);
-  uint64_t least = now() + LEAST_GREETING_TIME;
-  return greet(deadline > least ? deadline : least);
+  if (connection < 0 || connect(connection, (struct sockaddr *)&address, size)) return strerror(errno);
+  send_greeting();
+  return NULL;
+}
+
+static const char *receive_greeting(uint64_t deadline) {
+  static Buffer details;
+  const unsigned char *hello;
+  if (deadline < now() + LEAST_GREETING_TIME) deadline = now() + LEAST_GREETING_TIME;
+  if (receive(&hello, SERVER_HELLO_SIZE, deadline) != LINK_OK) return "it does not answer";
+  if (hello[0] == '{') return "it has as many clients as --max-clients allows";
+  if (get_word(hello) != MAGIC || get_word(hello + 4) != VERSION) return "it speaks another protocol";
+  time_limit = get_word(hello + 8) ? get_word(hello + 8) * MILLISECOND : NEVER;
+  if (settings.details && (receive_reply(&details, deadline) != LINK_OK || get_word(details.data) != TEXT))
+    return "it does not answer the request for details";
+  greeted = true;
+  return NULL;
+}
+
+void link_open_early(void) {
+  if (connection < 0 && dial()) link_close();
 }
 
 void link_open(void) {
-  if (connection >= 0) return;
+  if (greeted) return;
   uint64_t deadline = now() + settings.patience;
-  for (const char *problem; (problem = try_to_connect(deadline)); poll(NULL, 0, RETRY_MS)) {
+  for (;; poll(NULL, 0, RETRY_MS)) {
+    bool was_early = connection >= 0; /* Its failure is old news. */
+    const char *problem = was_early ? NULL : dial();
+    if (!problem && !(problem = receive_greeting(deadline))) return;
     link_close();
-    if (now() >= deadline)
+    if (!was_early && now() >= deadline)
       stop("the server at %s has been away for %g s (%s), so KLEE stops; the tests written so far are kept",
            settings.socket, (double)settings.patience / (double)SECOND, problem);
   }
@@ -82,6 +158,8 @@ void link_open(void) {
 void link_abandon(void) {
   if (connection >= 0) close(connection);
   connection = -1;
+  greeted = false;
+  inbox.size = inbox_used = 0;
   generation++;
   wire_forget();
 }
@@ -95,20 +173,11 @@ uint64_t link_generation(void) { return generation; }
 
 uint64_t link_time_limit(void) { return time_limit; }
 
-static LinkStatus receive(Buffer *reply, uint64_t deadline) {
-  unsigned char header[4];
-  LinkStatus status = transfer(POLLIN, header, sizeof header, deadline);
-  if (status != LINK_OK) return status;
-  uint32_t size = get_word(header);
-  if (size < 4 || size > LARGEST_REPLY) return LINK_BROKEN;
-  reply->size = 0;
-  return transfer(POLLIN, buffer_extend(reply, size), size, deadline);
-}
-
 LinkStatus link_exchange(const Buffer *request, Buffer *reply, uint64_t deadline) {
-  LinkStatus status = transfer(POLLOUT, request->data, request->size, deadline);
+  LinkStatus status = send_all(request->data, request->size, deadline);
   /* A server that refuses a request hangs up early, but says why first. */
-  if (status != LINK_LATE) status = receive(reply, deadline);
+  if (status == LINK_OK || status == LINK_BROKEN) status = receive_reply(reply, deadline);
+  if (status == LINK_OK && inbox_used != inbox.size) status = LINK_BROKEN; /* More than was asked for. */
   if (status != LINK_OK) link_close();
   return status;
 }

@@ -2,7 +2,10 @@
 #pragma once
 #include "buffer.h"
 
-typedef enum { LINK_OK, LINK_LATE, LINK_BROKEN } LinkStatus;
+typedef enum { LINK_OK, LINK_LATE, LINK_CUT_OFF, LINK_BROKEN } LinkStatus;
+
+/* Connects if it can, and waits for nothing: the worker then loads while KLEE does. */
+void link_open_early(void);
 
 /* Connects unless it is connected. Stops KLEE if the server stays away. */
 void link_open(void);

@@ -4,4 +4,4 @@
 
 bool model_is_well_formed(const unsigned char *cells, size_t size);
 void model_set(const unsigned char *cells, size_t size);
-unsigned char model_read(const Node *array, uint32_t index);
+Node *model_value(const Node *read); /* a new reference to a constant */

@@ -7,7 +7,7 @@ static Node **buckets;
 static size_t bucket_count, interned;
 
 static Node **bucket_of(const Node *node) {
-  uint64_t hash = (uint64_t)node->width << 8 | node->op;
+  uint64_t hash = ((uint64_t)node->width << 8) | node->op;
   uint64_t parts[] = {node->value, (uintptr_t)node->args[0], (uintptr_t)node->args[1],
                       (uintptr_t)node->args[2]};
   for (int at = 0; at < 4; at++) {
@@ -118,6 +118,10 @@ void nodes_add(Nodes *nodes, Node *node) {
     nodes->items = resize(nodes->items, nodes->capacity * sizeof *nodes->items);
   }
   nodes->items[nodes->count++] = node;
+}
+
+void nodes_release(Nodes *nodes) {
+  while (nodes->count) node_release(nodes->items[--nodes->count]);
 }
 
 void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *)) {

@@ -31,7 +31,7 @@ typedef enum {
   OP_TYPE /* never sent */
 } Op;
 
-enum { BOOL = 0 }; /* the width of a formula, which STP tells from a vector of one bit */
+enum { BOOL = 0 }; /* the width of a formula, which solvers tell from a vector of one bit */
 
 typedef struct {
   char *name;
@@ -66,6 +66,7 @@ typedef struct {
 } Nodes;
 
 void nodes_add(Nodes *nodes, Node *node);
+void nodes_release(Nodes *nodes); /* each of them, which leaves the list empty */
 
 /* Visits what is not `done` under `root`, arguments first. A visit must make its node done. */
 void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *));

@@ -1,46 +1,61 @@
 #include "report.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "buffer.h"
 #include "settings.h"
 
-enum { SLOWEST = 5 };
-
-typedef struct {
-  uint64_t time, index, status;
-} Slow;
-
-/* memsight/live/summary.py reads this layout. */
-static struct {
-  uint64_t queries, time, resends, by_status[TIMEOUT + 1];
-  Slow slowest[SLOWEST];
-} *report;
+Report *report;
 
 void report_open(void) {
-  if (report) return;
-  int file = settings.report ? open(settings.report, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
-  bool usable = file >= 0 && !posix_fallocate(file, 0, sizeof *report);
-  report = mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | (usable ? 0 : MAP_ANONYMOUS),
-                usable ? file : -1, 0);
+  int file = settings.report ? settings.report : -1;
+  int kind = MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0);
+  report = mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, kind, file, 0);
   if (report == MAP_FAILED) stop("cannot map the counters: %s", strerror(errno));
   if (file >= 0) close(file);
 }
 
-uint64_t report_next_query(void) { return report->queries++; }
+void report_output_folder(const char *path) {
+  if (report->attached || *report->output_folder) return;
+  if (!realpath(path, report->output_folder)) *report->output_folder = 0;
+}
 
-void report_answer(uint64_t index, Reply reply, uint64_t time) {
+uint64_t report_query(uint64_t start) {
+  report->running_since = start;
+  return report->queries++;
+}
+
+void report_answer(uint64_t index, Status status, unsigned resends, uint64_t time) {
+  TimedQuery entry = {time, index, status};
+  report->running_since = 0;
   report->time += time;
-  report->resends += reply.resends;
-  report->by_status[reply.status]++;
-  Slow entry = {time, index, reply.status};
+  report->resends += resends;
+  if (status == CUT_OFF && !report->by_status[CUT_OFF]) report->cut_off = entry;
+  report->by_status[status]++;
   for (int at = 0; at < SLOWEST; at++)
     if (entry.time > report->slowest[at].time) {
-      Slow displaced = report->slowest[at];
+      TimedQuery displaced = report->slowest[at];
       report->slowest[at] = entry;
       entry = displaced;
     }
+}
+
+static uint64_t get_double_word(const unsigned char *bytes) {
+  return get_word(bytes) | ((uint64_t)get_word(bytes + 4) << 32);
+}
+
+void report_counts(const unsigned char *entries, size_t size) {
+  for (; size >= COUNT_SIZE; entries += COUNT_SIZE, size -= COUNT_SIZE) {
+    Count *count = report->counts, *end = count + MOST_COUNTS;
+    while (count < end && *count->name && memcmp(count->name, entries, COUNT_NAME_SIZE)) count++;
+    if (count == end) continue;
+    memcpy(count->name, entries, COUNT_NAME_SIZE);
+    count->value += get_double_word(entries + COUNT_NAME_SIZE);
+    uint64_t least = get_double_word(entries + COUNT_NAME_SIZE + 8);
+    if (count->value < least) count->value = least;
+  }
 }

@@ -1,7 +1,41 @@
-/* The counters behind the launcher's summary. They are in a mapped file, so they outlive any death. */
+/* What the launcher learns of the run. It is in a mapped file, so it outlives any death. */
 #pragma once
-#include "ask.h"
+#include <limits.h>
+
+#include "protocol.h"
+#include "support.h"
+
+enum { SLOWEST = 5, MOST_COUNTS = 32 };
+
+typedef struct {
+  uint64_t time, index, status;
+} TimedQuery;
+
+typedef struct {
+  char name[COUNT_NAME_SIZE];
+  uint64_t value;
+} Count;
+
+/* memsight/live/report.py reads this layout. Times are in nanoseconds. */
+typedef struct {
+  uint64_t attached;   /* whether KLEE has made its solver */
+  uint64_t started_at; /* when KLEE began to run the program, or 0 */
+  uint64_t queries, time, resends;
+  uint64_t recording_time; /* spent on the spool */
+  uint64_t log_ended;      /* set at a failure to record, so that no more is spooled */
+  uint64_t running_since;  /* of the newest query, or 0 once it is answered */
+  volatile uint64_t interrupted_at;
+  uint64_t by_status[STATUSES];
+  TimedQuery cut_off; /* the first */
+  TimedQuery slowest[SLOWEST];
+  Count counts[MOST_COUNTS]; /* the server's */
+  char output_folder[PATH_MAX];
+} Report;
+
+extern Report *report;
 
 void report_open(void);
-uint64_t report_next_query(void); /* its index, from 0 */
-void report_answer(uint64_t index, Reply reply, uint64_t time);
+void report_output_folder(const char *path);
+uint64_t report_query(uint64_t start); /* its index, from 0 */
+void report_answer(uint64_t index, Status status, unsigned resends, uint64_t time);
+void report_counts(const unsigned char *entries, size_t size); /* the body of a COUNTS notice */

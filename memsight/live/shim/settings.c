@@ -1,9 +1,7 @@
 #include "settings.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 Settings settings;
 
@@ -18,9 +16,9 @@ static char *take(const char *name) {
   return copy;
 }
 
-static uint64_t take_number(const char *name) {
+static uint64_t take_number(const char *name, uint64_t otherwise) {
   char *text = take(name);
-  uint64_t number = text ? strtoull(text, NULL, 10) : 0;
+  uint64_t number = text ? strtoull(text, NULL, 10) : otherwise;
   free(text);
   return number;
 }
@@ -37,12 +35,17 @@ static void restore_preload(void) {
   memset(ours + kept, 0, whole - kept);
 }
 
-__attribute__((constructor)) static void read_settings(void) {
+void read_settings(void) {
+  settings.front_end = take("MEMSIGHT_SHIM_FRONT_END");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
-  settings.report = take("MEMSIGHT_SHIM_REPORT");
-  settings.record = take("MEMSIGHT_SHIM_RECORD");
-  settings.patience = take_number("MEMSIGHT_SHIM_PATIENCE_MS") * MILLISECOND;
-  settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK");
+  settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);
+  settings.spool = (int)take_number("MEMSIGHT_SHIM_SPOOL", 0);
+  settings.patience = take_number("MEMSIGHT_SHIM_PATIENCE_MS", 0) * MILLISECOND;
+  settings.max_time = take_number("MEMSIGHT_SHIM_MAX_TIME_MS", 0) * MILLISECOND;
+  settings.grace = take_number("MEMSIGHT_SHIM_GRACE_MS", 1000) * MILLISECOND;
+  settings.long_query = take_number("MEMSIGHT_SHIM_LONG_QUERY_MS", 10000) * MILLISECOND;
+  settings.details = take_number("MEMSIGHT_SHIM_DETAILS", false);
+  settings.limit_is_mark = take_number("MEMSIGHT_SHIM_LIMIT_IS_MARK", false);
+  settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK", false);
   restore_preload();
-  prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that the launcher cannot pass on. */
 }

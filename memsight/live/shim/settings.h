@@ -3,11 +3,19 @@
 #include "support.h"
 
 typedef struct {
-  const char *socket;
-  const char *report; /* a file for the counters, or NULL */
-  const char *record; /* a file for the log, or NULL */
-  uint64_t patience;  /* with a server that is away */
+  const char *front_end; /* "stp" or "z3" */
+  const char *socket;    /* a path, or @ and an abstract name */
+  int report;            /* a descriptor of the file for the counters, or 0 */
+  int spool;             /* a descriptor of the file for the recorder, or 0 */
+  uint64_t patience;     /* with a server that is away */
+  uint64_t max_time;     /* KLEE's --max-time, or 0 */
+  uint64_t grace;        /* that a query gets once KLEE is to halt */
+  uint64_t long_query;   /* the age at which a query is first announced */
+  bool details;          /* whether the server knows REQUEST_DETAILS */
+  bool limit_is_mark;    /* whether --max-solver-time is the launcher's, and not meant to run out */
   bool plain_fork;
 } Settings;
 
 extern Settings settings;
+
+void read_settings(void);

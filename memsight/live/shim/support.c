@@ -1,10 +1,10 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,7 +15,11 @@ static pid_t owner;
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments) {
   char text[1024];
   vsnprintf(text, sizeof text, format, arguments);
+  /* A standard error that nobody reads must not end KLEE on our account. */
+  struct sigaction before;
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
   fprintf(stderr, "memsight: %s\n", text);
+  sigaction(SIGPIPE, &before, NULL);
 }
 
 void warning(const char *format, ...) {
@@ -30,8 +34,8 @@ void stop(const char *format, ...) {
   va_start(arguments, format);
   say(format, arguments);
   va_end(arguments);
-  /* In a child, status 1 would mean "unsatisfiable". The system call, because the shim replaces _exit. */
-  if (in_forked_child()) syscall(SYS_exit_group, CHILD_FAILED);
+  /* In a child, status 1 would mean "unsatisfiable". */
+  if (in_forked_child()) _exit(CHILD_FAILED);
   exit(1);
 }
 

@@ -4,10 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EXPORT __attribute__((visibility("default")))
+#define COUNT(table) (sizeof(table) / sizeof *(table))
 #define FORMAT(at) __attribute__((format(printf, at, at + 1)))
 #define SECOND UINT64_C(1000000000)
 #define MILLISECOND UINT64_C(1000000)
+#define MICROSECOND UINT64_C(1000)
 #define NEVER UINT64_MAX
 
 FORMAT(1) void warning(const char *format, ...);

@@ -24,7 +24,7 @@ static void send_node(Node *node) {
     buffer_add(&strings, node->array->name, operands[0]);
     buffer_add(&strings, node->array->cells.data, operands[1]);
   }
-  buffer_add_word(&message, (node->width == BOOL ? 1 : node->width) << 8 | node->op);
+  buffer_add_word(&message, ((node->width == BOOL ? 1 : node->width) << 8) | node->op);
   for (int at = 0; at < 3; at++) buffer_add_word(&message, operands[at]);
   nodes_add(&sent, node_retain(node));
   node->number = (uint32_t)sent.count;
@@ -34,14 +34,14 @@ static Node *root(Query query, size_t at) {
   return at < query.constraints->count ? query.constraints->items[at] : query.goal;
 }
 
-const Buffer *wire_request(RequestKind kind, Query query) {
+const Buffer *wire_request(Query query) {
   size_t known = sent.count, roots = query.constraints->count + 1;
   message.size = strings.size = 0;
   buffer_extend(&message, 4 * HEADER_WORDS);
   for (size_t at = 0; at < roots; at++) node_walk(root(query, at), is_sent, send_node);
   for (size_t at = 0; at < roots; at++) buffer_add_word(&message, root(query, at)->number - 1);
   buffer_add(&message, strings.data, strings.size);
-  size_t header[HEADER_WORDS] = {message.size - 4, kind, known, sent.count - known, roots};
+  size_t header[HEADER_WORDS] = {message.size - 4, REQUEST_SOLVE, known, sent.count - known, roots};
   for (size_t at = 0; at < HEADER_WORDS; at++) put_word(message.data + 4 * at, (uint32_t)header[at]);
 
   size_t added = (sent.count - known) * NODE_SIZE + strings.size;

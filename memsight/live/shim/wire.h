@@ -1,8 +1,7 @@
 /* Requests, and the nodes that the server already has. */
 #pragma once
 #include "node.h"
-
-typedef enum { REQUEST_SOLVE = 1, REQUEST_PRINT = 2 } RequestKind;
+#include "protocol.h"
 
 typedef struct {
   const Nodes *constraints;
@@ -10,7 +9,7 @@ typedef struct {
 } Query;
 
 /* The message, valid until the next call. Its nodes count as sent from now on. */
-const Buffer *wire_request(RequestKind kind, Query query);
+const Buffer *wire_request(Query query);
 size_t wire_sent(void);
 
 /* The next request starts the server's list of nodes anew. */

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 from harness import program
+from shim_driver import compile_c
 
-from memsight.live import build
+from memsight.live import attach, build
 
 DRIVER = Path(__file__).with_name("driver.c")
 SANITIZERS = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -18,7 +19,7 @@ def compile_driver(tmp_path_factory):
             program("cc"),
             *build.flags(),
             "-Werror",  # Here alone: a newer compiler's warning must not stop a user.
-            f"-I{build.SOURCES}",
+            f"-iquote{build.SOURCES}",
             DRIVER,
             *arguments,
             "-o",
@@ -35,6 +36,19 @@ def compile_driver(tmp_path_factory):
 def sanitized(compile_driver):
     """The command of a driver with the shim in it, under ASan and UBSan."""
     return [compile_driver(*SANITIZERS, *build.source_files(".c"))]
+
+
+@pytest.fixture(scope="session")
+def libstp(tmp_path_factory):
+    """An STP that only aborts."""
+    names = [*attach.shim_functions("stp"), "vc_new"]
+    text = "".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name in names)
+    return compile_c(tmp_path_factory.mktemp("stp") / "libstp.so", text, "-shared", "-fPIC")
+
+
+@pytest.fixture(scope="session")
+def klee(compile_driver, libstp):
+    return compile_driver("-O0", libstp, name="klee")
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stp.h"
-
-#define COUNT(table) (sizeof(table) / sizeof *(table))
+#include "stp/stp.h"
 
 enum { CELLS = 8, MOST = 4096 };
 
@@ -176,11 +175,14 @@ static void act(const char *word, char **environment) {
 }
 
 int main(int count, char **arguments, char **environment) {
-  (void)count, (void)arguments;
+  static const char OUTPUT[] = "--output-dir=";
+  for (int at = 1; at < count; at++)
+    if (!strncmp(arguments[at], OUTPUT, strlen(OUTPUT)) && mkdir(arguments[at] + strlen(OUTPUT), 0775)) return 1;
   setvbuf(stdout, NULL, _IOLBF, 0);
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, NULL);
   shared = mmap(NULL, MOST, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   vc = vc_createValidityChecker();
+  srandom(1);
   for (char word[16]; scanf("%15s", word) == 1;)
     if (!build(word)) act(word, environment);
   while (array_count) vc_DeleteExpr(arrays[--array_count]);

@@ -1,42 +1,22 @@
 """`memsight klee` with no KLEE: the driver stands in for it, linked to an STP that only aborts."""
 
+import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from harness import MEMSIGHT, program, run
 from serving import children, descendants, is_alive, serving, until
-from shim_driver import SAT, TIMED_OUT, Driver
+from shim_driver import SAT, TIMED_OUT, Driver, compile_c, launch
 from stp_formulas import hard_constraints
 
 from memsight.live import attach, build
 from memsight.live.command_line import CommandLine
 
-
-def compile_c(path, text, *flags):
-    subprocess.run(
-        [program("cc"), "-x", "c", "-", "-x", "none", *flags, "-o", path], input=text.encode(), check=True
-    )
-    return path
-
-
-@pytest.fixture(scope="module")
-def libstp(tmp_path_factory):
-    text = "".join(
-        f"void {name}(void) {{ __builtin_trap(); }}\n" for name in [*attach.shim_functions(), "vc_new"]
-    )
-    return compile_c(tmp_path_factory.mktemp("stp") / "libstp.so", text, "-shared", "-fPIC")
-
-
-@pytest.fixture(scope="module")
-def klee(compile_driver, libstp):
-    return compile_driver("-O0", libstp, name="klee")
-
-
-def launch(klee, *options, **keywords):
-    return Driver([*MEMSIGHT, "klee", "--klee", klee, *options, "program.bc"], **keywords)
+MARK = "--max-solver-time=1000000s"
 
 
 def child_named(pid, name):
@@ -51,7 +31,7 @@ def test_it_answers_records_sums_up_and_leaves_nothing(klee, tmp_path_factory, t
         assert driver.ask([]).status == SAT
         processes = descendants(driver.process.pid)
         status, said = driver.end()
-    totals, slowest = said.splitlines()
+    totals, slowest, *_ = said.splitlines()
     assert (
         status == 0
         and totals.startswith("memsight: 3 queries took")
@@ -89,16 +69,23 @@ def test_each_way_of_sending_one_sigint_reaches_klee_once(klee):
         assert driver.end()[0] == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_nothing_outlives_it(klee, number, tmp_path_factory, monkeypatch):
-    temporary = tmp_path_factory.mktemp("t")
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)]
+)
+def test_nothing_outlives_it_but_the_run_record(klee, send, number, tmp_path, monkeypatch):
+    temporary, record = tmp_path / "temporary", tmp_path / "out" / "memsight.json"
+    temporary.mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
-    with launch(klee) as driver:
+    with launch(klee, f"--output-dir={record.parent}", "--record-in-output") as driver:
         assert driver.ask([]).status == SAT
+        if send is os.killpg:  # Then only the record that is written as the run goes can be there.
+            until(lambda: record.exists() and json.loads(record.read_text())["queries"])
         processes = descendants(driver.process.pid)
-        driver.process.send_signal(number)
+        send(driver.process.pid, number)
         until(lambda: not any(map(is_alive, processes)))
         assert driver.end()[0] == -number and not list(temporary.iterdir())
+    found = json.loads(record.read_text())
+    assert found["results"]["sat"] == 1 and found["status"] == (-number if number == signal.SIGTERM else None)
 
 
 def test_a_private_server_that_dies_is_started_again(klee):
@@ -112,7 +99,13 @@ def test_a_private_server_that_dies_is_started_again(klee):
         assert "resent after the loss of a worker: 1" in driver.end()[1]
 
 
-def test_a_closed_standard_stream_does_no_harm(klee):
+def test_it_starts_with_its_output_closed_and_klee_finds_it_so(libstp, tmp_path):
+    text = "int vc_query(void), dup(int); int main(int n) { return !n ? vc_query() : dup(1) < 0 ? 7 : 8; }"
+    command = [*MEMSIGHT, "klee", "--klee", compile_c(tmp_path / "klee", text, libstp), "a.bc"]
+    assert subprocess.run(["sh", "-c", '"$@" >&-', "sh", *command]).returncode == 7
+
+
+def test_a_closed_standard_error_does_no_harm(klee):
     with Driver(["sh", "-c", '"$@" 2>&-', "sh", *MEMSIGHT, "klee", "--klee", klee, "a.bc"]) as driver:
         assert driver.ask([]).status == SAT
 
@@ -130,10 +123,12 @@ def test_klee_gets_the_users_arguments_and_gives_its_status(libstp, tmp_path):
     klee = compile_c(tmp_path / "klee", text, libstp)
     theirs = ["--max-memory=9", "--search", "dfs", "a b.bc", "--timeout", "$(x)", "--help"]
     done = run("klee", theirs[0], "--encoding", "tree", *theirs[1:3], f"--klee={klee}", *theirs[3:])
-    assert (done.returncode, done.stdout.splitlines(), done.stderr) == (42, theirs, "")
+    assert (done.returncode, done.stdout.splitlines(), done.stderr) == (42, [MARK, *theirs], "")
     unforked = ["--klee", klee, "--use-forked-solver=false", "a.bc"]
     assert run("klee", *unforked).stdout.split() == unforked[2:]
-    assert run("klee", "--timeout=1", *unforked).stdout.split() == ["--use-forked-solver=true", "a.bc"]
+    assert run("klee", "--timeout=1", *unforked).stdout.split() == [MARK, "--use-forked-solver=true", "a.bc"]
+    limited = ["--klee", klee, "-max-solver-time", "3s", "a.bc"]
+    assert run("klee", *limited).stdout.split() == limited[2:]
 
 
 def test_the_program_is_told_from_an_options_value(tmp_path, monkeypatch):
@@ -156,12 +151,16 @@ def test_it_says_why_it_cannot_attach_and_what_to_do(klee, libstp, tmp_path):
     for arguments, cause, advice in [
         ([tmp_path / "absent"], "is not a program", "--klee"),
         ([tmp_path / "script"], "a script", "--klee"),
-        ([static], "does not link STP dynamically", "rebuild KLEE"),
+        ([static], "neither STP nor Z3 dynamically", "rebuild KLEE"),
         ([newer], "(vc_new)", "use KLEE 3.2"),
         ([klee, "--solver-backend=z3"], "--solver-backend=z3", "drop that option"),
         ([klee, f"@{tmp_path}/flags"], "--solver-backend=z3", "drop that option"),
         ([klee, "--server", tmp_path / "s"], "no server answers", "memsight serve"),
         ([klee, "--server=s", "--solver=z3"], "--solver has no effect", "memsight serve"),
+        ([klee, "--server=s", "--solver-memory=500"], "--solver-memory has no effect", "--max-memory"),
+        ([klee, "--solver-memory=5"], "solver-memory must be", "100 or more"),
+        ([klee, "--verify-with=absent"], "was not found", "none of auto"),
+        ([klee, "--record=a", "--record-in-output"], "both name the log", "give one"),
         ([klee, "--record"], "would overwrite program.bc", "name of the log"),
     ]:
         done = run("klee", "--klee", *arguments, "program.bc", cwd=tmp_path)
@@ -181,16 +180,46 @@ def test_a_compiler_is_needed_only_once(klee, tmp_path, variables, message):
     without = {name: value for name, value in os.environ.items() if name != "CC"} | variables
     done = run("klee", "--klee", klee, "a.bc", env=without | {"XDG_CACHE_HOME": str(tmp_path)})
     assert done.returncode == 2 and message in done.stderr
-    build.shim_library(str(tmp_path))
+    build.shim_library()
     assert run("klee", "--klee", klee, "a.bc", env=without).returncode == 0
 
 
-def test_without_a_cache_it_builds_for_the_one_run(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/cache")
-    monkeypatch.setenv("CFLAGS", "-O0")
-    library = Path(build.shim_library(str(tmp_path)))
-    exported = subprocess.run(
-        [program("nm"), "-D", "--defined-only", library], capture_output=True, text=True
+def test_without_a_cache_it_builds_for_the_one_run(klee):
+    with launch(klee, environment=os.environ | {"XDG_CACHE_HOME": "/dev/null/c", "CFLAGS": "-O0"}) as driver:
+        assert driver.ask([]).status == SAT
+        driver.end()
+
+
+def test_the_shim_exports_nothing_that_a_program_could_take_for_its_own():
+    command = [program("nm"), "-D", "--defined-only", build.shim_library()]
+    assert subprocess.run(command, capture_output=True, check=True).stdout == b""
+    assert len(attach.shim_functions("stp")) == 57
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("5", 5), ("1.5", 1.5), ("1h2min3s", 3723), ("250ms", 0.25), ("soon", 0)]
+)
+def test_klees_spans_of_time_are_read(text, seconds):
+    assert CommandLine([f"--max-time={text}", "a.bc"], (), ()).seconds("max-time") == seconds
+
+
+def test_a_crosscheck_with_stp_is_said_to_be_no_check(klee):
+    done = run("klee", "--klee", klee, "--debug-crosscheck-core-solver=stp", "a.bc")
+    assert "compares MemSight with itself" in done.stderr
+
+
+def test_solvers_says_whether_it_can_attach_and_finds_klees_libstp(klee, libstp, tmp_path):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep" / "libstp.so").write_bytes(libstp.read_bytes())
+    text = 'int vc_query(void), puts(); int main(int n) { return n ? puts("KLEE 3.2 (x)") : vc_query(); }'
+    folder = tmp_path / "deep"
+    hidden = compile_c(tmp_path / "klee", text, f"-L{folder}", "-lstp", f"-Wl,-rpath,{folder}")
+    assert (
+        f"3.2        {hidden}  (`memsight klee` attaches through STP)"
+        in run("solvers", "--klee", hidden).stdout
     )
-    assert library.parent == tmp_path and len(attach.shim_functions()) == 57
-    assert set(exported.stdout.split()[2::3]) - {"fork", "_exit", "waitpid"} == attach.shim_functions()
+    assert "neither STP nor Z3" in run("solvers", "--klee", program("true")).stdout
+    (tmp_path / "ldd").symlink_to(program("ldd"))
+    script = "from backends.stp_location import find_libstp; print(find_libstp())"
+    found = subprocess.check_output([sys.executable, "-c", script], env={"PATH": str(tmp_path)}, text=True)
+    assert found == f"{folder}/libstp.so\n"

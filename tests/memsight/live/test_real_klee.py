@@ -1,12 +1,14 @@
 """These need KLEE and its clang on the PATH. `python -m bench.live --only proof` makes longer runs."""
 
+import json
 import os
 import pty
 import signal
 import subprocess
 
 import pytest
-from harness import MEMSIGHT, program, run
+from harness import MEMSIGHT, program, run, units
+from planting import with_unsound_rule
 from serving import SEMIPRIME, busy_worker, children, serving, until
 
 from bench.klee.lab import Lab
@@ -37,6 +39,13 @@ int main(void) {
   if ((((__int128)x << 70) + s.y) >> 71 == -2) hits++;
   return hits;
 }"""
+EXCLUSIVE_OR = """#include <klee/klee.h>
+int main(void) {
+  unsigned x[2];
+  klee_make_symbolic(x, sizeof x, "x");
+  if ((x[0] ^ x[1]) == 5) return 1;
+  return 0;
+}"""
 # Its queries hold the addresses of its objects.
 POINTERS = """#include <klee/klee.h>
 #include <stdlib.h>
@@ -52,12 +61,22 @@ int main(void) {
 }"""
 
 
-@pytest.fixture
-def lab(tmp_path):
+def new_lab(folder, backend=None):
     try:
-        return Lab(tmp_path, MEMSIGHT[0])
+        return Lab(folder, MEMSIGHT[0], backend=backend)
     except UsageError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """On KLEE's own choice of back end."""
+    return new_lab(tmp_path)
+
+
+@pytest.fixture(params=["stp", "z3"])
+def each_lab(tmp_path, request):
+    return new_lab(tmp_path, request.param)
 
 
 def compiled(lab, text):
@@ -76,17 +95,26 @@ def test_the_same_trace_and_errors_as_stock_with_valid_models_and_confirmed_unsa
     assert bool(proof.ours.errors) == (name == "bomb")
 
 
+@pytest.mark.parametrize("name", ["bomb", "oddnames", "stackvm", "tokenizer"])
+def test_the_same_holds_through_z3(tmp_path, name):
+    lab = new_lab(tmp_path, "z3")
+    assert prove(lab, lab.compile(name), SHORT_RUNS[name]).holds()
+
+
 @pytest.mark.parametrize(
     "options",
     [
         ["--use-forked-solver=false"],
         ["--plain-fork", "--solver-optimize-divides"],
         ["--max-solver-time=30s", "--solver=z3"],
+        ["--solver-backend=z3", "--verify"],
     ],
     ids=" ".join,
 )
-def test_each_mode_and_each_lowering(lab, options):
-    proof = prove(lab, compiled(lab, LOWERED), 0, options)
+def test_each_mode_and_each_lowering(tmp_path, options):
+    on_z3 = options[0] == "--solver-backend=z3"
+    lab = new_lab(tmp_path, "z3" if on_z3 else "stp")
+    proof = prove(lab, compiled(lab, LOWERED), 0, options[on_z3:])
     assert proof.holds() and "unsat" in proof.recorded and "divide by zero" in proof.ours.errors[0][1]
 
 
@@ -116,15 +144,40 @@ def test_models_that_depend_on_addresses_repeat_too(lab):
     assert len(found[0]) > 4 and found[0] == found[1]
 
 
-def test_stp_finds_each_written_cvc_file_satisfiable(lab):
+def test_stp_finds_each_written_cvc_file_satisfiable(tmp_path):
+    lab = new_lab(tmp_path, "stp")
     lab.run([*lab.ours, "--write-cvcs"], lab.compile("oddnames"))
     verdicts = [subprocess.check_output([program("stp"), path]) for path in lab.output.glob("*.cvc")]
     assert verdicts == [b"Invalid.\n"] * 3
 
 
-def test_a_timeout_ends_only_its_path(lab):
+def test_a_timeout_ends_only_its_path(each_lab):
+    lab = each_lab
     said = lab.run([*lab.ours, "--max-solver-time=1s"], compiled(lab, HARD)).errors.read_text()
     assert "Query timed out (fork)" in said and "completed paths = 1" in said and "1 timed out" in said
+
+
+def test_max_time_cuts_a_query_off_and_klee_writes_its_tests(each_lab):
+    lab = each_lab
+    command = [*lab.ours, "--max-time=1s", "--record-in-output"]
+    said = lab.run(command, compiled(lab, HARD), cutoff=20).errors.read_text()
+    record = json.loads((lab.output / "memsight.json").read_text())
+    index = record["unfinished"]["index"]
+    assert f"query {index} was cut off" in said and "costliest lines: program.c:5 in main" in said
+    assert len(models(lab.output)) == 2 and record["results"]["unsat"] == 0
+    assert units((lab.output / "memsight-queries.kquery").read_text())[index].recorded is None
+
+
+def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
+    lab = each_lab
+    new_lab(lab.folder, "z3")  # Or it is skipped.
+    command, bitcode = [*lab.ours, "--debug-crosscheck-core-solver=z3"], compiled(lab, EXCLUSIVE_OR)
+    lab.run(command, bitcode)
+    monkeypatch.setenv("PYTHONPATH", with_unsound_rule(lab.folder)["PYTHONPATH"])
+    said = subprocess.run(lab.command(command, bitcode), capture_output=True, text=True).stderr
+    if "Asserts: OFF" in subprocess.check_output([lab.stock[0], "--version"], text=True):
+        pytest.skip("this KLEE checks nothing, since it was built without assertions")
+    assert "invalid solver result" in said
 
 
 def test_the_program_sees_stock_klees_environment(lab):
@@ -155,14 +208,27 @@ def test_one_ctrl_c_at_a_terminal_halts_klee_and_keeps_its_tests(lab, options):
     assert f"generated tests = {len(models(lab.output))}\n" in said and "slowest" in said
 
 
-def test_a_second_ctrl_c_ends_a_query_that_would_never_end(lab):
-    command = lab.command(lab.ours, compiled(lab, HARD))
+def test_one_ctrl_c_cuts_off_a_query_that_would_never_end(each_lab):
+    lab = each_lab
+    with subprocess.Popen(
+        lab.command(lab.ours, compiled(lab, HARD)), stderr=subprocess.PIPE, text=True
+    ) as launcher:
+        busy_worker(launcher.pid)
+        launcher.send_signal(signal.SIGINT)
+        assert "1 cut off" in launcher.stderr.read() and launcher.wait(20) == 0
+    assert len(models(lab.output)) == 2
+
+
+def test_a_second_ctrl_c_ends_a_query_that_cannot_be_cut_off(tmp_path):
+    lab = new_lab(tmp_path, "stp")
+    command = lab.command([*lab.ours, "--use-forked-solver=false"], compiled(lab, HARD))
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as launcher:
         busy_worker(launcher.pid)
         launcher.send_signal(signal.SIGINT)
         assert any("ctrl-c detected" in line for line in launcher.stderr)
         launcher.send_signal(signal.SIGINT)
         assert "1 unfinished" in launcher.stderr.read() and launcher.wait(20) == 1
+    assert json.loads((lab.output / "memsight.json").read_text())["unfinished"]["seconds"] > 0.2
 
 
 def test_eight_klees_share_a_server_and_outlive_their_workers(lab):

@@ -1,19 +1,17 @@
 """The shim under ASan and UBSan, against a real server and with no KLEE."""
 
-import os
 import platform
 import subprocess
 from random import Random
 
 import pytest
-from harness import ROUNDS, answers, program
+from harness import ROUNDS, program
 from oracle import verdict
 from serving import serving
 from shim_driver import MODES, SAT, UNSAT, Driver
 from stp_formulas import Generator, apply, array, const, meaning, word, z3_array, zext
 
 from memsight.live import build
-from memsight.live.summary import read_report
 
 A = array("a_0")
 EMULATES = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"
@@ -30,10 +28,9 @@ def formulas(constraints, goal):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_answers_and_models_hold_in_z3_and_are_recorded(sanitized, server, mode, tmp_path):
-    log, counters = tmp_path / "log", tmp_path / "report"
+def test_answers_and_models_hold_in_z3_and_are_counted(sanitized, server, mode):
     results = []
-    with Driver(sanitized, server.path, mode, record=log, report=counters) as driver:
+    with Driver(sanitized, server.path, mode, details=True) as driver:
         for seed in range(4 * ROUNDS):
             generator = Generator(Random(f"{mode} {seed}"), seed)
             for _ in range(10):
@@ -48,11 +45,9 @@ def test_answers_and_models_hold_in_z3_and_are_recorded(sanitized, server, mode,
                 ]
                 assert verdict(*formulas(*query), *pinned) == results[-1]
                 assert status == UNSAT or bytes(model[2]) == generator.arrays[2].value[1]
-    replayed = answers(log.read_text())
-    assert [answer.result for answer in replayed] == [answer.recorded for answer in replayed] == results
-    report = read_report(counters)
-    assert report.results == {"sat": results.count("sat"), "unsat": results.count("unsat")}
-    assert report.resends == 0 and report.slowest == sorted(report.slowest, key=lambda slow: -slow[1])
+    record = driver.record()
+    assert record["results"] == {"sat": results.count("sat"), "unsat": results.count("unsat"), "unknown": 0}
+    assert record["resends"] == 0 and record["solver"] and record["solver_peak_mb"] > 5
 
 
 def test_stp_reads_the_cvc_text_and_agrees(sanitized, server, tmp_path):
@@ -129,14 +124,3 @@ def test_an_untested_platform_really_forks(compile_driver, server):
     path = compile_driver("-O0", "-DUNTESTED_PLATFORM", *build.source_files(".c"))
     with Driver([path], server.path) as driver:
         assert driver.ask([apply("eq", word(A, 1), const(8, 9))], wanted=[A]) == (SAT, True, [[9] + [0] * 7])
-
-
-def test_a_log_that_cannot_be_written_does_not_end_the_run(sanitized, server):
-    if not os.path.exists("/dev/full"):
-        pytest.skip("there is no /dev/full")
-    with Driver(sanitized, server.path, record="/dev/full") as driver:
-        assert [driver.ask([]).status for _ in range(2)] == [SAT, SAT]
-        assert driver.end() == (
-            0,
-            "memsight: cannot write /dev/full: No space left on device; the run goes on\n",
-        )

@@ -8,14 +8,12 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from harness import units
 from serving import Server, busy_worker, children, is_alive, serving, socket_path, until
 from shim_driver import MODES, SAT, TIMED_OUT, Driver
-from stp_formulas import apply, array, const, hard_constraints, word
-
-from memsight.live.summary import read_report
+from stp_formulas import FALSE, apply, array, const, hard_constraints, word
 
 A = array("a_0")
+NO_FACTORS = apply("not", *hard_constraints())  # as a goal
 FORKED = MODES[1:]
 
 
@@ -30,17 +28,39 @@ def goes_on(driver, value):
 
 
 @pytest.mark.parametrize("mode", FORKED)
-def test_klees_time_limit_ends_one_query_and_cancels_it(sanitized, server, mode, tmp_path):
-    with Driver(sanitized, server.path, mode, record=tmp_path / "log", report=tmp_path / "report") as driver:
+def test_klees_time_limit_ends_one_query_and_cancels_it(sanitized, server, mode):
+    with Driver(sanitized, server.path, mode) as driver:
         assert goes_on(driver, 1)
         driver.start(hard_constraints(), seconds=1)
         worker = busy_worker(server.pid)
         assert driver.result().status == TIMED_OUT
         until(lambda: not is_alive(worker))
         assert goes_on(driver, 2)
-    assert [unit.recorded for unit in units((tmp_path / "log").read_text())] == ["sat", None, "sat"]
-    report = read_report(tmp_path / "report")
-    assert report.results == {"sat": 2, "timed out": 1} and report.slowest[0][::2] == (1, "timed out")
+    record = driver.record()
+    assert record["results"]["sat"] == 2 and record["failures"] == {"timed out": 1}
+    assert record["slowest"][0]["index"] == 1 and record["unfinished"] is None
+
+
+@pytest.mark.parametrize("mode", FORKED)
+def test_a_long_query_is_announced_at_growing_intervals_and_cut_off_at_max_time(sanitized, server, mode):
+    times = {"long_query_ms": 150, "max_time_ms": 700, "grace_ms": 100, "limit_is_mark": True}
+    with Driver(sanitized, server.path, mode, **times) as driver:
+        assert driver.ask([], NO_FACTORS, seconds=100).status == TIMED_OUT
+        assert goes_on(driver, 1)
+        said = driver.end()[1]
+    assert 1 <= said.count("query 0 has run for") <= 3 and "query 0 is cut off" in said
+    assert driver.record()["unfinished"]["index"] == 0 and driver.record()["failures"] == {"cut off": 1}
+
+
+@pytest.mark.parametrize(("seconds", "reason"), [(100, "needs the model of"), (0, "cannot do without")])
+def test_a_query_that_klee_needs_is_not_cut_off(sanitized, server, seconds, reason):
+    with Driver(sanitized, server.path, max_time_ms=1, grace_ms=1) as driver:
+        query = (hard_constraints(), FALSE) if seconds else ([], NO_FACTORS)
+        driver.start(*query, seconds=seconds)
+        assert f"it {reason} query 0" in driver.process.stderr.readline()
+        driver.process.kill()
+        driver.end()
+    assert driver.record()["failures"] == {"unfinished": 1}
 
 
 def test_the_servers_time_limit_is_a_timeout_too_and_never_an_answer(sanitized):
@@ -55,9 +75,9 @@ def test_the_servers_time_limit_is_a_timeout_too_and_never_an_answer(sanitized):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_after_a_workers_crash_the_shim_resends(sanitized, server, mode, tmp_path):
+def test_after_a_workers_crash_the_shim_resends(sanitized, server, mode):
     until(lambda: not children(server.pid))
-    with Driver(sanitized, server.path, mode, report=tmp_path / "report") as driver:
+    with Driver(sanitized, server.path, mode) as driver:
         for value in range(1, 7):
             assert goes_on(driver, value)
             if value % 2:
@@ -68,7 +88,7 @@ def test_after_a_workers_crash_the_shim_resends(sanitized, server, mode, tmp_pat
             os.kill(worker, signal.SIGSEGV)
             os.kill(worker, signal.SIGCONT)
             assert driver.result().model[0][0] == 100 + value
-    assert read_report(tmp_path / "report").resends == 3
+    assert driver.record()["resends"] == 3
 
 
 def test_a_plain_fork_keeps_its_worker_and_survives_its_childs_death(sanitized, server):
@@ -100,14 +120,14 @@ def test_a_query_that_always_fails_ends_only_its_path(sanitized):
 
 
 @pytest.mark.parametrize("mode", FORKED)
-def test_ctrl_c_in_a_query_reaches_klee_once(sanitized, server, mode):
+def test_one_ctrl_c_reaches_klee_once_and_cuts_the_query_off(sanitized, server, mode):
     until(lambda: not children(server.pid))
-    with Driver(sanitized, server.path, mode) as driver:
-        driver.start(hard_constraints(), seconds=1)
+    with Driver(sanitized, server.path, mode, grace_ms=100) as driver:
+        driver.start([], NO_FACTORS, seconds=100)
         busy_worker(server.pid)
         os.killpg(driver.process.pid, signal.SIGINT)
-        assert driver.result().status == TIMED_OUT
-        assert driver.line("interrupts") == "1"
+        assert driver.result().status == TIMED_OUT and driver.line("interrupts") == "1"
+        assert "query 0 is cut off" in driver.end()[1]
 
 
 def test_a_server_that_comes_back_is_used_again(sanitized):
@@ -164,7 +184,7 @@ def mock_server(reply, version=1):
         struct.pack("<II", 22, 0) + struct.pack("<IIBIIB", 0, 2, 1, 0, 1, 1),
         struct.pack("<II", 5, 1) + b"x",
         struct.pack("<II", 4, 4),
-        struct.pack("<II", 4, 5),
+        struct.pack("<II", 4, 8),
         struct.pack("<II", 0, 1),
         b"\xff" * 40,
     ],

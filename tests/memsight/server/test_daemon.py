@@ -91,10 +91,13 @@ def test_a_full_close_cancels_the_query_but_the_end_of_input_does_not(server):
     until(lambda: not is_alive(worker) and not children(server.pid))
 
 
-def test_a_crashed_solver_costs_one_query(server):
+def test_a_crashed_worker_costs_one_query(server):
+    until(lambda: not children(server.pid))
     with server.connect() as client:
         client.sendall((HARD + easy()).encode())
-        os.kill(busy_worker(server.pid), signal.SIGSEGV)
+        busy_worker(server.pid)
+        (supervisor,) = children(server.pid)
+        os.kill(children(supervisor)[0], signal.SIGSEGV)  # A crashed solver would only hand the query on.
         first, second = finish(client)
     assert first["result"] == "unknown" and "crashed" in first["reason"]
     assert second["model"] == {"a": [7]}

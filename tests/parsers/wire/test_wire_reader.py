@@ -49,6 +49,8 @@ LIFTS = {
     "5(3x)": (times(times(X, [1, 0], []), [2, 0], []), ops.MUL),
     "shl": (variable_shift("shl", X, Y), ops.SHL),
     "lshr": (variable_shift("lshr", X, Y), ops.LSHR),
+    "shl for Z3": (variable_shift("shl", X, Y, for_z3=True), ops.SHL),
+    "ashr for Z3": (variable_shift("ashr", X, Y, for_z3=True), ops.ITE),
     "1 << y": (variable_shift("shl", const(8, 1), Y), ops.SHL),
     "ashr": (variable_shift("ashr", X, Y), ops.ITE),
 }

@@ -1,5 +1,5 @@
 /* STP's functions that build terms. */
-#include "node.h"
+#include "../node.h"
 #include "stp.h"
 
 #define BINARY(name, op, width) \

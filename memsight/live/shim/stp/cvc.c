@@ -63,7 +63,7 @@ static void print_operand(const Node *node) {
     buffer_print(&text, step == 1 ? "0bin" : "0hex");
     for (uint32_t bit = node->width; bit;) {
       bit -= step;
-      buffer_add(&text, &"0123456789ABCDEF"[bit < 64 ? node->value >> bit & ((1u << step) - 1) : 0], 1);
+      buffer_add(&text, &"0123456789ABCDEF"[bit < 64 ? (node->value >> bit) & ((1u << step) - 1) : 0], 1);
     }
   }
 }

@@ -1,8 +1,8 @@
 /* Keeps KLEE in step with the server when a really forked child has used their connection. */
 #pragma once
-#include "wire.h"
+#include "../wire.h"
 
-void handover_begin(void); /* in KLEE, before it may fork */
+void handover_begin(bool forked_off); /* in KLEE, before it may fork; see run_prepare */
 void handover_child_starts(void);
 void handover_child_ends(Node *goal);
 void handover_end(const Nodes *constraints); /* in KLEE, while it still holds the goal */

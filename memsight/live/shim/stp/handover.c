@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "link.h"
+#include "../link.h"
 
 static struct {
   enum { UNTOUCHED, SPOILED, IN_STEP } connection;
@@ -16,12 +16,9 @@ static struct {
 
 static uint64_t inherited;
 
-void handover_begin(void) {
-  if (claim_process()) { /* The program under test has forked KLEE, and both go on. */
-    link_abandon();
-    shared = NULL;
-  }
-  if (!shared) shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+void handover_begin(bool forked_off) {
+  if (!shared || forked_off)
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) stop("cannot map a shared page: %s", strerror(errno));
   shared->connection = UNTOUCHED;
 }
@@ -43,7 +40,7 @@ void handover_child_ends(Node *goal) {
 void handover_end(const Nodes *constraints) {
   if (shared->connection == UNTOUCHED) return;
   /* The same walk gives the nodes the numbers that they got in the child. */
-  if (shared->connection == IN_STEP) wire_request(REQUEST_SOLVE, (Query){constraints, shared->goal});
+  if (shared->connection == IN_STEP) wire_request((Query){constraints, shared->goal});
   if (shared->connection == SPOILED || shared->sent != wire_sent()) link_close();
   shared->connection = UNTOUCHED;
 }

@@ -1,0 +1,106 @@
+"""Stays with a running KLEE: passes signals on, keeps the server up and the run record fresh."""
+
+from __future__ import annotations
+
+import os
+import signal
+from contextlib import suppress
+from time import monotonic_ns
+from typing import TYPE_CHECKING
+
+from memsight.live import summary
+from memsight.live.log_file import LogFile
+from memsight.live.run_record import NAME, RunRecord
+from memsight.live.servers import PrivateServer, SharedServer
+from memsight.live.signals import AWAITED, FORWARDED, Witness
+
+if TYPE_CHECKING:
+    from memsight.live.recorder import Recorder
+
+TICK = 0.25  # seconds
+TICKS_PER_RECORD = 4
+LONG_QUERY = 100_000_000  # nanoseconds
+LONG_WAIT = 2_000_000_000  # nanoseconds
+
+
+class Escort:
+    """The signals in AWAITED must be blocked."""
+
+    def __init__(self, klee: int, server: PrivateServer | SharedServer, record: RunRecord) -> None:
+        self._klee = klee
+        self._server = server
+        self._record = record
+        self._recording: tuple[Recorder, LogFile] | None = None
+        self._ticks = 0
+
+    def record_queries(self, log: LogFile, spool: int) -> None:
+        from memsight.live.recorder import Recorder
+
+        self._recording = Recorder(log, spool, self._record.report), log
+
+    def see_out(self) -> None:
+        """Returns when KLEE has ended, the log and the record are written, and the summary is printed."""
+        record = self._record
+        witness = Witness(last_wish=self._update_record)
+        # Not `sigtimedwait`, which can make up a signal when this process has been stopped and continued.
+        signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
+        status = self._wait(witness)
+        witness.stop()
+        self._server.stop()
+        if self._recording:
+            self._recording[0].finish()
+        record.end(status)
+        if self._recording:
+            self._update_record()  # The wait may be long.
+            self._wait_for_log(*self._recording)
+        try:
+            record.write()
+        except OSError as error:
+            summary.say(f"cannot write {NAME}: {error.strerror}")
+        for line in summary.lines(record.as_dict()) if record.report.attached else ():
+            summary.say(line)
+
+    def _wait(self, witness: Witness) -> int:
+        """KLEE's exit status, or minus its signal."""
+        while True:
+            number = signal.sigwait(AWAITED)
+            ended, status = os.waitpid(self._klee, os.WNOHANG)
+            if ended:
+                return os.waitstatus_to_exitcode(status)
+            if number == signal.SIGALRM:
+                self._tick()
+            elif number == signal.SIGCHLD:
+                self._server.keep_up()
+            else:
+                witness.forward(number, self._klee)
+
+    def _tick(self) -> None:
+        record = self._record
+        since = record.report.running_since
+        # A worker tells its memory with its answers, and a long query may never get one.
+        if since and monotonic_ns() - since > LONG_QUERY:
+            record.weighed_megabytes = max(record.weighed_megabytes, self._server.weigh())
+        if record.report.folder():
+            if self._ticks % TICKS_PER_RECORD == 0:
+                self._update_record()  # A SIGKILL of the whole group would leave no time for it.
+            self._ticks += 1
+
+    def _update_record(self) -> None:
+        with suppress(OSError):  # The last write tells of that.
+            self._record.write()
+
+    def _wait_for_log(self, recorder: Recorder, log: LogFile) -> None:
+        record, start, has_told = self._record, monotonic_ns(), False
+        while not recorder.child.has_ended():
+            number = signal.sigwait(AWAITED)
+            if not has_told and monotonic_ns() - start > LONG_WAIT:
+                summary.say("the log is still being written; Ctrl-C cuts it short")
+                has_told = True
+            elif has_told and number in FORWARDED:
+                break  # An earlier signal may have been meant for KLEE.
+        seconds = recorder.stop()
+        if seconds is None:
+            summary.say("the log is cut short: its writing was stopped")
+        record.recorder_seconds, record.recorder_wait = seconds or 0.0, monotonic_ns() - start
+        if record.report.started_at:
+            record.log = log.path(record.report.folder())

@@ -1,0 +1,136 @@
+"""Turns the shim's spool into a KQuery log, in a process of its own, so that KLEE never waits for it."""
+
+from __future__ import annotations
+
+import gc
+import os
+import select
+import struct
+import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from memsight.live import report as shim
+from memsight.live.log_file import LogFile
+from memsight.live.summary import say
+from memsight.server import protocol
+from memsight.server.request_printer import RequestPrinter
+from memsight.workers.child import Child, Parent
+from parsers.text.limits import Limits
+from parsers.wire.requests import Requests
+from rewriter.errors import InputError
+
+ENTRY = struct.Struct("=4Q")  # SpoolEntry of shim/spool.h
+PAUSE = 0.05  # seconds between looks at a spool that has no news
+CHUNK = 1 << 20
+UNLIMITED = 1 << 40  # A query that the server refuses is one that the user will want to see.
+
+
+class Entry(NamedTuple):
+    query: int
+    request: bytes  # with its size first; empty for a result
+    status: int
+    nanoseconds: int
+
+
+class Recorder:
+    """The launcher's handle on that process."""
+
+    def __init__(self, log: LogFile, spool: int, report: shim.Report) -> None:
+        self._log = log
+        self._spool = spool
+        self._report = report
+        self._klee_is_gone, self._finish = os.pipe()  # Closing the second end makes the first readable.
+        kept = (spool, self._klee_is_gone, *([] if log.descriptor is None else [log.descriptor]))
+        self.child = Child(self._main, keep=kept)
+        if log.descriptor is not None:
+            os.close(log.descriptor)
+
+    def finish(self) -> None:
+        """KLEE has ended. The process ends once it has written the rest."""
+        os.close(self._finish)
+
+    def stop(self) -> float | None:
+        """The CPU seconds that it took, or None if it did not get to its end."""
+        told = self.child.receive()
+        self.child.stop()
+        return told[0] if told else None
+
+    def _main(self, parent: Parent) -> None:
+        os.nice(10)
+        gc.disable()
+        try:
+            self._record()
+        except OSError as error:
+            self._report.log_ended = True
+            say(f"the log is cut short: {error.strerror}; the run goes on")
+        parent.send(time.process_time())
+
+    def _record(self) -> None:
+        printer = _LogPrinter()
+        batches = self._batches()
+        first = next(batches, [])
+        if not self._report.started_at:
+            self._log.abandon()
+            return
+        with self._log.begin(self._report.folder()) as file:
+            for batch in chain([first], batches):
+                for entry in batch:
+                    file.write(printer.text(entry).encode())
+                file.flush()  # If everything is killed, the log still has the query that was in hand.
+
+    def _batches(self) -> Iterator[list[Entry]]:
+        """The spool's entries as they come, until KLEE is gone."""
+        unread, offset, is_last = bytearray(), 0, False
+        while (more := os.pread(self._spool, CHUNK, offset)) or not is_last:
+            if more:
+                unread += more
+                offset += len(more)
+                yield _take_entries(unread)
+            if len(more) < CHUNK and not is_last:
+                is_last = bool(select.select([self._klee_is_gone], [], [], PAUSE)[0])
+
+
+def _take_entries(unread: bytearray) -> list[Entry]:
+    entries: list[Entry] = []
+    while len(unread) >= ENTRY.size:
+        query, size, status, nanoseconds = ENTRY.unpack_from(unread)
+        end = ENTRY.size + size
+        if len(unread) < end:
+            break
+        entries.append(Entry(query, bytes(unread[ENTRY.size : end]), status, nanoseconds))
+        del unread[:end]
+    return entries
+
+
+class _LogPrinter:
+    """The comments are those of KLEE's own logs."""
+
+    def __init__(self) -> None:
+        self._printer = RequestPrinter(Limits(UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED))
+        self._requests = Requests(UNLIMITED)
+        self._newest = -1
+
+    def text(self, entry: Entry) -> str:
+        return self._query(entry) if entry.request else _result(entry)
+
+    def _query(self, entry: Entry) -> str:
+        unit = self._requests.decode(entry.request[4:])
+        if entry.query == self._newest:  # It was resent.
+            return ""
+        self._newest = entry.query
+        heading = f"# Query {entry.query} -- Type: InitialValues\n"
+        try:
+            return heading + self._printer.text(unit)
+        except InputError as error:
+            say(f"query {entry.query} is missing from the log: {error}")
+            return heading
+
+
+def _result(entry: Entry) -> str:
+    elapsed = f"Elapsed: {entry.nanoseconds / 1e9:e}s"
+    if entry.status in (protocol.SAT, protocol.UNSAT):
+        return f"#   OK -- {elapsed}\n#   Solvable: {'true' if entry.status == protocol.SAT else 'false'}\n\n"
+    reason = "SOLVER TIMEOUT" if entry.status in (shim.TIMEOUT, shim.CUT_OFF) else "OPERATION FAILED"
+    return f"#   FAIL -- {elapsed}\n#   Failure reason: {reason}\n\n"

@@ -1,0 +1,57 @@
+"""The counters that the shim keeps. They are in shared memory, so they outlive any death of KLEE."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import os
+from ctypes import c_char, c_uint64
+
+from memsight.server import protocol
+
+# The shim's own conclusions, which follow the statuses of the protocol.
+TIMEOUT, CUT_OFF, CRASHED, STATUSES = range(protocol.VERIFYING + 1, protocol.VERIFYING + 5)
+_SLOWEST, _MOST_COUNTS, _PATH_MAX = 5, 32, 4096
+
+
+class TimedQuery(ctypes.Structure):
+    _fields_ = (("time", c_uint64), ("index", c_uint64), ("status", c_uint64))
+
+
+class _Count(ctypes.Structure):
+    _fields_ = (("name", c_char * protocol.COUNT_NAME_SIZE), ("value", c_uint64))
+
+
+class Report(ctypes.Structure):
+    """shim/report.h says what each field means. Times are nanoseconds of `time.monotonic_ns`."""
+
+    _fields_ = (
+        ("attached", c_uint64),
+        ("started_at", c_uint64),
+        ("queries", c_uint64),
+        ("time", c_uint64),
+        ("resends", c_uint64),
+        ("recording_time", c_uint64),
+        ("log_ended", c_uint64),
+        ("running_since", c_uint64),
+        ("interrupted_at", c_uint64),
+        ("by_status", c_uint64 * STATUSES),
+        ("cut_off", TimedQuery),
+        ("slowest", TimedQuery * _SLOWEST),
+        ("counts", _Count * _MOST_COUNTS),
+        ("output_folder", c_char * _PATH_MAX),
+    )
+
+    def servers_counts(self) -> dict[str, int]:
+        return {count.name.decode(errors="replace"): count.value for count in self.counts if count.name}
+
+    def folder(self) -> str:
+        """KLEE's output folder. Empty until KLEE has made its solver."""
+        return os.fsdecode(self.output_folder) if self.attached else ""
+
+
+def new_report() -> tuple[Report, int]:
+    """A live view of the counters, and a descriptor from which the shim can map them."""
+    descriptor = os.memfd_create("memsight-report")
+    os.ftruncate(descriptor, ctypes.sizeof(Report))
+    return Report.from_buffer(mmap.mmap(descriptor, 0)), descriptor

@@ -1,0 +1,135 @@
+"""`memsight.json`: what happened in a run of KLEE. docs/live-klee.md defines it."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from time import monotonic_ns
+from typing import Any
+
+from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED
+from memsight.explain.lines import costliest_lines
+from memsight.live import report as shim
+from memsight.server import protocol
+from memsight.version import VERSION
+from rewriter.errors import InputError
+
+NAME = "memsight.json"
+FORMAT = 1
+LINES = 3
+_RESULTS = {
+    protocol.SAT: "sat",
+    protocol.UNSAT: "unsat",
+    protocol.UNKNOWN: "unknown",
+    protocol.REFUSED: "refused",
+    protocol.DISPUTED: "disputed",
+    shim.TIMEOUT: "timed out",
+    shim.CUT_OFF: "cut off",
+    shim.CRASHED: "crashed",
+}
+
+
+def _seconds(nanoseconds: float) -> float:
+    return round(nanoseconds / 1e9, 6)
+
+
+class RunRecord:
+    """The shim's counters, and what only the launcher knows. Times are those of `time.monotonic_ns`."""
+
+    def __init__(self, report: shim.Report, start: int, front_end: str) -> None:
+        self.report = report
+        self.status: int | None = None  # KLEE's, or minus its signal
+        self.weighed_megabytes = 0
+        self.log: str | None = None
+        self.recorder_seconds = 0.0  # of CPU, beside KLEE
+        self.recorder_wait = 0  # after KLEE's end
+        self._start = start
+        self._front_end = front_end
+        self._klees_end: int | None = None
+        self._lines: list[dict[str, Any]] = []
+
+    def end(self, status: int) -> None:
+        self.status, self._klees_end = status, monotonic_ns()
+        if self.report.queries and self.report.folder():
+            with suppress(InputError):  # KLEE was killed early, or was told to keep no statistics.
+                self._lines = [line._asdict() for line in costliest_lines(self.report.folder())[:LINES]]
+
+    def as_dict(self) -> dict[str, Any]:
+        report, counts = self.report, self.report.servers_counts()
+        solvers = _solvers(counts)
+        sat, unsat = report.by_status[protocol.SAT], report.by_status[protocol.UNSAT]
+        in_hand = self._query_in_hand()
+        failures = {
+            result: report.by_status[status]
+            for status, result in _RESULTS.items()
+            if report.by_status[status] and status not in (protocol.SAT, protocol.UNSAT)
+        }
+        if lost := report.queries - sum(report.by_status):
+            failures["unfinished"] = lost
+        cut_off = report.cut_off if report.by_status[shim.CUT_OFF] else in_hand
+        slowest = [*report.slowest, *([in_hand] if in_hand else [])]
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "solver": max(solvers, key=lambda name: solvers[name]["queries"], default=None),
+            "queries": report.queries,
+            "results": {"sat": sat, "unsat": unsat, "unknown": report.queries - sat - unsat},
+            "seconds": {
+                "run": _seconds(monotonic_ns() - self._start),
+                "queries": _seconds(report.time + (in_hand.time if in_hand else 0)),
+                "recording": _seconds(report.recording_time + self.recorder_wait),
+                "recorder": round(self.recorder_seconds, 6),
+            },
+            "solver_peak_mb": max(counts.get(protocol.PEAK_MEGABYTES, 0), self.weighed_megabytes),
+            "unfinished": cut_off and {"index": cut_off.index, "seconds": _seconds(cut_off.time)},
+            "status": self.status,
+            "attached_through": self._front_end,
+            "failures": failures,
+            "resends": report.resends,
+            "slowest": [
+                {
+                    "index": query.index,
+                    "seconds": _seconds(query.time),
+                    "result": _RESULTS.get(query.status, "unfinished"),
+                }
+                for query in sorted(slowest, key=lambda query: -query.time)[: len(report.slowest)]
+                if query.time
+            ],
+            "solvers": {name: share for name, share in solvers.items() if share["queries"]},
+            "by_clock": counts.get(protocol.BY_CLOCK, 0),
+            "verification": {
+                finding: counts.get(f"{protocol.VERIFICATION} {finding}", 0)
+                for finding in (CONFIRMED, DISPUTED, UNFINISHED)
+            },
+            "lines": self._lines,
+            "log": self.log,
+        }
+
+    def _query_in_hand(self) -> shim.TimedQuery | None:
+        since = self.report.running_since
+        if not since:
+            return None
+        age = (self._klees_end or monotonic_ns()) - since
+        return shim.TimedQuery(time=max(age, 1), index=self.report.queries - 1, status=shim.STATUSES)
+
+    def write(self) -> None:
+        """Into KLEE's output folder, once there is one. Raises OSError."""
+        if not self.report.folder():
+            return
+        path = os.path.join(self.report.folder(), NAME)
+        draft = f"{path}.new"  # A reader never sees half a record.
+        with open(draft, "w", encoding="ascii") as file:
+            file.write(json.dumps(self.as_dict()) + "\n")
+        os.replace(draft, path)
+
+
+def _solvers(counts: dict[str, int]) -> dict[str, dict[str, Any]]:
+    """The server's first choice comes first, even if no query has needed it."""
+    solvers: dict[str, dict[str, Any]] = {}
+    for key, count in counts.items():
+        kind, _, name = key.partition(" ")
+        if kind == protocol.SOLVER_QUERIES:
+            time = counts.get(f"{protocol.SOLVER_TIME} {name}", 0)
+            solvers[name] = {"queries": count, "seconds": _seconds(time)}
+    return solvers

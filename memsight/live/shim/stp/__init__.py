@@ -1,0 +1,1 @@
+"""The shim's front end for KLEE's STP back end."""

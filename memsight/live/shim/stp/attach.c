@@ -1,0 +1,9 @@
+#include "../redirect.h"
+#include "stp.h"
+
+static const Redirect FUNCTIONS[] = {
+#define FUNCTION(result, name, parameters) REDIRECT(name, name),
+#include "functions.h"
+};
+
+bool stp_attach(void) { return redirect(FUNCTIONS, COUNT(FUNCTIONS)); }

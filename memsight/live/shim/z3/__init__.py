@@ -1,0 +1,1 @@
+"""The shim's front end for KLEE's Z3 back end."""

@@ -1,0 +1,25 @@
+"""The shim's requests as KQuery text."""
+
+from __future__ import annotations
+
+import gc
+
+from memsight.engine.workspace import BUDGET, Workspace
+from parsers.kquery.printer import print_query
+from parsers.text.limits import Limits
+from parsers.wire.requests import WireUnit
+
+
+class RequestPrinter:
+    """It has terms of its own, so that printing changes no model."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._workspace = Workspace("arrays", limits)
+
+    def text(self, unit: WireUnit) -> str:
+        """The declarations and the query. Raises InputError."""
+        if self._workspace.size() > BUDGET:
+            self._workspace = Workspace("arrays", self._limits)
+            gc.collect()
+        return print_query(self._workspace.terms, self._workspace.read(unit))
