@@ -15,7 +15,16 @@ from rewriter.errors import SolverMissingError, UndecidedError
 from rewriter.terms import ops
 from rewriter.terms.term import Term
 
-_VALUE = re.compile(r"(?:#x([0-9a-fA-F]+)|#b([01]+)|\(\s*_\s+bv(\d+)\s+\d+\s*\))\s*\)\s*\)\s*\Z")
+_LITERAL = r"#x[0-9a-fA-F]+|#b[01]+|\(\s*_\s+bv\d+\s+\d+\s*\)"
+_VALUE = re.compile(rf"({_LITERAL})\s*\)\s*\)\s*\Z")
+# STP gives no value of a `select`. Its model has a line for each cell: the array, two sorts, index and value.
+_STP_CELL = re.compile(rf"define-fun \|([^|]*)\|\s+(?:\(_ BitVec \d+\)\s+){{2}}({_LITERAL})\s+({_LITERAL})")
+
+
+def _number(literal: str) -> int:
+    if literal.startswith("#"):
+        return int(literal[2:], 16 if literal[1] == "x" else 2)
+    return int(literal.partition("bv")[2].split()[0])
 
 
 def command_words(command: str) -> list[str]:
@@ -38,10 +47,11 @@ class SmtlibProcess(Backend):
         self._command = command_words(location)
         self._process: subprocess.Popen[bytes] | None = None
         self._script = Script([])
+        self._listed_cells: dict[tuple[str, int], int] | None = None  # from a solver that lists them
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         self.close()
-        self._script = Script(conjuncts)
+        self._script, self._listed_cells = Script(conjuncts), None
         try:
             self._process = subprocess.Popen(
                 self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
@@ -57,13 +67,23 @@ class SmtlibProcess(Backend):
         name = self._script.names.get(term if term.op == ops.VAR else term.args[0])
         if name is None:
             return 0
-        if term.op == ops.SELECT:
-            name = f"(select {name} {literal(term.args[1].width, term.args[1].value)})"
-        reply = self._ask(f"(get-value ({name}))\n")
+        if term.op == ops.VAR:
+            return self._value_in(self._ask(f"(get-value ({name}))\n"), name)
+        index = term.args[1]
+        if self._listed_cells is None:
+            cell = f"(select {name} {literal(index.width, index.value)})"
+            reply = self._ask(f"(get-value ({cell}))\n")
+            if reply != "unsupported":
+                return self._value_in(reply, cell)
+            lines = _STP_CELL.findall(self._ask("(get-model)\n"))
+            self._listed_cells = {(array, _number(at)): _number(value) for array, at, value in lines}
+        return self._listed_cells.get((name.strip("|"), index.value), 0)
+
+    def _value_in(self, reply: str, asked: str) -> int:
         match = _VALUE.search(reply)
         if match is None:
-            raise UndecidedError(f"{self._command[0]} gave no value for {name}: {reply[:200]!r}")
-        return int(match[1], 16) if match[1] else int(match[2], 2) if match[2] else int(match[3])
+            raise UndecidedError(f"{self._command[0]} gave no value for {asked}: {reply[:200]!r}")
+        return _number(match[1])
 
     def _ask(self, commands: str) -> str:
         """Send commands, of which only the last has a reply. Reading goes on meanwhile, so no pipe fills."""

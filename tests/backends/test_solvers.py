@@ -45,7 +45,9 @@ def test_every_operator_means_what_the_evaluator_says(solver, width):
         backend.close()
 
 
-@pytest.mark.parametrize(("name", "flags"), [("cvc5", "--lang smt2"), ("z3", "-in"), ("yices-smt2", "")])
+@pytest.mark.parametrize(
+    ("name", "flags"), [("cvc5", "--lang smt2"), ("z3", "-in"), ("yices-smt2", ""), ("stp", "--SMTLIB2")]
+)
 @pytest.mark.parametrize("encoding", ["auto", "arrays"])
 def test_any_smtlib_solver_by_its_command_line(name, flags, encoding):
     text = "".join(
