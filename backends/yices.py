@@ -56,6 +56,7 @@ class Yices(Backend):
         self._free_model = function("free_model", "-p")
         self._configs = [self._config(b"QF_BV"), self._config(b"QF_ABV")]
         self._model: int | None = None
+        self._widened: dict[int, int] = {}  # for a 64-bit result, the 65-bit term that it was cut from
 
     def _config(self, logic: bytes) -> Any:
         config = self._function("new_config", "p")()
@@ -85,7 +86,20 @@ class Yices(Backend):
             return self._operators[op](args[0], offset, offset + width - 1)
         if op in (ops.ZEXT, ops.SEXT):
             return self._operators[op](args[0], width - inner)
+        if width == 64 and op in (ops.ADD, ops.SUB, ops.MUL):
+            return self._in_65_bits(op, args)
         return self._operators[op](*args)
+
+    def _in_65_bits(self, op: int, args: list[int]) -> int:
+        """Yices 2.6 bounds polynomials of up to 64 bits in C's int64_t, and misses an overflow of that.
+
+        At exactly 64 bits it then takes a wrong sign for known, and gives wrong answers of both kinds.
+        """
+        operands = [self._widened.get(arg) or self._operators[ops.ZEXT](arg, 1) for arg in args]
+        wide = self._operators[op](*operands)
+        result: int = self._operators[ops.EXTRACT](wide, 0, 63)
+        self._widened[result] = wide
+        return result
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
