@@ -53,6 +53,7 @@ lint: dev
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine/test_random_queries.py tests/parsers/test_fuzz_readers.py \
 		tests/rewriter/simplify/test_rules.py tests/memsight/engine/search/test_circuit.py
+	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
 
 # Beside tuned kleaver where that is installed, and beside arrays always. The baselines take minutes.
 benchmark: install

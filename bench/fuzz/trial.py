@@ -1,0 +1,72 @@
+"""Runs one program on stock KLEE and on MemSight, and judges the two runs."""
+
+from __future__ import annotations
+
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.compare import output
+from bench.compare.processes import Ending, run_family
+from bench.klee.lab import Lab
+
+STOCK_SECONDS, OUR_SECONDS = 1.0, 5.0
+AGREED, TOO_HARD = "the same paths", "too hard for stock"
+SLOW, FAILED, OTHER_PATHS = "too slow", "failed", "other paths"
+FAULTS = (SLOW, FAILED, OTHER_PATHS)
+
+
+class Exploration(NamedTuple):
+    ending: Ending
+    paths: Counter[bytes]  # each as its branches' directions
+    errors: list[str]
+
+
+class Result(NamedTuple):
+    judgement: str
+    stock_seconds: float
+    our_seconds: float | None = None
+
+
+def _explore(lab: Lab, start: list[str], bitcode: Path, seconds: float) -> Exploration:
+    command = lab.command([*start, "--write-paths", "--emit-all-errors"], bitcode)
+    ending = run_family(command, lab.stock[0], lab.folder / "klee.txt", lambda elapsed: elapsed >= seconds)
+    paths = Counter(path.read_bytes() for path in lab.output.glob("test*.path"))
+    return Exploration(ending, paths, output.distinct_errors(lab.output))
+
+
+def judge(stock: Exploration, ours: Exploration) -> str:
+    if ours.ending.cut_off:
+        return SLOW
+    if ours.ending.status:
+        return FAILED
+    return AGREED if (ours.paths, ours.errors) == (stock.paths, stock.errors) else OTHER_PATHS
+
+
+def try_program(lab: Lab, source: Path, faults: Path, patience: float) -> Result:
+    """A faulty program is copied to `faults`, with what it takes to look into it.
+
+    `patience` multiplies both time limits.
+    """
+    bitcode = lab.compile(source)
+    stock = _explore(lab, lab.stock, bitcode, patience * STOCK_SECONDS)
+    if stock.ending.cut_off or stock.ending.status:
+        return Result(TOO_HARD, stock.ending.seconds)
+    ours = _explore(lab, lab.ours, bitcode, patience * OUR_SECONDS)
+    judgement = judge(stock, ours)
+    if judgement in FAULTS:
+        _keep(lab, source, bitcode, faults)
+    return Result(judgement, stock.ending.seconds, ours.ending.seconds)
+
+
+def _keep(lab: Lab, source: Path, bitcode: Path, faults: Path) -> None:
+    """The logs come from runs of their own, since writing them takes time."""
+    faults.mkdir(parents=True, exist_ok=True)
+    stem = faults.absolute() / source.stem
+    shutil.copy(source, f"{stem}.c")
+    shutil.copy(lab.folder / "klee.txt", f"{stem}.txt")
+    _explore(lab, [*lab.stock, "--use-query-log=solver:kquery"], bitcode, OUR_SECONDS)
+    shutil.copy(lab.output / "solver-queries.kquery", f"{stem}.stock.kquery")
+    recording = [*lab.ours, f"--record={stem}.kquery", f"--max-solver-time={STOCK_SECONDS:g}s"]
+    _explore(lab, recording, bitcode, OUR_SECONDS)
