@@ -11,5 +11,7 @@ SHORTCUTS = {
     "ranges": ("range_check", "RangeCheck"),
     "enumerate": ("enumeration", "Enumeration"),
     "repair": ("repair", "Repair"),
+    "linear": ("linear", "Linear"),
+    "free": ("free_terms", "FreeTerms"),
     "deepen": ("kernel", "Deepening"),
 }
