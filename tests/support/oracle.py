@@ -59,9 +59,9 @@ def _apply(term, *args):
     }[op](*args)
 
 
-def verdict(*formulas):
+def verdict(*formulas, budget=3_000_000):
     """ "sat", "unsat" or, past a budget that is the same on every machine, "unknown"."""
     solver = z3.Solver()
-    solver.set("rlimit", 3_000_000)
+    solver.set("rlimit", budget)
     solver.add(*formulas)
     return str(solver.check())

@@ -16,9 +16,10 @@ COMPARISONS = [op for op in ops.OPERATORS if ops.is_comparison(op)]
 
 
 class Witnessed:
-    def __init__(self, seed, terms=None):
+    def __init__(self, seed, reads=False):
+        """With `reads`, half of its terms are reads of arrays."""
         rng = self.rng = random.Random(seed)
-        self.terms = terms or TermTable()
+        self.terms = TermTable()
         self.model = {}
         self.value = Evaluator(self.model).value
         self._widths = rng.sample(WIDTHS, 2)
@@ -28,7 +29,7 @@ class Witnessed:
         self.inputs = [self._input(number) for number in range(rng.randint(1, 4))]
         self.pool = list(self.inputs)
         for _ in range(rng.choice([1, 2, 3, 5, 8, 14])):
-            self.pool.append(self._term())
+            self.pool.append(self._read() if reads and rng.random() < 0.5 else self._term())
 
     def conjuncts(self):
         rng = self.rng
@@ -38,6 +39,15 @@ class Witnessed:
                 found += self._window(term)
         rng.shuffle(found)
         return found
+
+    def neighbour(self):
+        """Another assignment, which differs from the witness in an input or two."""
+        model = dict(self.model)
+        for key in self.rng.choices(list(model), k=2):
+            width = key[0].width
+            step = self.rng.choice([-2, -1, 1, 2])
+            model[key] = self.rng.choice([(model[key] + step) % (1 << width), self._number(width)])
+        return model
 
     def truth(self, term):
         """A condition on `term` that the witness meets."""
@@ -126,9 +136,11 @@ class Witnessed:
     def _read(self):
         array = self.rng.choice(self._arrays)
         for _ in range(self.rng.choice([0, 0, 1, 2, 4])):
-            array = self.terms.store(array, self._index(), self._operand(8))
+            concrete = self.terms.const(array.index_width, self.rng.randrange(5))
+            array = self.terms.store(array, self.rng.choice([self._index(), concrete]), self._operand(8))
         self._arrays.append(array)
         index = self._index()
+        self.pool.append(index)  # So that conjuncts bound it.
         for base in (self._base, self._arrays[1].args[0]):
             self.model.setdefault((base, self.value(index)), self._number(8))
         return self.terms.select(array, index)

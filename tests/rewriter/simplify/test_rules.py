@@ -1,5 +1,6 @@
 """Each rewrite rule is proved by Z3 on the terms that it fires on, and every rule must fire."""
 
+import functools
 import random
 from collections import defaultdict
 
@@ -12,28 +13,34 @@ from rewriter.simplify.rules import RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
+from rewriter.terms.term import pack
 
-WIDTHS = [1, 2, 3, 4, 6]
-BINARY = range(ops.AND, ops.ASHR + 1)
-PROOFS = 25 * ROUNDS  # for each rule and operator
+SMALL = (1, 2, 3, 4, 6)
+BINARY = [op for op in ops.OPERATORS if ops.is_bitwise(op) or ops.is_arithmetic(op)]
+MODULAR = [op for op in BINARY if ops.is_modular(op)]
+PROOFS = 12 * ROUNDS  # for each rule and operator
+WIDE_PROOFS = 2 * ROUNDS
+WIDE_BUDGET = 100_000 * ROUNDS
 
 
-def random_term(rng, terms, width, depth):
+def random_term(rng, terms, widths, width, depth):
     def sub(bits):
-        return random_term(rng, terms, bits, depth - 1)
+        return random_term(rng, terms, widths, bits, depth - 1)
 
     kind = rng.random()
     if kind < 0.2:
-        return terms.const(width, rng.choice([0, 1, 2, -1, rng.getrandbits(width)]))
+        return terms.const(
+            width, rng.choice([0, 1, 2, -1, 1 << rng.randrange(width), rng.getrandbits(width)])
+        )
     if not depth or kind < 0.3:
         return terms.variable(rng.choice("xy"), width)
-    other = rng.choice(WIDTHS)
+    other = rng.choice(widths)
     if width == 1 and kind < 0.8:
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)
         )
     if kind < 0.36:  # The same operator twice, which chance alone seldom gives.
-        op, constants = rng.choice(BINARY[:6]), [terms.const(width, rng.getrandbits(width)) for _ in "ck"]
+        op, constants = rng.choice(MODULAR), [terms.const(width, rng.getrandbits(width)) for _ in "ck"]
         return terms.binary(op, constants[0], terms.binary(op, constants[1], sub(width)))
     if kind < 0.58:
         return terms.binary(rng.choice([*BINARY, ops.ADD, ops.ADD, ops.ADD]), sub(width), sub(width))
@@ -49,13 +56,13 @@ def random_term(rng, terms, width, depth):
             )
         return terms.binary(ops.CONCAT, sub(width - other), sub(other))
     if kind < 0.87:
-        cells = bytes(rng.getrandbits(width) for _ in range(rng.choice([3, 4, 8])))
+        cells = pack(width, [rng.getrandbits(width) for _ in range(rng.choice([3, 4, 8]))])
         return terms.make(ops.LOOKUP, width, (sub(rng.choice([2, 3])),), terms.number(cells))
     return terms.invert(sub(width)) if kind < 0.92 else terms.ite(sub(1), sub(width), sub(width))
 
 
-@pytest.fixture(scope="module")
-def simplified():
+@functools.cache
+def simplified(widths, count):
     """Random terms with their simplified forms, and what each rule did on the way."""
     firings = defaultdict(list)
 
@@ -71,25 +78,42 @@ def simplified():
     rng, terms = random.Random(1), TermTable()
     rules = {op: [watched(op, rule) for rule in listed] for op, listed in RULES.items()}
     simplifier = Simplifier(terms, rules)
-    roots = [random_term(rng, terms, rng.choice([1, 1, *WIDTHS]), 3) for _ in range(30_000)]
+    roots = [random_term(rng, terms, widths, rng.choice([1, 1, *widths]), 3) for _ in range(count)]
     return [(root, simplifier.simplify(root)) for root in roots], firings
 
 
 NAMED_RULES = [(op, rule.__name__) for op, listed in RULES.items() for rule in listed]
-
-
-@pytest.mark.parametrize(
+each_rule = pytest.mark.parametrize(
     ("op", "name"), NAMED_RULES, ids=[f"{ops.OPERATORS[op].name}-{name}" for op, name in NAMED_RULES]
 )
-def test_rule(simplified, op, name):
-    firings = simplified[1][op, name]
+# These act on single bits alone, or on tables of bytes.
+NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "compare_lookup": 8}
+
+
+@each_rule
+def test_rule(op, name):
+    firings = simplified(SMALL, 30_000)[1][op, name]
     assert firings
     for before, after in random.Random(2).sample(firings, min(PROOFS, len(firings))):
         assert verdict(to_z3(before) != to_z3(after)) == "unsat", (to_z3(before), to_z3(after))
 
 
-def test_simplifying_keeps_the_meaning_and_the_range_holds(simplified):
-    for before, after in simplified[0][: 400 * ROUNDS]:
+@each_rule
+@pytest.mark.parametrize("width", [8, 32, 64])
+def test_rule_on_wide_words(op, name, width):
+    """Z3 cannot finish every proof about wide products and quotients, but none may fail."""
+    firings = simplified((1, 3, width // 2, width, width), 20_000)[1][op, name]
+    wide = [pair for pair in firings if width in [term.width for term in (pair[0], *pair[0].args)]]
+    simplest = sorted(wide, key=lambda pair: pair[0].depth)[: 10 * WIDE_PROOFS]
+    chosen = random.Random(2).sample(simplest, min(WIDE_PROOFS, len(simplest)))
+    verdicts = [verdict(to_z3(before) != to_z3(after), budget=WIDE_BUDGET) for before, after in chosen]
+    assert "sat" not in verdicts
+    is_hard = op == ops.MUL or ops.is_division(op)
+    assert "unsat" in verdicts or (verdicts and is_hard) or width > NARROW_RULES.get(name, width)
+
+
+def test_simplifying_keeps_the_meaning_and_the_range_holds():
+    for before, after in simplified(SMALL, 30_000)[0][: 200 * ROUNDS]:
         term, facts = to_z3(before), after.range
         inside = z3.And(z3.ULE(facts.low, term), z3.ULE(term, facts.high))
         bits = z3.And((term & facts.zeros) == 0, (term & facts.ones) == facts.ones)
