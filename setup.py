@@ -22,6 +22,8 @@ HOT = [
     "parsers/*/fast.py",
     "parsers/*/splitter.py",
     "parsers/kquery/declarations.py",
+    "parsers/kquery/legalizer.py",
+    "parsers/kquery/printer.py",
     "parsers/smtlib/scanner.py",
     "parsers/smtlib/scope.py",
     "parsers/smtlib/stack.py",

@@ -58,7 +58,6 @@ class Recorder:
         return told[0] if told else None
 
     def _main(self, parent: Parent) -> None:
-        os.nice(10)
         gc.disable()
         try:
             self._record()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 
 from memsight.engine.workspace import BUDGET, Workspace
-from parsers.kquery.printer import print_query
+from parsers.kquery.printer import QueryPrinter
 from parsers.text.limits import Limits
 from parsers.wire.requests import WireUnit
 
@@ -15,11 +15,15 @@ class RequestPrinter:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._workspace = Workspace("arrays", limits)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._workspace = Workspace("arrays", self._limits)
+        self._printer = QueryPrinter(self._workspace.terms)
 
     def text(self, unit: WireUnit) -> str:
         """The declarations and the query. Raises InputError."""
         if self._workspace.size() > BUDGET:
-            self._workspace = Workspace("arrays", self._limits)
+            self._begin()
             gc.collect()
-        return print_query(self._workspace.terms, self._workspace.read(unit))
+        return self._printer.text(self._workspace.read(unit))

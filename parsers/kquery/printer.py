@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from parsers.kquery.builder import ARITHMETIC, COMPARISONS
-from parsers.text.names import Renamer, shown
-from rewriter.errors import InputError
+from parsers.kquery.legalizer import Legalizer
+from parsers.text.names import Renamer
 from rewriter.terms import ops
 from rewriter.terms.query import Query
 from rewriter.terms.table import TermTable
@@ -19,130 +17,181 @@ _RESERVED = r"array|query|symbolic|true|false|def|var|define|declare|[iwNU][0-9]
 
 
 def print_query(terms: TermTable, query: Query) -> str:
-    """The declarations that `query` needs, then the query. It must not compare or choose between arrays."""
-    goal = query.goal or terms.const(1, 0)
-    arrays = [request.term for request in query.requests]
-    roots = _Legal(terms).of([*query.constraints, goal, *query.values])
-    printer = _Printer([*arrays, *roots], roots)
-    texts = [printer.expression(root) for root in roots]
-    count = len(query.constraints)
-    parts = ["[" + "\n        ".join(texts[:count]) + "]", texts[count]]
-    if query.values or arrays:
-        parts.append("[" + " ".join(texts[count + 1 :]) + "]")
-    if arrays:
-        parts.append("[" + " ".join(printer.names[array] for array in arrays) + "]")
-    return "".join(printer.declarations) + "(query " + "\n       ".join(parts) + ")\n"
+    return QueryPrinter(terms).text(query)
 
 
-class _Legal:
-    """Rewrites what KLEE lacks, aborts on, or evaluates unlike its own solvers."""
+class _Form:
+    """A term's text, with holes for those of its operands that are no constants.
+
+    The rest is scratch space for the query in hand, which is quicker than a dictionary.
+    """
+
+    def __init__(self, term: Term, texts: list[str], holes: list[_Form]) -> None:
+        self.term = term
+        self.texts = texts  # before, between and after the holes
+        self.holes = holes
+        self.is_store = term.op == ops.STORE
+        self.is_array = term.op == ops.ARRAY or term.op == ops.TABLE
+        self.cells_needed = 0  # of a read at a small constant index: that index plus one
+        self.printed_in = 0  # the newest query that holds it
+        self.start = 0  # the piece at which it starts
+        self.next_hole = 0
+        self.name = ""  # an array's, or the label of a term that is used twice
+
+
+class QueryPrinter:
+    """A run's queries share most of their terms, and each term's text is made once."""
 
     def __init__(self, terms: TermTable) -> None:
         self._terms = terms
+        self._legalizer = Legalizer(terms)
+        self._forms: dict[Term, _Form] = {}
+        self._contents: dict[Term, str] = {}  # of tables
+        self._queries = 0
+        self._pieces: list[str] = []
+        self._mentions: list[tuple[int, _Form]] = []  # the pieces that are to hold a name
+        self._arrays: list[_Form] = []
+        self._sizes: dict[Term, int] = {}
 
-    def of(self, roots: list[Term]) -> list[Term]:
-        done: dict[Term, Term] = {}
-        for term in postorder(roots):
-            done[term] = self._term(term, [done[arg] for arg in term.args])
-        return [done[root] for root in roots]
+    def text(self, query: Query) -> str:
+        """Its declarations, then the query. It must not compare or choose between arrays."""
+        self._queries += 1
+        self._pieces, self._mentions, self._arrays, self._sizes = [], [], [], {}
+        requested = [request.term for request in query.requests]
+        for array in requested:  # These are declared first.
+            self._note_array(self._form(array))
+        self._add_list("(query [", self._legalizer.of(query.constraints), "\n        ", "]")
+        self._add_list("\n       ", self._legalizer.of([query.goal or self._terms.const(1, 0)]), "", "")
+        if query.values or requested:
+            self._add_list("\n       [", self._legalizer.of(query.values), " ", "]")
+        if requested:
+            self._add_list("\n       [", requested, " ", "]")
+        declarations = self._declare_arrays()
+        self._fill_in_names()
+        return declarations + "".join(self._pieces) + ")\n"
 
-    def _term(self, term: Term, args: list[Term]) -> Term:
-        terms, op = self._terms, term.op
-        if op == ops.VAR:
-            return self._variable(term)
-        if term.index_width and ((term.index_width, term.width) != (32, 8) or op in (ops.FILL, ops.ITE)):
-            what = f"the array {shown(term.name)}" if term.name else "this kind of array"
-            raise InputError(f"KQuery cannot express {what}; use --encoding tree")
-        if op == ops.CONCAT and 1 in (args[0].width, args[1].width):
-            high, low = [terms.resize(arg, term.width) for arg in args]
-            return terms.binary(
-                ops.OR, terms.binary(ops.SHL, high, terms.const(term.width, args[1].width)), low
-            )
-        if op == ops.EXTRACT and args[0].width == term.width:
-            return args[0]
-        if (ops.is_arithmetic(op) or ops.is_ordering(op)) and args[0].width == 1:
-            a, b = [terms.resize(arg, 8, ops.SEXT if ops.is_signed(op) else ops.ZEXT) for arg in args]
-            return terms.extract(self._binary(op, a, b), 1)
-        if ops.is_arithmetic(op):
-            return self._binary(op, *args)
-        return terms.make(op, term.width, tuple(args), term.payload) if args else term
-
-    def _binary(self, op: int, a: Term, b: Term) -> Term:
-        terms, width = self._terms, a.width
-        zero, one = terms.const(width, 0), terms.const(width, 1)
-        if ops.is_shift(op) and not (b.op == ops.CONST and b.value < width):
-            fits = terms.binary(ops.ULT, b, terms.const(width, width))
-            shifted = terms.binary(op, a, terms.ite(fits, b, terms.const(width, width - 1)))
-            return shifted if op == ops.ASHR else terms.ite(fits, shifted, zero)
-        if ops.is_division(op) and not (b.op == ops.CONST and b.value):
-            by_zero = a if op in (ops.UREM, ops.SREM) else terms.const(width, -1)
-            if op == ops.SDIV:
-                by_zero = terms.ite(terms.binary(ops.SLT, a, zero), one, by_zero)
-            is_zero = terms.binary(ops.EQ, zero, b)
-            return terms.ite(is_zero, by_zero, terms.binary(op, a, terms.ite(is_zero, one, b)))
-        return terms.binary(op, a, b)
-
-    def _variable(self, term: Term) -> Term:
-        terms, size = self._terms, (term.width + 7) // 8
-        array = terms.array(f"{term.name}_{term.id}", 32, 8, size)
-        whole = terms.cell(array, 0)
-        for index in range(1, size):
-            whole = terms.binary(ops.CONCAT, terms.cell(array, index), whole)
-        return terms.extract(whole, term.width)
-
-
-class _Printer:
-    def __init__(self, everything: list[Term], expressions: list[Term]) -> None:
-        order = postorder(everything)
-        self._uses = Counter([*expressions, *(arg for term in order for arg in term.args)])
-        self._labels: dict[Term, str] = {}
-        self.names: dict[Term, str] = {}
-        self.declarations: list[str] = []
-        tables = {term.args[0]: term for term in order if term.op == ops.TABLE}
-        sizes: dict[Term, int] = {}
-        for term in order:
-            if term.op == ops.SELECT and term.args[1].op == ops.CONST and term.args[1].value < (1 << 16):
-                sizes[term.args[0]] = max(sizes.get(term.args[0], 1), term.args[1].value + 1)
-        renamer = Renamer(r"[^A-Za-z0-9_.\-]", _RESERVED)
-        arrays = [term for term in order if term.op == ops.ARRAY]
-        for array in sorted(arrays, key=lambda array: not array.name.isidentifier()):
-            name = self.names[array] = renamer.fresh(array.name)
-            size, contents = array.size if array.size >= 0 else sizes.get(array, 1), "symbolic"
-            if array in tables:
-                self.names[tables[array]] = name
-                size, contents = len(tables[array].cells), f"[{' '.join(map(str, tables[array].cells))}]"
-            self.declarations.append(f"array {name}[{size}] : w32 -> w8 = {contents}\n")
-
-    def expression(self, root: Term) -> str:
-        pieces: list[str] = []
-        stack: list[Term | str] = [root]
-        while stack:
-            item = stack.pop()
-            if isinstance(item, str):
-                pieces.append(item)
-            elif item in self.names or item in self._labels:
-                pieces.append(self.names.get(item) or self._labels[item])
-            elif item.op == ops.CONST:
-                pieces.append(_constant(item))
+    def _add_list(self, opening: str, roots: list[Term], separator: str, closing: str) -> None:
+        self._pieces.append(opening)
+        for at, root in enumerate(roots):
+            if at:
+                self._pieces.append(separator)
+            if root.op == ops.CONST:
+                self._pieces.append(_constant(root))
             else:
-                if self._uses[item] > 1:
-                    self._labels[item] = f"{'U' if item.index_width else 'N'}{len(self._labels)}"
-                    pieces.append(self._labels[item] + ":")
-                stack.extend(reversed(self._form(item)))
-        return "".join(pieces)
+                self._add(self._form(root))
+        self._pieces.append(closing)
 
-    def _form(self, term: Term) -> list[Term | str]:
-        if term.op == ops.STORE:
-            items: list[Term | str] = ["[", term.args[1], "=", term.args[2]]
-            while (term := term.args[0]).op == ops.STORE and self._uses[term] == 1:
-                items += [", ", term.args[1], "=", term.args[2]]
-            return [*items, "] @ ", term]
-        if term.op == ops.SELECT:
-            return ["(Read w8 ", term.args[1], " ", term.args[0], ")"]
-        if term.op == ops.EXTRACT:
-            return [f"(Extract w{term.width} {term.offset} ", term.args[0], ")"]
-        head = f"({_OPERATORS[term.op]}" + (f" w{term.width}" if term.width > 1 else "")
-        return [head, *(item for arg in term.args for item in (" ", arg)), ")"]
+    def _add(self, root: _Form) -> None:
+        pieces = self._pieces
+        path = [root] if self._open(root, False) else []
+        while path:
+            form = path[-1]
+            at = form.next_hole
+            pieces.append(form.texts[at])
+            if at == len(form.holes):
+                path.pop()
+                continue
+            form.next_hole = at + 1
+            hole = form.holes[at]
+            if self._open(hole, form.is_store and at + 1 == len(form.holes)):
+                path.append(hole)
+
+    def _open(self, form: _Form, follows_store: bool) -> bool:
+        """Starts a term's text, or mentions it by name. True if its text is to follow."""
+        pieces = self._pieces
+        if form.is_array or form.printed_in == self._queries:
+            if form.is_array:
+                self._note_array(form)
+            if follows_store:
+                pieces.append("] @ ")
+            self._mentions.append((len(pieces), form))
+            pieces.append("")
+            return False
+        form.printed_in, form.start, form.next_hole, form.name = self._queries, len(pieces), 0, ""
+        # Stores are one list for as long as none of them needs a label.
+        pieces.append(", " if follows_store else "[" if form.is_store else "")
+        if form.cells_needed:
+            array = form.term.args[0]
+            self._sizes[array] = max(self._sizes.get(array, 1), form.cells_needed)
+        return True
+
+    def _note_array(self, form: _Form) -> None:
+        if form.printed_in != self._queries:
+            form.printed_in = self._queries
+            self._arrays.append(form)
+
+    def _declare_arrays(self) -> str:
+        """Also names them. A table and the array beneath it are one array here."""
+        tables = {form.term.args[0]: form.term for form in self._arrays if form.term.op == ops.TABLE}
+        bases = [form.term.args[0] if form.term.op == ops.TABLE else form.term for form in self._arrays]
+        renamer = Renamer(r"[^A-Za-z0-9_.\-]", _RESERVED)
+        names: dict[Term, str] = {}
+        lines: list[str] = []
+        for array in sorted(dict.fromkeys(bases), key=_needs_renaming):
+            name = names[array] = renamer.fresh(array.name)
+            size, contents = array.size if array.size >= 0 else self._sizes.get(array, 1), "symbolic"
+            if array in tables:
+                size, contents = len(tables[array].cells), self._table_contents(tables[array])
+            lines.append(f"array {name}[{size}] : w32 -> w8 = {contents}\n")
+        for at, form in enumerate(self._arrays):
+            form.name = names[bases[at]]
+        return "".join(lines)
+
+    def _table_contents(self, table: Term) -> str:
+        if table not in self._contents:
+            self._contents[table] = f"[{' '.join(map(str, table.cells))}]"
+        return self._contents[table]
+
+    def _fill_in_names(self) -> None:
+        pieces = self._pieces
+        shared = {form.start: form for _, form in self._mentions if not form.is_array}
+        for number, start in enumerate(sorted(shared)):
+            form = shared[start]
+            form.name = ("U" if form.is_store else "N") + str(number)
+            pieces[start] = f"] @ {form.name}:[" if pieces[start] == ", " else f"{form.name}:{pieces[start]}"
+        for at, form in self._mentions:
+            pieces[at] = form.name
+
+    def _form(self, root: Term) -> _Form:
+        forms = self._forms
+        if root not in forms:
+            for term in postorder([root], forms):
+                if term.op != ops.CONST:
+                    forms[term] = self._new_form(term)
+        return forms[root]
+
+    def _new_form(self, term: Term) -> _Form:
+        form = _Form(term, [""], [])
+        for item in _layout(term):
+            if isinstance(item, str):
+                form.texts[-1] += item
+            elif item.op == ops.CONST:
+                form.texts[-1] += _constant(item)
+            else:
+                form.holes.append(self._forms[item])
+                form.texts.append("")
+        if term.op == ops.SELECT and term.args[1].op == ops.CONST and term.args[1].value < (1 << 16):
+            form.cells_needed = term.args[1].value + 1
+        return form
+
+
+def _needs_renaming(array: Term) -> bool:
+    return not array.name.isidentifier()
+
+
+def _layout(term: Term) -> list[Term | str]:
+    if term.op == ops.ARRAY or term.op == ops.TABLE:
+        return []
+    if term.op == ops.STORE:  # Its brackets depend on its neighbours.
+        return [term.args[1], "=", term.args[2], term.args[0]]
+    if term.op == ops.SELECT:
+        return ["(Read w8 ", term.args[1], " ", term.args[0], ")"]
+    if term.op == ops.EXTRACT:
+        return [f"(Extract w{term.width} {term.offset} ", term.args[0], ")"]
+    items: list[Term | str] = [f"({_OPERATORS[term.op]}" + (f" w{term.width}" if term.width > 1 else "")]
+    for arg in term.args:
+        items += [" ", arg]
+    return [*items, ")"]
 
 
 def _constant(term: Term) -> str:
