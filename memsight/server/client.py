@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from memsight.answer import Answer
+from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.server import protocol, sockets
 from memsight.workers.supervisor import Outcome
 from parsers.text.decoding import CHUNK
@@ -102,6 +102,8 @@ def _answer(record: dict[str, Any]) -> Answer:
     for field in _FIELDS:
         setattr(answer, field, record[field])
     answer.values = record.get("values", [] if record["value"] is None else [record["value"]])
+    if "verified" in record:
+        answer.verification = {True: CONFIRMED, False: DISPUTED, None: UNFINISHED}[record["verified"]]
     answer.recorded = record.get("recorded")
     for name, cells in (answer.model or {}).items():
         if isinstance(cells, dict):  # JSON has made strings of the indices.
