@@ -11,7 +11,7 @@ CORPUS ?= ../shared/corpus
 WHOLE := $(BIN)/memsight bench --whole-process --repeat 1
 ROUNDS ?= 50
 
-.PHONY: demo install dev test lint fuzz benchmark clean
+.PHONY: demo install dev test lint fuzz mutants benchmark clean
 
 demo: install
 	@echo "A log that KLEE recorded, with its arrays left to the solver:"
@@ -52,8 +52,11 @@ lint: dev
 
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine/test_random_queries.py tests/parsers/test_fuzz_readers.py \
-		tests/rewriter/simplify/test_rules.py tests/memsight/engine/search/test_circuit.py
+		tests/rewriter tests/memsight/engine/search tests/memsight/engine/stages
 	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
+
+mutants: dev
+	$(BIN)/python tests/mutants/run.py $(ONLY)
 
 # Beside tuned kleaver where that is installed, and beside arrays always. The baselines take minutes.
 benchmark: install

@@ -14,9 +14,12 @@ BRANCH_WORK: Final = 100_000
 SWEEP_WORK: Final = 500_000
 FIRST_DEEP_WORK: Final = 1_000_000
 GROWTH: Final = 4
-# `deepen` spends this much for each gate that a solver would make of the query.
-LEAST_EFFORT: Final = 32
-MOST_EFFORT: Final = 2048
+# What a solver takes for a query that the quick searches have left, roughly.
+SOLVER_CALL_WORK: Final = 1_000_000
+SOLVER_GATE_WORK: Final = 4_000
+FIRST_CREDIT: Final = 20_000_000
+MOST_CREDIT: Final = 200_000_000
+ALLOWANCE: Final = 32  # `deepen` may lose one part in so many of what the solver takes.
 
 
 class _KernelStage(Stage):
@@ -68,24 +71,26 @@ class Sweep(_KernelStage):
 
 
 class Deepening(_KernelStage):
-    """`deepen`: both searches in turn on growing budgets, up to about what a solver would spend."""
+    """`deepen`: both searches in turn on growing budgets, up to about what a solver would take.
+
+    It pays from its credit, which is what it has saved the solver, so it soon stops where it does not help.
+    """
 
     def __init__(self, below: Stage, context: Context) -> None:
         super().__init__("deepen", below, context)
-        self._effort = MOST_EFFORT
+        self._credit = FIRST_CREDIT
 
     def search(self, native: Native) -> int:
         kernel = native.kernel
-        most = self._effort * kernel.weight()
+        worth = min(SOLVER_CALL_WORK + SOLVER_GATE_WORK * kernel.weight(), MOST_CREDIT)
+        start = kernel.work()
+        limit = start + min(worth, self._credit)
         outcome, budget = UNDECIDED, FIRST_DEEP_WORK
-        while outcome == UNDECIDED and budget <= most:
+        while outcome == UNDECIDED and kernel.work() + budget <= limit:
             outcome = kernel.branch(budget)
             budget *= GROWTH
             if outcome == UNDECIDED:
-                outcome = kernel.sweep(budget)
-        # A program's queries are alike, so the effort follows what it has earned of late.
-        if outcome != UNDECIDED:
-            self._effort = min(2 * self._effort, MOST_EFFORT)
-        elif most >= FIRST_DEEP_WORK:
-            self._effort = max(3 * self._effort // 4, LEAST_EFFORT)
+                outcome = kernel.sweep(min(2 * budget, max(limit - kernel.work(), 0)))
+        earned = worth // ALLOWANCE if outcome == UNDECIDED else worth
+        self._credit = min(self._credit + earned - (kernel.work() - start), MOST_CREDIT)
         return outcome

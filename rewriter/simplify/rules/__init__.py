@@ -14,9 +14,21 @@ _ASSOCIATIVE: list[Rule] = [arithmetic.commute, arithmetic.neutral, arithmetic.g
 RULES: dict[int, list[Rule]] = {
     ops.NOT: [arithmetic.double_negation],
     ops.AND: [*_ASSOCIATIVE, arithmetic.same_operands, arithmetic.narrow],
-    ops.OR: [*_ASSOCIATIVE, arithmetic.same_operands, arithmetic.narrow],
-    ops.XOR: [*_ASSOCIATIVE, arithmetic.same_operands, arithmetic.flip_bits, arithmetic.narrow],
-    ops.ADD: [*_ASSOCIATIVE, arithmetic.add_to_low_part, arithmetic.narrow, arithmetic.hoist_constant],
+    ops.OR: [*_ASSOCIATIVE, arithmetic.same_operands, slices.join_fields, arithmetic.narrow],
+    ops.XOR: [
+        *_ASSOCIATIVE,
+        arithmetic.same_operands,
+        arithmetic.flip_bits,
+        slices.join_fields,
+        arithmetic.narrow,
+    ],
+    ops.ADD: [
+        *_ASSOCIATIVE,
+        arithmetic.add_to_low_part,
+        slices.join_fields,
+        arithmetic.narrow,
+        arithmetic.hoist_constant,
+    ],
     ops.SUB: [
         arithmetic.same_operands,
         arithmetic.subtract_constant,
@@ -39,7 +51,7 @@ RULES: dict[int, list[Rule]] = {
     ],
     ops.ZEXT: [slices.extend_twice],
     ops.SEXT: [slices.extend_twice, slices.extend_non_negative],
-    ops.CONCAT: [slices.concat_zeros, slices.concat_neighbours],
+    ops.CONCAT: [slices.concat_zeros, slices.concat_neighbours, slices.concat_constants],
     ops.EQ: [
         comparisons.equal_to_itself,
         arithmetic.commute,

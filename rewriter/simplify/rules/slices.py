@@ -90,3 +90,21 @@ def concat_neighbours(s: Simplifier, t: Term) -> Term | None:
     if high.op == low.op == ops.EXTRACT and high.args == low.args and high.offset == low.offset + low.width:
         return s.extract(low.args[0], t.width, low.offset)
     return None
+
+
+def concat_constants(s: Simplifier, t: Term) -> Term | None:
+    # (x ++ c) ++ k → x ++ (c ++ k), which is what shifting twice leaves
+    high, k = t.args
+    if k.op != ops.CONST or high.op != ops.CONCAT or high.args[1].op != ops.CONST:
+        return None
+    return s.binary(ops.CONCAT, high.args[0], s.binary(ops.CONCAT, high.args[1], k))
+
+
+def join_fields(s: Simplifier, t: Term) -> Term | None:
+    # (x ++ 0) + zext(y) → x ++ y, and likewise | and ^: a field that is taken out again is then x or y alone
+    for high, low in (t.args, t.args[::-1]):
+        if high.op == ops.CONCAT and low.op != ops.CONST:
+            x, zeros = high.args
+            if not zeros.range.high and not (low.range.high >> zeros.width):
+                return s.binary(ops.CONCAT, x, s.extract(low, zeros.width))
+    return None

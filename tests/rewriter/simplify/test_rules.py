@@ -12,8 +12,10 @@ from oracle import to_z3, verdict
 from rewriter.simplify.rules import RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import pack
+from rewriter.terms.walks import postorder
 
 SMALL = (1, 2, 3, 4, 6)
 BINARY = [op for op in ops.OPERATORS if ops.is_bitwise(op) or ops.is_arithmetic(op)]
@@ -29,12 +31,16 @@ def random_term(rng, terms, widths, width, depth):
 
     kind = rng.random()
     if kind < 0.2:
-        return terms.const(
-            width, rng.choice([0, 1, 2, -1, 1 << rng.randrange(width), rng.getrandbits(width)])
-        )
+        bits = rng.randint(1, width)
+        return terms.const(width, rng.choice([0, 1, 2, -1, 1 << (bits - 1), rng.getrandbits(bits)]))
     if not depth or kind < 0.3:
         return terms.variable(rng.choice("xy"), width)
     other = rng.choice(widths)
+    if width == 1 and kind < 0.35:  # A bounds check, as KLEE writes it.
+        base = rng.getrandbits(other)
+        index = terms.resize(sub(rng.choice(widths)), other)
+        address = terms.binary(ops.ADD, terms.const(other, base), index)
+        return terms.binary(ops.ULT, address, terms.const(other, base + rng.randrange(9)))
     if width == 1 and kind < 0.8:
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)
@@ -42,6 +48,17 @@ def random_term(rng, terms, widths, width, depth):
     if kind < 0.36:  # The same operator twice, which chance alone seldom gives.
         op, constants = rng.choice(MODULAR), [terms.const(width, rng.getrandbits(width)) for _ in "ck"]
         return terms.binary(op, constants[0], terms.binary(op, constants[1], sub(width)))
+    if kind < 0.4 and other < width:  # Small operands, on which the rules that narrow act.
+        small = [terms.resize(sub(bits), width) for bits in (other, rng.choice([1, other]))]
+        return terms.binary(rng.choice(BINARY), small[0], rng.choice([small[1], terms.const(width, 3)]))
+    if kind < 0.42 and other < width:  # A field that is shifted, once or twice, and one that fits below it.
+        high = terms.binary(ops.SHL, sub(width), terms.const(width, other))
+        high = terms.binary(ops.SHL, high, terms.const(width, rng.randint(0, 1)))
+        fields = [high, terms.resize(sub(min(other + rng.randint(0, 1), width)), width)]
+        return terms.binary(rng.choice(MODULAR), *rng.sample(fields, 2))
+    if kind < 0.44 and other < width:
+        offset = terms.const(width, rng.choice([rng.randrange(9), rng.getrandbits(width)]))
+        return terms.binary(ops.ADD, offset, terms.resize(sub(other), width))
     if kind < 0.58:
         return terms.binary(rng.choice([*BINARY, ops.ADD, ops.ADD, ops.ADD]), sub(width), sub(width))
     if kind < 0.7 and other != width:
@@ -88,6 +105,17 @@ each_rule = pytest.mark.parametrize(
 )
 # These act on single bits alone, or on tables of bytes.
 NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "compare_lookup": 8}
+
+
+def test_each_firing_keeps_the_value():
+    """Under a few assignments only, but for every firing and not a sample."""
+    rng = random.Random(3)
+    firings = [pair for listed in simplified(SMALL, 12_000 * ROUNDS)[1].values() for pair in listed]
+    inputs = [term for term in postorder([before for before, _ in firings]) if term.op == ops.VAR]
+    for _ in range(4):
+        value = Evaluator({(term, 0): rng.getrandbits(term.width) for term in inputs}).value
+        for before, after in firings:
+            assert (value(before), before.width) == (value(after), after.width), (to_z3(before), to_z3(after))
 
 
 @each_rule

@@ -78,7 +78,7 @@ static bool sliced(Problem *p, const Gate *gate, Facts whole, Facts part) {
 }
 
 /* `gate` op `other` is `result`. */
-static bool bitwise(Problem *p, Op op, int gate, Facts other, Facts result) {
+static bool bitwise_operand(Problem *p, Op op, int gate, Facts other, Facts result) {
   unsigned width = p->gates[gate].width;
   if (op == AND) return narrow(p, gate, with_bits(width, result.zeros & other.ones, result.ones));
   if (op == OR) return narrow(p, gate, with_bits(width, result.zeros, result.ones & other.zeros));
@@ -109,7 +109,7 @@ bool backward(Problem *p, int at) {
     case SEXT: return narrow(p, first, slice(result, inner, 0));
     case AND:
     case OR:
-    case XOR: return bitwise(p, op, first, b, result) && bitwise(p, op, second, a, result);
+    case XOR: return bitwise_operand(p, op, first, b, result) && bitwise_operand(p, op, second, a, result);
     case ADD:
       return narrow(p, first, difference(result, b, width)) &&
              narrow(p, second, difference(result, a, width));

@@ -1,0 +1,134 @@
+"""`make mutants`: would the tests notice a slip in the code on which `unsat` rests?
+
+Each mutant meets the quick tests of its file. One that passes them meets the same tests on more random cases.
+If it fails there, it changes an answer and was missed. The rest are listed: most only lose precision.
+
+It is our own, because it must mutate C too, and fork each run from a warm process to finish within an hour.
+"""
+
+import argparse
+import importlib
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from mutations import mutants
+
+ROOT = Path(__file__).resolve().parents[2]
+KERNEL = "memsight/engine/search/kernel"
+PIPELINE, STAGES = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/stages"
+ENCODING = f"{PIPELINE}::test_an_encoding_has_the_models_of_the_query_and_no_others"
+GATE_TESTS = ["tests/memsight/engine/search/test_kernel_facts.py"]
+SEARCH_TESTS = ["tests/memsight/engine/search/test_kernel.py"]
+TESTS = {
+    "rewriter/analysis/ranges.py": ["tests/rewriter/analysis/test_ranges.py"],
+    "rewriter/analysis/bounds.py": [
+        "tests/rewriter/analysis/test_bounds.py",
+        f"{PIPELINE}::test_bounds_hold_in_a_model",
+    ],
+    "rewriter/analysis/narrowing.py": [f"{PIPELINE}::test_narrowing_keeps_the_models"],
+    "rewriter/simplify/rules/[a-z]*.py": [
+        "tests/rewriter/simplify/test_rules.py::test_each_firing_keeps_the_value"
+    ],
+    "rewriter/memory/loads.py": [ENCODING],
+    "rewriter/memory/implicit.py": [ENCODING],
+    "memsight/engine/search/linear_system.py": [
+        f"{STAGES}/test_linear.py::test_elimination_agrees_with_brute_force"
+    ],
+    "memsight/engine/stages/linear.py": [f"{STAGES}/test_linear.py"],
+    "memsight/engine/stages/free_terms.py": [f"{STAGES}/test_free_terms.py"],
+    **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("facts", "forward", "backward")},
+    **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in ("reads", "propagate", "branch", "plan", "sweep")},
+}
+CPU_SECONDS = 10  # for each round
+MEGABYTES = 2000
+KILLED, MISSED, SURVIVED, INVALID = "killed", "MISSED", "survived", "invalid"
+
+
+def passes(tests, rounds):
+    child = os.fork()
+    if child:
+        return os.waitpid(child, 0)[1] == 0
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS * rounds,) * 2)
+    resource.setrlimit(resource.RLIMIT_AS, (MEGABYTES << 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.environ["MEMSIGHT_FUZZ"] = str(rounds)
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    os._exit(pytest.main(["-x", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", *tests]))
+
+
+def build_kernel(sources):
+    flags = ["-O1", "-fPIC", "-w", f"-I{sysconfig.get_path('include')}"]
+    library = f"{KERNEL}/../_kernel{sysconfig.get_config_var('EXT_SUFFIX')}"
+    if subprocess.run(["cc", "-c", *flags, *sources], capture_output=True).returncode:
+        return False
+    return subprocess.run(["cc", "-shared", *Path().glob("*.o"), "-o", library]).returncode == 0
+
+
+def install(path, source):
+    """False if it does not compile."""
+    path.write_text(source)
+    if path.suffix == ".c":
+        return build_kernel([path])
+    Path(importlib.util.cache_from_source(path)).unlink(missing_ok=True)
+    try:
+        return bool(compile(source, path, "exec"))
+    except SyntaxError:
+        return False
+
+
+def judge(path, mutant, tests, rounds):
+    if not install(path, mutant.source):
+        return INVALID
+    if not passes(tests, 1):
+        return KILLED
+    return SURVIVED if rounds == 1 or passes(tests, rounds) else MISSED
+
+
+def mutate(path, tests, rounds):
+    original, counts = path.read_text(), Counter()
+    if not passes(tests, 1):
+        sys.exit(f"the tests of {path} fail with no mutant")
+    for mutant in mutants(original):
+        fate = judge(path, mutant, tests, rounds)
+        counts[fate] += 1
+        if fate in (MISSED, SURVIVED):
+            print(f"{fate} {path}:{mutant.line}\n  - {mutant.before}\n  + {mutant.after}", flush=True)
+    install(path, original)
+    print(f"{path}: {dict(counts)}", flush=True)
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only the files whose paths hold one of these")
+    parser.add_argument("--rounds", type=int, default=4, help="how much longer a survivor is tested")
+    arguments = parser.parse_args()
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    sys.dont_write_bytecode = False
+    for heavy in ("z3", "hypothesis"):
+        importlib.import_module(heavy)
+    counts = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        ignored = shutil.ignore_patterns(".*", "*.so", "__pycache__", "build", "dist")
+        os.chdir(shutil.copytree(ROOT, f"{folder}/copy", ignore=ignored))
+        sys.path.insert(0, os.getcwd())
+        build_kernel(Path(KERNEL).glob("*.c"))
+        for pattern, tests in TESTS.items():
+            for path in sorted(Path().glob(pattern)):
+                if any(name in str(path) for name in arguments.names or [""]):
+                    counts += mutate(path, tests, arguments.rounds)
+    print(f"in all: {dict(counts)}")
+    return 1 if counts[MISSED] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
