@@ -18,6 +18,7 @@ OPERATORS: Final = (
     ops.UDIV, ops.UREM, ops.SDIV, ops.SREM, ops.CONCAT, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.ITE,
     ops.SELECT, ops.STORE,
 )  # fmt: skip
+_BY_CODE: Final = [(op, ops.OPERATORS[op].arity) for op in OPERATORS]
 
 
 class Builder:
@@ -31,16 +32,19 @@ class Builder:
         self._terms = terms
         self._limits = limits
         self.nodes = nodes
-        self._built: dict[int, Term] = {}
-        self._reads: dict[int, int] = {}  # for each built node, one bit per request that it reaches
+        self._built: list[Term | None] = []  # by the nodes' numbers
+        self._reads: list[int] = []  # for each built node, one bit per request that it reaches
         self._requests: list[Request] = []
         self._names: set[str] = set()
 
     def query(self, roots: tuple[int, ...]) -> Query:
         formulas: list[Term] = []
         reads = 0
+        for _ in range(len(self._built), len(self.nodes)):
+            self._built.append(None)
+            self._reads.append(0)
         for root in roots:
-            formula = self._built.get(root) or self._build(root)
+            formula = self._build(root)
             if formula.width != 1:
                 raise InputError(f"node {root} is a root, but no formula")
             formulas.append(formula)
@@ -54,36 +58,48 @@ class Builder:
     def _build(self, root: int) -> Term:
         if root >= len(self.nodes):
             raise InputError(f"node {root} was never sent")
-        built = self._built
         stack = [root]
-        while stack:
+        while (term := self._built[root]) is None:
             number = stack[-1]
-            node = self.nodes[number]
-            code: int = node[0] & 0xFF
-            if code >= len(OPERATORS):
-                raise InputError(f"node {number} has the unknown operator {code}")
-            op = OPERATORS[code]
-            operands: list[int] = list(node[1 : 1 + ops.OPERATORS[op].arity])
-            missing = [operand for operand in operands if operand not in built]
-            if missing and max(missing) >= number:
-                raise InputError(f"node {number} refers to a node that does not come before it")
-            stack += missing
-            if not missing and stack.pop() not in built:
-                built[number] = self._term(number, op, node, operands)
-        return built[root]
+            missing = self._try_to_build(number)
+            if missing == number:
+                stack.pop()
+            else:
+                stack.append(missing)
+        return term
 
-    def _term(self, number: int, op: int, node: Any, operands: list[int]) -> Term:
-        width = self._limits.width(node[0] >> 8)
-        args = tuple([self._built[operand] for operand in operands])
+    def _try_to_build(self, number: int) -> int:
+        """Returns the number of an operand that must be built first or, once the node is built, its own."""
+        node: tuple[Any, ...] = self.nodes[number]
+        head: int = node[0]
+        code = head & 0xFF
+        if code >= len(_BY_CODE):
+            raise InputError(f"node {number} has the unknown operator {code}")
+        op, arity = _BY_CODE[code]
+        args: list[Term] = []
+        reads = 0
+        for place in range(arity, 0, -1):
+            operand: int = node[place]
+            if operand >= number:
+                raise InputError(f"node {number} refers to a node that does not come before it")
+            arg = self._built[operand]
+            if arg is None:
+                return operand
+            args.append(arg)
+            reads |= self._reads[operand]
+        args.reverse()
+        self._reads[number] = reads
+        self._built[number] = self._term(number, op, self._limits.width(head >> 8), node, tuple(args))
+        return number
+
+    def _term(self, number: int, op: int, width: int, node: tuple[Any, ...], args: tuple[Term, ...]) -> Term:
         offset: int = node[2] if op == ops.EXTRACT else 0
         if not width or not _well_typed(op, width, args, offset):
             raise InputError(f"node {number} ({ops.OPERATORS[op].name}) has the wrong width or operands")
-        reads = 0
-        for operand in operands:
-            reads |= self._reads[operand]
-        self._reads[number] = reads
         if op == ops.CONST:
-            return self._terms.const(width, (node[2] << 32) | node[1])
+            low: int = node[1]
+            high: int = node[2]
+            return self._terms.const(width, (high << 32) | low)
         if op == ops.ARRAY:
             return self._array(number, node[1], node[2])
         if self._verbatim:

@@ -58,6 +58,8 @@ class Requests:
 def _nodes(packed: bytes, strings: bytes) -> list[Any]:
     """Tuples of four words, but an array has its name and its cells in place of their lengths."""
     nodes: list[Any] = list(NODE.iter_unpack(packed))
+    if not strings and ARRAY not in packed[:: NODE.size]:  # The operator is a node's first byte.
+        return nodes
     end = 0
     for at, (head, name_size, cell_count, _) in enumerate(nodes):
         if (head & 0xFF) == ARRAY:

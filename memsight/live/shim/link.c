@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -20,6 +18,9 @@ enum { SERVER_HELLO_SIZE = 12 };
 /* A server that was started a moment ago has to load before it greets. */
 static const uint64_t LEAST_GREETING_TIME = 5 * SECOND;
 
+static const uint64_t LONGEST_SPIN = 400 * MICROSECOND;
+enum { LONGEST_PAUSE = 127 }; /* queries */
+
 static int connection = -1;
 static bool greeted;
 static uint64_t generation, time_limit;
@@ -32,14 +33,26 @@ static LinkStatus wait_for(short event, uint64_t deadline) {
   if (time >= deadline) return LINK_LATE;
   uint64_t left_ms = (deadline - time) / MILLISECOND + 1;
   struct pollfd waited = {.fd = connection, .events = event};
-  static long spin = -1;
-  if (spin < 0) spin = getenv("SPIN") ? atol(getenv("SPIN")) : 0;
-  while (now() - time < (uint64_t)spin * MICROSECOND) {
-    if (poll(&waited, 1, 0) > 0) return LINK_OK;
-    sched_yield();
-  }
   if (poll(&waited, 1, left_ms < WATCH_MS ? (int)left_ms : WATCH_MS) > 0) return LINK_OK;
   return watch_cuts_off() ? LINK_CUT_OFF : LINK_OK;
+}
+
+/* Most answers take less time than a sleep and a wake-up. Spinning is a loss if the queries are hard or the
+   worker needs this very core, so each failure doubles the number of queries that go without. */
+static void spin_for_reply(void) {
+  static unsigned pause, left_to_skip;
+  if (left_to_skip) {
+    left_to_skip--;
+    return;
+  }
+  struct pollfd waited = {.fd = connection, .events = POLLIN};
+  for (uint64_t end = now() + LONGEST_SPIN; now() < end;)
+    if (poll(&waited, 1, 0) > 0) {
+      pause = 0;
+      return;
+    }
+  left_to_skip = pause;
+  if (pause < LONGEST_PAUSE) pause = 2 * pause + 1;
 }
 
 /* Whether a result of `send` or `recv` means that the connection is lost. */
@@ -175,6 +188,7 @@ uint64_t link_time_limit(void) { return time_limit; }
 
 LinkStatus link_exchange(const Buffer *request, Buffer *reply, uint64_t deadline) {
   LinkStatus status = send_all(request->data, request->size, deadline);
+  if (status == LINK_OK) spin_for_reply();
   /* A server that refuses a request hangs up early, but says why first. */
   if (status == LINK_OK || status == LINK_BROKEN) status = receive_reply(reply, deadline);
   if (status == LINK_OK && inbox_used != inbox.size) status = LINK_BROKEN; /* More than was asked for. */
