@@ -24,6 +24,7 @@ class Ending(NamedTuple):
     cpu_seconds: float
     status: int  # or minus a signal
     cut_off: bool
+    was_computing: bool = False  # when it was cut off
 
 
 def descendants(pid: int) -> list[int]:
@@ -37,6 +38,12 @@ def descendants(pid: int) -> list[int]:
 def _is_instance(pid: int, program: str) -> bool:
     with suppress(OSError):
         return os.path.samefile(f"/proc/{pid}/exe", program)
+    return False
+
+
+def _is_runnable(pid: int) -> bool:
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("R")
     return False
 
 
@@ -90,9 +97,10 @@ def run_family(
         while not ended.wait(TICK) and not is_overdue(perf_counter() - start):
             pass
         seconds, cut_off = perf_counter() - start, not ended.is_set()
+        was_computing = cut_off and any(map(_is_runnable, descendants(os.getpid())))
     finally:
         _end_family(child, program, ended)
-    return Ending(seconds, _cpu_of_children() - cpu_before, child.returncode, cut_off)
+    return Ending(seconds, _cpu_of_children() - cpu_before, child.returncode, cut_off, was_computing)
 
 
 def _cpu_of_children() -> float:

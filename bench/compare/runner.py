@@ -19,6 +19,7 @@ from memsight.commands.progress import Progress
 # How a run ended: with nothing left to do, at its time, killed some while after that, or by a fault.
 FINISHED, HALTED, CUT_OFF, FAILED = "finished", "halted", "cut off", "failed"
 SAMPLES = 50  # of KLEE's statistics in a run, at least
+LEAST_STALL = 1.0  # seconds, which is the longest that KLEE goes without statistics when it is not stalled
 _T = TypeVar("_T")
 
 
@@ -183,11 +184,10 @@ def measure(configuration: Configuration, job: Job, repeat: int, results: Path, 
 def _stall(ending: processes.Ending, silence: float) -> float:
     """The seconds that a killed run had been waiting for the solver, which its statistics leave out.
 
-    KLEE writes none during a query, so `silence` is the time since its last. If no processor was busy in
-    that time, KLEE was waiting in a system call of the program, not for the solver.
+    KLEE writes none during a query, so `silence` is the time since its last. If nothing was computing,
+    KLEE was waiting in a system call of the program, not for the solver.
     """
-    was_busy = ending.cpu_seconds > ending.seconds - 0.9 * silence
-    return silence if ending.cut_off and silence > 1.0 and was_busy else 0.0
+    return silence if ending.was_computing and silence > LEAST_STALL else 0.0
 
 
 def _steps(samples: list[output.Sample]) -> list[Coverage]:

@@ -77,6 +77,8 @@ def test_a_failure_is_no_measurement(tmp_path, then, reason):
     assert run["status"] == "failed" and run["reason"].endswith(reason)
 
 
-def test_a_run_that_does_not_halt_is_killed(tmp_path):
-    run = measured(tmp_path, "time.sleep(60)", patience=0.1)
-    assert (run["status"], run["covered"], run["stalled_seconds"]) == ("cut off", 100, 0)
+@pytest.mark.parametrize(("then", "stalled"), [("time.sleep(60)", False), ("while True: pass", True)])
+def test_a_run_that_does_not_halt_is_killed_and_its_wait_counts(tmp_path, then, stalled):
+    run = measured(tmp_path, then, patience=1.2)
+    assert (run["status"], run["covered"]) == ("cut off", 100)
+    assert (run["stalled_seconds"] > 1, run["solver_seconds"] > 1) == (stalled, stalled)
