@@ -28,9 +28,8 @@ MOST_LOSS_ON_PLAIN: Final = 1.5
 
 @dataclass(frozen=True)
 class Run:
-    paths: (
-        frozenset[tuple[int, ...]] | None
-    )  # None if the run was cut off; its figures are then lower bounds.
+    # Each path as its blocks' addresses. None if the run was cut off; its figures are then lower bounds.
+    paths: frozenset[tuple[int, ...]] | None
     seconds: float
     megabytes: float
 

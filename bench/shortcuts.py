@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
+from typing import NamedTuple
 
 import memsight
 from memsight.engine.stages import SHORTCUTS
 
 
-def cost(path: str, solver: str, shortcuts: str) -> tuple[float, int]:
-    """The seconds spent in rewriting and solving, from cold caches, and the calls of the solver."""
+class Cost(NamedTuple):
+    seconds: float  # in rewriting and solving, from cold caches
+    solver_calls: int
+
+
+def cost(path: str, solver: str, shortcuts: str) -> Cost:
     answers = list(memsight.solve(path, check=True, solver=solver, shortcuts=shortcuts))
     if any(answer.differs or answer.result not in ("sat", "unsat") for answer in answers):
         raise SystemExit(f"{path}: not answered as recorded with --shortcuts {shortcuts}")
     seconds = sum(answer.seconds["rewrite"] + answer.seconds["solve"] for answer in answers)
-    return seconds, sum(answer.stages.get("solver", 0) for answer in answers)
+    return Cost(seconds, sum(answer.stages.get("solver", 0) for answer in answers))
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.contenders.process import time_process
 
-# It needs the solver: no shortcut can tell that a product is never odd.
+# The product of an even number and another is never odd.
 QUERY = """array a[4] : w32 -> w8 = symbolic
 (query [(Eq 0 (And w16 1 N0:(ReadLSB w16 0 a)))] (Eq false (Eq 77 (Mul w16 N0 (ReadLSB w16 2 a)))) [] [a])
 """
@@ -19,8 +19,8 @@ QUERY = """array a[4] : w32 -> w8 = symbolic
 def medians(commands: list[list[str]], repeats: int, folder: Path) -> list[float]:
     """The commands take turns, so that a slow spell of the machine hits them alike."""
     rounds = [[time_process(command, folder, None) for command in commands] for _ in range(repeats)]
-    for run in (run for turn in rounds for run in turn if run.status):
-        raise SystemExit(run.complaint())
+    if failed := [run for turn in rounds for run in turn if run.status]:
+        raise SystemExit(failed[0].complaint())
     return [statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)]
 
 

@@ -72,9 +72,9 @@ def main(argv: list[str]) -> int:
 
 
 def _act(flags: options.Flags, descriptor: int) -> int:
-    from kleaver_compat.source import Source
+    from kleaver_compat.source import InputFile
 
-    source = Source(descriptor, flags.file)
+    source = InputFile(descriptor, flags.file)
     if flags.action == "evaluate":
         from kleaver_compat.evaluate import evaluate
 

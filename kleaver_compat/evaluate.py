@@ -14,7 +14,7 @@ from kleaver_compat.flags import Flags
 from kleaver_compat.forms import form_of
 from kleaver_compat.notices import say
 from kleaver_compat.solving import options_of
-from kleaver_compat.source import Source
+from kleaver_compat.source import InputFile
 from memsight import InputError, UsageError
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.commands.display import printable
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from kleaver_compat.query_log import QueryLogs
 
 
-def evaluate(source: Source, flags: Flags) -> int:
+def evaluate(source: InputFile, flags: Flags) -> int:
     _check_folder(flags.log_folder)
     units: deque[Unit] = deque()  # that have been read and not yet answered
     with ExitStack() as stack:
@@ -51,7 +51,7 @@ def evaluate(source: Source, flags: Flags) -> int:
 class _Report:
     """Prints, counts and logs each answer."""
 
-    def __init__(self, source: Source, logs: QueryLogs | None) -> None:
+    def __init__(self, source: InputFile, logs: QueryLogs | None) -> None:
         self._source = source
         self._logs = logs
         self._statistics = wording.Statistics()
@@ -94,13 +94,15 @@ def _noting(events: Iterable[Event], units: deque[Unit]) -> Iterator[Event]:
         yield event
 
 
-def _outcomes(source: Source, flags: Flags, events: Iterator[Event], stack: ExitStack) -> Iterator[Outcome]:
+def _outcomes(
+    source: InputFile, flags: Flags, events: Iterator[Event], stack: ExitStack
+) -> Iterator[Outcome]:
     if flags.backend == "dummy" and not flags.fast_cex:
         return (_refusal(source, event) if isinstance(event, Unit) else event for event in events)
     return stack.enter_context(Supervisor(options_of(flags), fork=True)).run(events)
 
 
-def _refusal(source: Source, unit: Unit) -> Answer:
+def _refusal(source: InputFile, unit: Unit) -> Answer:
     try:
         source.read(unit)
     except InputError as error:

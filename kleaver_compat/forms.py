@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from kleaver_compat.source import Source
+from kleaver_compat.source import InputFile
 from memsight.answer import Answer
 from parsers.text.units import Unit
 
@@ -20,7 +20,7 @@ class Form:
         self.literal = literal  # KLEE neither counts nor logs a query about a constant.
 
 
-def form_of(source: Source, unit: Unit, answer: Answer) -> Form:
+def form_of(source: InputFile, unit: Unit, answer: Answer) -> Form:
     """Of a query that a worker has read.
 
     Most ask for arrays alone, or for nothing. The end of the text shows that, which saves parsing it again.
@@ -36,7 +36,7 @@ def form_of(source: Source, unit: Unit, answer: Answer) -> Form:
     return _parsed_form(source, unit)
 
 
-def _parsed_form(source: Source, unit: Unit) -> Form:
+def _parsed_form(source: InputFile, unit: Unit) -> Form:
     from memsight.explain.survey import is_literal
 
     query = source.read(unit)[1]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 
-from kleaver_compat.source import Source
+from kleaver_compat.source import InputFile
 from memsight import InputError
 from parsers.kquery.printer import print_query
 from parsers.smtlib.klee_script import print_script
 from parsers.text.units import Pause, Unit
 
 
-def print_all(source: Source, action: str) -> int:
+def print_all(source: InputFile, action: str) -> int:
     for event in source.events():
         try:
             if isinstance(event, InputError):
@@ -25,12 +25,12 @@ def print_all(source: Source, action: str) -> int:
     return source.status()
 
 
-def _ast(source: Source, unit: Unit) -> str:
+def _ast(source: InputFile, unit: Unit) -> str:
     workspace, query = source.read(unit)
     return print_query(workspace.terms, query).replace("(query ", f"# Query {unit.index + 1}\n(query ", 1)
 
 
-def _smtlib(source: Source, unit: Unit) -> str:
+def _smtlib(source: InputFile, unit: Unit) -> str:
     workspace, query = source.read(unit)
     gap = "\n" if unit.index else ""
     return f"{gap};SMTLIBv2 Query {unit.index}\n{print_script(workspace.terms, query)}"

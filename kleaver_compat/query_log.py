@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 from kleaver_compat import wording
 from kleaver_compat.flags import Flags
 from kleaver_compat.forms import Form
-from kleaver_compat.source import Source
+from kleaver_compat.source import InputFile
 from memsight.answer import Answer
 from memsight.commands.display import printable
 from parsers.kquery.printer import print_query
@@ -28,7 +28,7 @@ class _Log(NamedTuple):
 
 
 class QueryLogs:
-    def __init__(self, flags: Flags, source: Source) -> None:
+    def __init__(self, flags: Flags, source: InputFile) -> None:
         self._flags = flags
         self._source = source
         self._count = 0

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MOST_ERRORS = 19  # are shown; all are counted
 
 
-class Source:
+class InputFile:
     def __init__(self, descriptor: int, path: str) -> None:
         self.name = STDIN if path == "-" else path
         self._descriptor = descriptor

@@ -177,7 +177,11 @@ def _present(analysis: Analysis, campaign: Campaign, paths: list[str], damaged: 
     if not disagreements:
         print(tables.verdict(analysis), flush=True)
     _say(f"wrote {path} and results.csv" + ("" if page.can_plot() else f". {page.NO_PLOTS}"))
-    return 1 if disagreements else 2 if damaged else 3 if failures else 0
+    if disagreements:
+        return 1
+    if damaged:
+        return 2
+    return 3 if failures else 0
 
 
 def _say(line: str) -> None:

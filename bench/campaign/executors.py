@@ -1,4 +1,4 @@
-"""Where work is done. `LocalCores` is here; `bench.cluster` has the same interface."""
+"""Where work is done. `LocalCores` is here; `cluster.py` has the same interface."""
 
 from __future__ import annotations
 

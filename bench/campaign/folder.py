@@ -45,9 +45,9 @@ class Campaign(ExitStack):
             opened.callback(os.close, _lock(folder))
             self._stored = self._load(settings)
             self._save()
-            self.rows = Sheet(folder / "results.csv", Row, 4)
+            self.rows = Sheet(folder / "results.csv", Row, key_length=4)
             opened.callback(self.rows.close)
-            self.runs = Sheet(folder / "runs.csv", Run, 3)
+            self.runs = Sheet(folder / "runs.csv", Run, key_length=3)
             opened.callback(self.runs.close)
             self.push(opened.pop_all())
 

@@ -8,7 +8,11 @@ ANSWERED = ("sat", "unsat")
 TIMEOUT = "timeout"
 FINISHED, CUT_OFF, FAILED = "finished", "cut off", "failed"
 
-RunKey = tuple[str, str, int]  # log, configuration, repeat
+
+class RunKey(NamedTuple):
+    log: str
+    config: str
+    repeat: int
 
 
 class Settings(NamedTuple):

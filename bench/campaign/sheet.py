@@ -17,7 +17,8 @@ from memsight.commands.display import printable
 
 R = TypeVar("R", Row, Run)
 
-# A spreadsheet would run these as a formula. The quote that disarms them is escaped by itself.
+# A spreadsheet would run these as a formula, unless a quote comes first. Text that starts with a quote
+# gets another, so that reading can always drop one.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|'")  # noqa: RUF001
 _ADVICE = "restore the file as it was written, or choose another --out"
 
@@ -72,7 +73,9 @@ def _cell(value: object) -> str:
     if isinstance(value, str):
         text = printable(value)  # One line a record.
         return "'" + text if _FORMULA.match(text) else text
-    return "" if value is None else f"{max(value, 0.0):.9f}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{max(value, 0.0):.9f}"
+    return "" if value is None else str(value)
 
 
 def _value(cell: str, kind: Any, column: str) -> Any:

@@ -23,7 +23,7 @@ class Task:
 
     @property
     def key(self) -> RunKey:
-        return self.log.name, self.configuration.name, self.repeat
+        return RunKey(self.log.name, self.configuration.name, self.repeat)
 
 
 def interleave(

@@ -13,7 +13,7 @@ from bench.campaign import machine
 from bench.campaign.folder import new_folder
 from bench.compare import configurations, page
 from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST, Configuration, option_name
-from bench.compare.runner import FAILED, Job, Run, command_of, in_turns, measure, save
+from bench.compare.runner import FAILED, Run, Workload, command_of, in_turns, measure, save
 from bench.compare.verdict import Runs, obstacles, remarks, verdict
 from bench.report.tables import markdown
 from memsight.cli import BAD_INPUT, INTERRUPTED
@@ -70,14 +70,14 @@ def main(argv: list[str]) -> int:
         configurations.on_memsight(MEMSIGHT, klee, None, arguments.solver),
     ]
     version = configurations.version(chosen[-1])
-    job = _job(line, arguments.seconds)
+    workload = _workload(line, arguments.seconds)
     for name, replacement in _REPLACED.items():
-        if name in map(option_name, job.options):
+        if name in map(option_name, workload.options):
             _say(f"your --{name} is replaced by {replacement}")
     out = _new_out(arguments.out)
     facts = {"date": machine.now(), "command": shlex.join(["memsight", "compare", *argv]), "KLEE": version}
-    facts |= {each.name: _shown(each, job, out) for each in chosen} | machine.describe([])
-    comparison = _Comparison(out, job, facts, best_flags=shlex.join(chosen[1].start[1:]))
+    facts |= {each.name: _shown(each, workload, out) for each in chosen} | machine.describe([])
+    comparison = _Comparison(out, workload, facts, best_flags=shlex.join(chosen[1].start[1:]))
     for number in (signal.SIGINT, signal.SIGTERM):  # KLEE must go too.
         signal.signal(number, signal.default_int_handler)
     try:
@@ -88,12 +88,12 @@ def main(argv: list[str]) -> int:
     return comparison.present(interrupted=False)
 
 
-def _job(line: CommandLine, seconds: float) -> Job:
+def _workload(line: CommandLine, seconds: float) -> Workload:
     options = _expanded(line.options)
     if "istats-write-interval" not in map(option_name, options):  # A run that is killed keeps its last.
         options.append(f"--istats-write-interval={round(min(max(seconds / 4, 0.5), 10) * 1000)}ms")
     stdin = "/dev/stdin" if os.path.isfile("/dev/stdin") else os.devnull
-    return Job(options, line.program, seconds, patience=max(LEAST_GRACE, seconds / 2), stdin=stdin)
+    return Workload(options, line.program, seconds, patience=max(LEAST_GRACE, seconds / 2), stdin=stdin)
 
 
 def _expanded(options: list[str]) -> list[str]:
@@ -119,9 +119,9 @@ def _new_out(given: str | None) -> Path:
     return out
 
 
-def _shown(configuration: Configuration, job: Job, out: Path) -> str:
+def _shown(configuration: Configuration, workload: Workload, out: Path) -> str:
     """The command of its first run, as a user would type it."""
-    words = command_of(configuration, job, page.folder_of(out, configuration.name, 0))
+    words = command_of(configuration, workload, page.folder_of(out, configuration.name, 0))
     return shlex.join(words if configuration.is_stock else ["memsight", *words[words.index("klee") :]])
 
 
@@ -130,19 +130,19 @@ def _say(line: str) -> None:
 
 
 class _Comparison:
-    def __init__(self, out: Path, job: Job, facts: dict[str, str], best_flags: str) -> None:
-        self._out, self._job, self._facts, self._best_flags = out, job, facts, best_flags
+    def __init__(self, out: Path, workload: Workload, facts: dict[str, str], best_flags: str) -> None:
+        self._out, self._workload, self._facts, self._best_flags = out, workload, facts, best_flags
         self._runs: list[Run] = []
 
     def run(self, chosen: list[Configuration], repeats: int) -> None:
         total = len(chosen) * repeats
-        _say(f"{total} runs of up to {self._job.seconds:g} s each; Ctrl-C keeps those that are finished")
+        _say(f"{total} runs of up to {self._workload.seconds:g} s each; Ctrl-C keeps those that are finished")
         for place, (configuration, repeat) in enumerate(in_turns(chosen, repeats), 1):
             if repeat and obstacles(_by_configuration(self._runs)):
                 break
             title = f"run {place} of {total}, {configuration.name}"
             folder = page.folder_of(self._out, configuration.name, repeat)
-            run = measure(configuration, self._job, repeat, folder, title)
+            run = measure(configuration, self._workload, repeat, folder, title)
             self._runs.append(run)
             self._save([])
             _say(f"{title}: {run.outcome()}")
@@ -150,7 +150,12 @@ class _Comparison:
                 break
 
     def _save(self, said: list[str]) -> None:
-        content = {"format": FORMAT, "seconds": self._job.seconds, "facts": self._facts, "runs": self._runs}
+        content = {
+            "format": FORMAT,
+            "seconds": self._workload.seconds,
+            "facts": self._facts,
+            "runs": self._runs,
+        }
         save(self._out / "compare.json", content | {"verdict": " ".join(said) or None})
 
     def _conclude(self, usable: Runs, interrupted: bool) -> page.Conclusion:
@@ -171,7 +176,9 @@ class _Comparison:
         conclusion = self._conclude(usable, interrupted)
         self._save(conclusion.verdict)
         report = self._out / "report.html"
-        report.write_text(page.render(usable, conclusion, self._out, self._job.seconds, self._facts), "utf-8")
+        report.write_text(
+            page.render(usable, conclusion, self._out, self._workload.seconds, self._facts), "utf-8"
+        )
         if usable:
             for paragraph in ([markdown(page.summary(usable))], conclusion.notes, conclusion.verdict):
                 print("", *(legible(line) for line in paragraph), sep="\n", flush=True)

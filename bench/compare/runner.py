@@ -23,7 +23,7 @@ LEAST_STALL = 1.0  # seconds, which is the longest that KLEE goes without statis
 _T = TypeVar("_T")
 
 
-class Job(NamedTuple):
+class Workload(NamedTuple):
     """What each configuration is to do. It runs for `seconds`, or else until `instructions`."""
 
     options: Sequence[str]  # KLEE's
@@ -41,7 +41,7 @@ class Coverage(NamedTuple):
     covered: int
 
 
-class Memory(NamedTuple):
+class MemoryUse(NamedTuple):
     """Resident megabytes of the processes beside KLEE. Pages that they share count in each."""
 
     seconds: float
@@ -69,7 +69,7 @@ class Run:
     errors: int
     error_sites: list[str]
     coverage: list[Coverage]
-    memory: list[Memory]
+    memory: list[MemoryUse]
 
     def outcome(self) -> str:
         ended = f"{self.status} after {self.seconds:.2f} s"
@@ -81,7 +81,7 @@ class Run:
     def from_json(stored: dict[str, Any]) -> Run:
         run = Run(**stored)
         coverage = [Coverage(*point) for point in run.coverage]
-        return replace(run, coverage=coverage, memory=[Memory(*point) for point in run.memory])
+        return replace(run, coverage=coverage, memory=[MemoryUse(*point) for point in run.memory])
 
 
 def mean(runs: Sequence[Run], field: str) -> float:
@@ -106,51 +106,58 @@ def save(path: Path, content: Mapping[str, object]) -> None:
     scratch.replace(path)
 
 
-def command_of(configuration: Configuration, job: Job, results: Path) -> list[str]:
-    interval = min(max(job.seconds / SAMPLES, 0.1), 1.0)
+def command_of(configuration: Configuration, workload: Workload, results: Path) -> list[str]:
+    interval = min(max(workload.seconds / SAMPLES, 0.1), 1.0)
     ours = [
         f"--output-dir={results}",
-        f"--max-time={0 if job.instructions else round(job.seconds * 1000)}ms",
-        *([f"--max-instructions={job.instructions}"] if job.instructions else []),
+        f"--max-time={0 if workload.instructions else round(workload.seconds * 1000)}ms",
+        *([f"--max-instructions={workload.instructions}"] if workload.instructions else []),
         "--output-stats=true",
         "--output-istats=true",  # Without it KLEE counts no coverage.
         "--timer-interval=100ms",
         f"--stats-write-interval={round(interval * 1000)}ms",
     ]
     replaced = {*map(option_name, ours), "stats-write-after-instructions", "stats-commit-after"}
-    shared = without(job.options, {*replaced, *configuration.dropped})
-    return [*configuration.start, *shared, *ours, *job.program]
+    shared = without(workload.options, {*replaced, *configuration.dropped})
+    return [*configuration.start, *shared, *ours, *workload.program]
 
 
 class _Watch:
     """Looks at a run at each tick: shows progress, notes memory, and tells when it is overdue."""
 
-    def __init__(self, klee: str, job: Job, results: Path, title: str) -> None:
+    def __init__(self, klee: str, workload: Workload, results: Path, title: str) -> None:
         self.progress = Progress()
-        self.memory: list[Memory] = []
+        self.memory: list[MemoryUse] = []
         self.loading = 0.0  # seconds before KLEE's own clock started
-        self._klee, self._job, self._results, self._title = klee, job, results, title
+        self._klee, self._workload, self._results, self._title = klee, workload, results, title
 
     def is_overdue(self, seconds: float) -> bool:
-        job = self._job
+        workload = self._workload
         if not (self._results / "run.stats").exists():
             self.loading = seconds
         if seconds >= len(self.memory) and (sizes := processes.megabytes_beside(self._klee)):
-            self.memory.append(Memory(round(seconds, 1), round(max(sizes)), round(sum(sizes))))
+            self.memory.append(MemoryUse(round(seconds, 1), round(max(sizes)), round(sum(sizes))))
         if self.progress.due():
-            done = None if job.instructions else min(1.0, (seconds - self.loading) / job.seconds)
+            done = None if workload.instructions else min(1.0, (seconds - self.loading) / workload.seconds)
             self.progress.show(done, f"{self._title}, {seconds:.0f} s")
-        return seconds >= (job.patience if job.instructions else self.loading + job.seconds + job.patience)
+        due = 0.0 if workload.instructions else self.loading + workload.seconds
+        return seconds >= due + workload.patience
 
 
-def measure(configuration: Configuration, job: Job, repeat: int, results: Path, title: str) -> Run:
+def measure(configuration: Configuration, workload: Workload, repeat: int, results: Path, title: str) -> Run:
     """`results` becomes KLEE's output folder; what KLEE prints goes beside it, with `.log` added."""
     log = Path(f"{results}.log")
-    watch = _Watch(configuration.klee, job, results, title)
-    command = command_of(configuration, job, results.absolute())
+    watch = _Watch(configuration.klee, workload, results, title)
+    command = command_of(configuration, workload, results.absolute())
     try:
         ending = processes.run_family(
-            command, configuration.klee, log, watch.is_overdue, job.folder, job.environment, job.stdin
+            command,
+            configuration.klee,
+            log,
+            watch.is_overdue,
+            workload.folder,
+            workload.environment,
+            workload.stdin,
         )
     finally:
         watch.progress.clear()

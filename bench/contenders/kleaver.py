@@ -61,7 +61,7 @@ def _row(task: Task, query: int, verdict: str, detail: str) -> Row:
 
 def _times(task: Task, query_log: Path) -> list[float]:
     times = [float(match[1]) for match in _matches(_ELAPSED, query_log)]
-    for query in task.survey.literal:  # It answers these unlogged, and at once.
+    for query in task.survey.literal:  # kleaver answers these at once, and does not log them.
         times.insert(query, 0.0)
     return times
 

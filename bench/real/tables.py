@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration
-from bench.compare.runner import CUT_OFF, FAILED, Memory, Run, solver_share
+from bench.compare.runner import CUT_OFF, FAILED, MemoryUse, Run, solver_share
 from bench.real.results import Results, Trial
 from bench.report.tables import Table
 
@@ -146,7 +146,7 @@ class Figures:
 
 
 def _peaks(runs: list[Run]) -> Iterator[str]:
-    quarters: list[list[Memory]] = [[] for _ in range(QUARTERS)]
+    quarters: list[list[MemoryUse]] = [[] for _ in range(QUARTERS)]
     for run in runs:
         for point in run.memory:
             quarters[min(int(QUARTERS * point.seconds / run.seconds), QUARTERS - 1)].append(point)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.compare.configurations import Configuration, option_name, without
-from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Job, Run, in_turns, measure
+from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Run, Workload, in_turns, measure
 from bench.real import programs
 from bench.real.results import Results, Trial
 from bench.real.tables import is_stock_candidate
@@ -37,7 +37,7 @@ class Method:
     reference: str  # the configuration whose reach sets the instructions
 
 
-def _job(method: Method, trial: Trial) -> Job:
+def _workload(method: Method, trial: Trial) -> Workload:
     options = [
         *without(programs.OPTIONS, set(map(option_name, method.flags))),
         *method.flags,
@@ -46,16 +46,16 @@ def _job(method: Method, trial: Trial) -> Job:
     ]
     arguments = programs.ARGUMENTS.get(trial.program, "") if method.arguments is None else method.arguments
     program = [str(programs.bitcode(method.bitcode, trial.program)), *shlex.split(arguments)]
-    return Job(options, program, method.seconds, GRACE, environment=programs.bare_environment())
+    return Workload(options, program, method.seconds, GRACE, environment=programs.bare_environment())
 
 
-def _run(configuration: Configuration, job: Job, trial: Trial, repeat: int) -> Run:
+def _run(configuration: Configuration, workload: Workload, trial: Trial, repeat: int) -> Run:
     title = f"{trial.program}{', limit' if trial.limited else ''}, {configuration.name}"
     # In memory, so that no disk is timed. The program's system calls are real, so it gets an empty folder.
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as scratch:
         sandbox = Path(scratch, "sandbox")
         sandbox.mkdir()
-        run = measure(configuration, job._replace(folder=sandbox), repeat, Path(scratch, "out"), title)
+        run = measure(configuration, workload._replace(folder=sandbox), repeat, Path(scratch, "out"), title)
     print(printable(f"{title}: {run.outcome()} {run.reason}".rstrip()), file=sys.stderr)
     return run
 
@@ -64,38 +64,44 @@ def run_trial(
     method: Method, trial: Trial, configurations: list[Configuration], repeats: int, results: Results
 ) -> None:
     """Does the runs that `results` lacks."""
-    job = _job(method, trial)
+    workload = _workload(method, trial)
     if method.mode == TIME:
         if trial not in results.instructions:
             reference = next(each for each in configurations if each.name == method.reference)
-            _set_instructions(reference, job, trial, results)
+            _set_instructions(reference, workload, trial, results)
         if trial not in results.instructions:
             return
-        job = job._replace(instructions=results.instructions[trial], patience=method.cutoff)
+        workload = workload._replace(instructions=results.instructions[trial], patience=method.cutoff)
     for configuration, repeat in in_turns(configurations, repeats):
         done = results.runs(trial, configuration.name)
         # One that failed, or that was too slow to be timed, would only do so again.
-        hopeless = any(run.status == FAILED or (job.instructions and run.status == CUT_OFF) for run in done)
+        hopeless = any(
+            run.status == FAILED or (workload.instructions and run.status == CUT_OFF) for run in done
+        )
         if len(done) <= repeat and not hopeless:
-            patience = _patience(job, configuration, configurations, trial, results)
-            results.add(trial, _run(configuration, job._replace(patience=patience), trial, repeat))
+            patience = _patience(workload, configuration, configurations, trial, results)
+            results.add(trial, _run(configuration, workload._replace(patience=patience), trial, repeat))
 
 
 def _patience(
-    job: Job, own: Configuration, configurations: list[Configuration], trial: Trial, results: Results
+    workload: Workload,
+    own: Configuration,
+    configurations: list[Configuration],
+    trial: Trial,
+    results: Results,
 ) -> float:
     """Only the faster of two stock KLEEs counts, so one is not timed far beyond the other."""
-    if not job.instructions or not is_stock_candidate(own):
-        return job.patience
+    if not workload.instructions or not is_stock_candidate(own):
+        return workload.patience
     rivals = [each.name for each in configurations if is_stock_candidate(each) and each != own]
     times = [run.seconds for name in rivals for run in results.runs(trial, name) if run.status == FINISHED]
-    return min(job.patience, OUTRUN * max(times) + 1) if times else job.patience
+    return min(workload.patience, OUTRUN * max(times) + 1) if times else workload.patience
 
 
-def _set_instructions(reference: Configuration, job: Job, trial: Trial, results: Results) -> None:
+def _set_instructions(reference: Configuration, workload: Workload, trial: Trial, results: Results) -> None:
     if results.runs(trial, reference.name):  # It failed.
         return
-    run = _run(reference, job, trial, 0)
+    run = _run(reference, workload, trial, 0)
     if run.status == FAILED or not run.instructions:
         results.add(trial, replace(run, status=FAILED))
         return
@@ -114,7 +120,7 @@ def record(method: Method, trial: Trial, ours: Configuration, folder: Path) -> P
     with tempfile.NamedTemporaryFile(dir=folder.absolute(), suffix=".kquery") as plain:
         recording = ours._replace(start=(*ours.start, f"--record={plain.name}"))
         # Longer, since a run that is killed may leave half a query at the end of its log.
-        run = _run(recording, _job(method, trial)._replace(patience=method.cutoff), trial, 0)
+        run = _run(recording, _workload(method, trial)._replace(patience=method.cutoff), trial, 0)
         if run.status == FAILED:
             raise UsageError(f"{trial.program}: {run.reason}")
         with open(plain.name, "rb") as source, lzma.open(packed, "wb", preset=2) as target:

@@ -58,6 +58,13 @@ def is_slower(time: Time, best: Time, baseline: Time) -> bool:
     return slow is not None and fast is not None and slow.high < fast.low
 
 
+def _who_says(result: str, rows: list[Row]) -> str:
+    names = [row.config for row in rows if row.result == result]
+    if any(row.recorded == result for row in rows):
+        names.append("the log")
+    return ", ".join(dict.fromkeys(names))
+
+
 class Analysis:
     """Of a campaign in which every log has been run under every configuration, `repeats` times."""
 
@@ -79,7 +86,7 @@ class Analysis:
         for row in sorted(filter(self._is_wanted, rows), key=lambda row: (row.log, row.query, row.repeat)):
             self._queries[row.log, row.query].append(row)
         for log, survey in surveys.items():
-            for query in survey.unreadable:  # It is nobody's failure.
+            for query in survey.unreadable:  # The log is at fault, not a configuration.
                 self._queries.pop((log, query), None)
         self.results: dict[str, Counter[str]] = {config: Counter() for config in configs}
         self.times = self._log_times()
@@ -118,12 +125,9 @@ class Analysis:
         """A line for each query that was found both satisfiable and not, the log's own answer included."""
         lines = []
         for (log, query), same in self._queries.items():
-            votes = [(row.result, row.config) for row in same] + [(row.recorded, "the log") for row in same]
-            sides = [dict.fromkeys(who for said, who in votes if said == result) for result in ANSWERED]
-            if all(sides):
-                lines.append(
-                    f"{log}, query {query}: sat by {', '.join(sides[0])}; unsat by {', '.join(sides[1])}"
-                )
+            sat, unsat = _who_says("sat", same), _who_says("unsat", same)
+            if sat and unsat:
+                lines.append(f"{log}, query {query}: sat by {sat}; unsat by {unsat}")
         return lines
 
     def failures(self) -> list[str]:

@@ -181,9 +181,8 @@ class MemSightMemory(DefaultMemory, _Sizes, _Pointers, _WholeLoads):
     def _reset_pages(self, addr: Any, length: Any) -> None:
         start, size = self.state.solver.eval(addr), self.state.solver.eval(length)
         if size > 0:
-            stop = start + size + -(start + size) % self.page_size
-            start -= start % self.page_size
-            self.overlay.reset(self, start, stop - start)
+            first, last = start // self.page_size, (start + size - 1) // self.page_size
+            self.overlay.reset(self, first * self.page_size, (last - first + 1) * self.page_size)
 
 
 def install(state: Any) -> None:

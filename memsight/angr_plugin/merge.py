@@ -56,8 +56,8 @@ def _cells(memory: Any, page: dict[int, Any], base: int) -> list[Hashable]:
     bits, size = memory.state.arch.bits, memory.page_size
     cells: list[Hashable] = [None] * size
     image = pages.Image(ClaripyTerms(memory.state), page, size, bits)
-    for first, last, value in image(ranges.between(bits, base, base + size - 1)):
-        cells[first - base : last - base + 1] = [key(value)] * (last - first + 1)
+    for run in image(ranges.between(bits, base, base + size - 1)):
+        cells[run.first - base : run.last - base + 1] = [key(run.value)] * (run.last - run.first + 1)
     return cells
 
 

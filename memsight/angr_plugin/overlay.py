@@ -12,10 +12,10 @@ from memsight.angr_plugin import pages
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.library.address import Address, concrete, extent
 from memsight.library.contents import Contents
-from memsight.library.path import Path
+from memsight.library.path import PathCondition
 from memsight.library.reader import Background
 from memsight.library.values import Byte, split
-from memsight.library.writes import Source, Writes
+from memsight.library.writes import CopySource, Writes
 from rewriter.memory.intervals import Node
 from rewriter.memory.records import RecordStore
 from rewriter.terms.range import Range
@@ -31,7 +31,7 @@ class Overlay:
 
     def __init__(self, contents: Contents[Term]) -> None:
         self.contents = contents
-        self._path: Path[Term] | None = None
+        self._path: PathCondition[Term] | None = None
         self._assumed: frozenset[int] = frozenset()
 
     def fork(self) -> Overlay:
@@ -74,15 +74,15 @@ class Overlay:
         start: Address[Term] = concrete(address.width, 0)
         scratch.store(self._current_path(memory), start, data)
         length = self.locate(memory, size)
-        self.contents.block(address, Source(start, scratch.writes), length)
+        self.contents.block(address, CopySource(start, scratch.writes), length)
 
     def reset(self, memory: Any, address: int, size: int) -> None:
-        """Let the pages show through again, by a copy onto itself out of a memory with no writes."""
+        """Hide the records there, so that angr's pages show again. It is a copy from an empty memory."""
         if self.touches(memory, address, size):
             start = self.locate(memory, address)
-            self.contents.block(start, Source(start, Writes()), concrete(start.width, size))
+            self.contents.block(start, CopySource(start, Writes()), concrete(start.width, size))
 
-    def _current_path(self, memory: Any) -> Path[Term]:
+    def _current_path(self, memory: Any) -> PathCondition[Term]:
         terms = ClaripyTerms(memory.state)
         constraints = {
             terms.identity(constraint): constraint for constraint in memory.state.solver.constraints
@@ -90,7 +90,7 @@ class Overlay:
         if self._path is None or not self._assumed <= constraints.keys():
             # Any symbolic range counts as too loose. A loose one would lay a write over its neighbours on the
             # stack, and so turn the frame pointer and the return address symbolic.
-            self._path, self._assumed = Path.empty(terms, loose=0), frozenset()
+            self._path, self._assumed = PathCondition.empty(terms, loose=0), frozenset()
         path = replace(self._path, terms=terms)
         for identity, constraint in constraints.items():
             if identity not in self._assumed:
@@ -125,7 +125,10 @@ def _fitted(value: Term, bits: int) -> Term:
 
 
 def _reachable(memory: Any, address: Address[Term], size: int, mapped: dict[int, Any]) -> dict[int, Any]:
-    """Without the regions that the pointer skips: one into the stack or a global spans every library."""
+    """The pages of those regions that the pointer can really reach.
+
+    The range of a pointer to either the stack or a global also spans every library between them.
+    """
     regions = pages.regions(list(mapped))
     if len(regions) < 2:
         return mapped

@@ -41,8 +41,13 @@ def _backers(memory: Any) -> Iterator[tuple[int, int]]:
 
 def regions(numbers: list[int]) -> list[range]:
     """Ordered page numbers, as runs of consecutive ones."""
-    groups = (list(group) for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return [range(group[0][1], group[-1][1] + 1) for group in groups]
+    found: list[range] = []
+    for number in numbers:
+        if found and found[-1].stop == number:
+            found[-1] = range(found[-1].start, number + 1)
+        else:
+            found.append(range(number, number + 1))
+    return found
 
 
 def unshare(memory: Any, low: int, high: int) -> None:
@@ -87,7 +92,8 @@ class Image:
             offsets = offsets[len(stretch) :]
 
     def _symbolic(self, page: Any, base: int, offsets: range) -> Iterator[Run[Term]]:
-        # An object lies from its place up to the next place, or to its own end. The rest is uninitialised.
+        # angr files each symbolic value under the offset from which it shows. It shows up to the next such
+        # offset or its own end, and any bytes after that are uninitialised.
         objects = page.symbolic_data
         start = max(objects.bisect_right(offsets.start) - 1, 0)
         places = list(objects.islice(start, objects.bisect_left(offsets.stop)))
@@ -98,7 +104,7 @@ class Image:
                 index = (base + offset - item.base) & self._mask
                 if index >= item.length:
                     break
-                yield base + offset, base + offset, self._bytes_of(item)[index]
+                yield Run(base + offset, base + offset, self._bytes_of(item)[index])
 
     def _bytes_of(self, item: Any) -> list[Byte[Term]]:
         if id(item) not in self._bytes:
@@ -112,5 +118,5 @@ def _concrete(page: Any, base: int, offsets: range) -> Iterator[Run[Term]]:
     address = base + offsets.start
     for value, group in groupby(data):
         length = len(list(group)) * offsets.step
-        yield address, address + length - offsets.step, value
+        yield Run(address, address + length - offsets.step, value)
         address += length

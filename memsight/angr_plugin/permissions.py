@@ -58,8 +58,8 @@ def _grow_stack(memory: Any, reach: Range) -> None:
     edge = (memory._red_pageno + 1) * memory.page_size
     quota = memory._remaining_stack
     if reach.high >= edge - memory.page_size and 0 < edge - reach.low <= MOST_STACK_GROWTH:
-        growth = (
-            edge - reach.low if quota is None else min(edge - reach.low, quota - quota % memory.page_size)
-        )
+        growth = edge - reach.low
+        if quota is not None:
+            growth = min(growth, quota - quota % memory.page_size)
         if growth:
             memory.allocate_stack_pages(edge - 1, growth)

@@ -93,8 +93,11 @@ def _use(workspace: Workspace, array: Term, own: list[Access], made: list[Term] 
 
 
 def _made(found: list[Access], encoded: dict[Term, Term]) -> dict[Term, list[Term]]:
-    """By array, the terms that its loads became. `found` has inner accesses first, so each term counts
-    for the load that made it, and not again for one that has it in its index."""
+    """By array, the terms that its loads became.
+
+    `found` has inner accesses first. So a term counts for the load that made it, and not again for an outer
+    load that has it in its index.
+    """
     made: dict[Term, list[Term]] = {}
     seen: set[Term] = set()
     for access in found:

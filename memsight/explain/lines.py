@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from rewriter.errors import InputError
@@ -25,13 +26,20 @@ class Line(NamedTuple):
     queries: int  # that the solver answered, after KLEE's caches
 
 
+class _Place(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
 def costliest_lines(folder: str) -> list[Line]:
     """Each line that cost the solver any time, costliest first. Raises InputError."""
     path = os.path.join(folder, "run.istats")
     text = _read(path)
     columns = _columns(text, path)
     file = function = b""
-    totals: dict[tuple[bytes, int, bytes], list[int]] = {}
+    microseconds: Counter[_Place] = Counter()
+    queries: Counter[_Place] = Counter()
     for record in _records(columns).finditer(text):
         if record["file"] is not None:
             file = record["file"]
@@ -39,14 +47,11 @@ def costliest_lines(folder: str) -> list[Line]:
             function = record["function"]
         elif record["row"] is not None:
             row = dict(zip(columns, map(int, record["row"].split()), strict=True))
-            total = totals.setdefault((file, row[b"line"], function), [0, 0])
-            total[0] += row[b"Qtime"]
-            # `Q` is of no use here: it also counts each branch on a constant.
-            total[1] += row.get(b"Qv", 0) + row.get(b"Qiv", 0)
-    lines = [
-        Line(os.fsdecode(file), line, os.fsdecode(function), microseconds / 1e6, queries)
-        for (file, line, function), (microseconds, queries) in totals.items()
-    ]
+            place = _Place(os.fsdecode(file), row[b"line"], os.fsdecode(function))
+            microseconds[place] += row[b"Qtime"]
+            # The valid and the invalid ones. `Q` is of no use here: it also counts each branch on a constant.
+            queries[place] += row.get(b"Qv", 0) + row.get(b"Qiv", 0)
+    lines = [Line(*place, microseconds[place] / 1e6, queries[place]) for place in microseconds]
     return sorted(lines, key=lambda line: (-line.seconds, line.file, line.line))
 
 

@@ -1,4 +1,4 @@
-"""What a log holds, found without solving. It has a workspace of its own, so it warms no timed one."""
+"""What a log holds, found without solving. Its workspace is its own, so no timed run gains from it."""
 
 from __future__ import annotations
 
@@ -79,8 +79,9 @@ def survey(path: str, name: str, limits: Limits) -> Survey:
 
 def is_literal(query: Query) -> bool:
     """Whether it asks about a constant, which KLEE answers before its solver chain and never logs."""
-    asked = query.values[0] if query.values else None if query.requests else query.goal
-    return asked is not None and asked.op == ops.CONST
+    if query.values:
+        return query.values[0].op == ops.CONST
+    return not query.requests and query.goal is not None and query.goal.op == ops.CONST
 
 
 def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
@@ -21,7 +22,7 @@ class Address(Generic[T]):
 
     width: int
     base: T | None
-    identity: int | None  # The base's: two addresses with the same one lie a constant apart.
+    identity: int | None  # Of the base. Two addresses with the same identity lie a constant apart.
     offset: int
     range: Range
 
@@ -69,17 +70,20 @@ def shape(terms: Terms[T], term: T, facts: Range) -> Address[T]:
             offset += value
         elif operator == "bvadd" and len(summands) + len(pending) < MOST_SUMMANDS:
             pending.extend(operands)
-        elif (
-            operator == "bvsub"
-            and len(operands) == 2
-            and (taken := terms.parts(operands[1]))[0] == "constant"
-        ):
-            offset -= taken[1]
+        elif operator == "bvsub" and (subtrahend := _constant_subtrahend(terms, operands)) is not None:
+            offset -= subtrahend
             pending.append(operands[0])
         else:
             summands.append(summand)
     base = combined(terms, "bvadd", sorted(summands, key=terms.identity)) if summands else None
     return _made(terms, terms.width(term), base, offset, facts)
+
+
+def _constant_subtrahend(terms: Terms[T], operands: Sequence[T]) -> int | None:
+    if len(operands) != 2:
+        return None
+    operator, value, _ = terms.parts(operands[1])
+    return value if operator == "constant" else None
 
 
 def difference(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[T]:
@@ -119,6 +123,7 @@ def equal(terms: Terms[T], left: Address[T], right: Address[T]) -> T:
 def extent(start: Address[T], size: int) -> Range:
     """The range of all the bytes of a block of at most `size` bytes."""
     last = start.range.high + max(size, 1) - 1
-    if last >> start.width:
+    wraps = last >= (1 << start.width)
+    if wraps:
         return ranges.anything(start.width)
     return ranges.between(start.width, start.range.low, last)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Generic, TypeVar
 
 from memsight.library.address import Address, concrete
-from memsight.library.path import Path
+from memsight.library.path import PathCondition
 from memsight.library.terms import Terms
 from memsight.library.values import Byte, split
 
@@ -39,14 +39,14 @@ class Arguments(Generic[T]):
         self._terms = terms
         self.bits = bits
 
-    def address(self, path: Path[T], name: str, address: T | int) -> Address[T]:
+    def address(self, path: PathCondition[T], name: str, address: T | int) -> Address[T]:
         if isinstance(address, int):
             return concrete(self.bits, address % (1 << self.bits))
         if (width := self._vector(name, address)) != self.bits:
             raise ValueError(f"{name} has {width} bits, but this memory's addresses have {self.bits}")
         return path.locate(address)
 
-    def size(self, path: Path[T], size: T | int) -> Address[T]:
+    def size(self, path: PathCondition[T], size: T | int) -> Address[T]:
         """The unsigned size of a `fill` or `copy`."""
         if isinstance(size, int):
             return concrete(self.bits, self._within_memory(size))

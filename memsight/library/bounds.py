@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Final, TypeVar
+from dataclasses import dataclass
+from typing import Final, Generic, TypeVar
 
 from memsight.library.static import StaticRanges
 from memsight.library.terms import Terms
 
 T = TypeVar("T")
 
-_ORDERS: Final = {f"bv{sign}{order}" for sign in "us" for order in ("lt", "le", "gt", "ge")}
-_NEGATED: Final = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+_NEGATED: Final = {
+    "bvult": "bvuge", "bvule": "bvugt", "bvugt": "bvule", "bvuge": "bvult",
+    "bvslt": "bvsge", "bvsle": "bvsgt", "bvsgt": "bvsle", "bvsge": "bvslt",
+}  # fmt: skip
 
 
-def comparisons(terms: Terms[T], condition: T) -> Iterator[tuple[str, T, T]]:
+@dataclass(slots=True, eq=False)
+class Comparison(Generic[T]):
+    operator: str  # `=`, or one of SMT-LIB's orders on bit-vectors
+    left: T
+    right: T
+
+
+def comparisons(terms: Terms[T], condition: T) -> Iterator[Comparison[T]]:
     """Equalities and orders between bit-vectors that hold wherever `condition` does."""
     pending = [(condition, True)]
     seen: set[tuple[int, bool]] = set()
@@ -28,20 +38,21 @@ def comparisons(terms: Terms[T], condition: T) -> Iterator[tuple[str, T, T]]:
             pending.append((operands[0], not holds))
         elif operator == ("and" if holds else "or"):
             pending.extend((operand, holds) for operand in reversed(operands))
-        elif operator in _ORDERS:
-            yield operator if holds else operator[:3] + _NEGATED[operator[3:]], operands[0], operands[1]
+        elif operator in _NEGATED:
+            yield Comparison(operator if holds else _NEGATED[operator], operands[0], operands[1])
         elif operator == ("=" if holds else "distinct") and len(operands) == 2 and terms.width(operands[0]):
-            yield "=", operands[0], operands[1]
+            yield Comparison("=", operands[0], operands[1])
 
 
-def narrowed(static: StaticRanges[T], operator: str, left: T, right: T) -> StaticRanges[T]:
-    """The static ranges, given one of `comparisons`."""
-    if operator[3:] in ("gt", "ge"):
+def narrowed(static: StaticRanges[T], comparison: Comparison[T]) -> StaticRanges[T]:
+    """The static ranges, given that `comparison` holds."""
+    operator, left, right = comparison.operator, comparison.left, comparison.right
+    if operator.endswith(("gt", "ge")):
         left, right = right, left
     lesser, greater = static.of(left), static.of(right)
     if operator == "=":
         return static.bounded(left, greater.low, greater.high).bounded(right, lesser.low, lesser.high)
-    gap = int(operator.endswith("t"))
+    gap = 1 if operator.endswith(("lt", "gt")) else 0  # A strict order keeps them this far apart.
     top = (1 << static.terms.width(left)) - 1
     if operator.startswith("bvs"):
         top >>= 1

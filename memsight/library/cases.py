@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Final, Generic, TypeVar
+from typing import Final, Generic, NamedTuple, TypeVar
 
 from memsight.library.address import Address, difference, either, equal, extent, total
 from memsight.library.table import Run, compacted
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte
-from memsight.library.writes import MOST_READS, Record, Source, Writes
+from memsight.library.writes import MOST_READS, CopySource, Record, Writes
 from rewriter.analysis import ranges
 
 T = TypeVar("T")
@@ -28,10 +28,20 @@ class Table(Generic[T]):
 
 @dataclass(slots=True, eq=False)
 class Case(Generic[T]):
-    """`value` answers the load where `condition` holds (None: always); a table, only where it has a cell."""
+    """`value` answers the load where `condition` holds, or always if that is None.
+
+    A table answers only for the indices at which it has a cell.
+    """
 
     condition: T | None
-    value: Byte[T] | Source[T] | Table[T]
+    value: Byte[T] | CopySource[T] | Table[T]
+
+
+class _Layer(NamedTuple):
+    """What the records of one table have in common."""
+
+    depth: int  # how many newer records lie over each
+    guard: int | None  # its identity
 
 
 def cases(terms: Terms[T], writes: Writes[T], address: Address[T]) -> Iterator[Case[T]]:
@@ -39,7 +49,7 @@ def cases(terms: Terms[T], writes: Writes[T], address: Address[T]) -> Iterator[C
     found = writes.overlapping(address.range.low, address.range.high)
     records = [record for record in found if record.size is not None or _may_alias(record.address, address)]
     records.sort(key=lambda record: -record.time)
-    for (is_byte, base), group in groupby(records, lambda r: (r.size is None, r.address.identity)):
+    for (is_byte, base), group in groupby(records, _kind_and_base):
         stretch = list(group)
         if is_byte and base != address.identity and (base is None or len(stretch) >= SHORTEST_TABLE):
             yield from _tables(terms, stretch, address)
@@ -50,6 +60,10 @@ def cases(terms: Terms[T], writes: Writes[T], address: Address[T]) -> Iterator[C
             else:
                 hit = None if base == address.identity else equal(terms, address, record.address)
                 yield Case(both(terms, record.guard, hit), record.value)
+
+
+def _kind_and_base(record: Record[T]) -> tuple[bool, int | None]:
+    return record.size is None, record.address.identity
 
 
 def _may_alias(one: Address[T], other: Address[T]) -> bool:
@@ -64,16 +78,18 @@ def _tables(terms: Terms[T], records: list[Record[T]], address: Address[T]) -> I
     base = Address(first.width, first.base, first.identity, 0, ranges.anything(first.width))
     index = address if first.base is None else difference(terms, address, base)
     # Writes to different offsets commute, so only the order at each offset has to be kept.
-    newer: Counter[int] = Counter()
-    layers: dict[tuple[int, int | None], list[Record[T]]] = {}
+    newer: Counter[int] = Counter()  # for each offset, the records that have come up so far
+    layers: dict[_Layer, list[Record[T]]] = {}
     for record in records:
         guard = None if record.guard is None else terms.identity(record.guard)
-        layers.setdefault((newer[record.address.offset], guard), []).append(record)
+        layers.setdefault(_Layer(newer[record.address.offset], guard), []).append(record)
         newer[record.address.offset] += 1
-    for _, layer in sorted(layers.items(), key=lambda item: item[0][0]):
-        layer.sort(key=lambda record: record.address.offset)
+    for place in sorted(layers, key=lambda place: place.depth):
+        layer = sorted(layers[place], key=lambda record: record.address.offset)
         cells = [
-            (r.address.offset, r.address.offset, r.value) for r in layer if not isinstance(r.value, Source)
+            Run(record.address.offset, record.address.offset, record.value)
+            for record in layer
+            if not isinstance(record.value, CopySource)
         ]
         yield Case(layer[0].guard, Table(index, compacted(cells, ranges.stride(index.range))))
 
@@ -86,7 +102,7 @@ def _block(terms: Terms[T], record: Record[T], size: Address[T], address: Addres
     always = distance.range.high < size.range.low
     inside = None if always else terms.apply("bvult", distance.term(terms), size.term(terms))
     condition = both(terms, record.guard, inside)
-    if not isinstance(record.value, Source):
+    if not isinstance(record.value, CopySource):
         yield Case(condition, record.value)
         return
     start = record.value.address
@@ -96,7 +112,9 @@ def _block(terms: Terms[T], record: Record[T], size: Address[T], address: Addres
     if origin.range.is_empty():
         return
     if inside is None or record.value.reads <= MOST_READS:
-        yield Case(condition, Source(origin.plus(0), record.value.writes))
+        yield Case(condition, CopySource(origin.plus(0), record.value.writes))
     else:
         # To read the past at both addresses would double the term with each copy. So choose the address.
-        yield Case(record.guard, Source(either(terms, inside, origin, address).plus(0), record.value.writes))
+        yield Case(
+            record.guard, CopySource(either(terms, inside, origin, address).plus(0), record.value.writes)
+        )

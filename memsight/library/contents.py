@@ -8,11 +8,11 @@ from typing import Final, Generic, TypeVar
 
 from memsight.library.address import Address
 from memsight.library.merge import Merger
-from memsight.library.path import Path
+from memsight.library.path import PathCondition
 from memsight.library.reader import Background, Reader
 from memsight.library.terms import Terms
 from memsight.library.values import Byte, join
-from memsight.library.writes import Record, Source, Writes, name_of
+from memsight.library.writes import CopySource, Record, Writes, name_of
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Contents(Generic[T]):
         return join(terms, data)
 
     def store(
-        self, path: Path[T], address: Address[T], data: Sequence[Byte[T]], guard: T | None = None
+        self, path: PathCondition[T], address: Address[T], data: Sequence[Byte[T]], guard: T | None = None
     ) -> None:
         """Write `data`, in the order of its addresses, where `guard` holds."""
         if guard is None and address.base is not None:
@@ -61,7 +61,7 @@ class Contents(Generic[T]):
         records = (Record(address.plus(k), byte, self.latest, guard) for k, byte in enumerate(data))
         self.writes = self.writes.adding(records)
 
-    def block(self, address: Address[T], value: Byte[T] | Source[T], size: Address[T]) -> None:
+    def block(self, address: Address[T], value: Byte[T] | CopySource[T], size: Address[T]) -> None:
         """A `fill` or a `copy`, as one record."""
         if size.range.high:
             self.latest += 1
@@ -74,8 +74,11 @@ class Contents(Generic[T]):
         self.latest = max(self.latest, other.latest)
         self.earliest = min(self.earliest, other.earliest)
 
-    def _clean_up(self, path: Path[T], address: Address[T], size: int) -> None:
-        """Drop the records that a store hides under other names; `Writes` sees to those of its own name."""
+    def _clean_up(self, path: PathCondition[T], address: Address[T], size: int) -> None:
+        """Drop the records that a store overwrites through another expression for the same address.
+
+        `Writes.adding` drops those that have the same expression.
+        """
         others = [old for old in self.recent if old.identity != address.identity]
         if address.range.low == address.range.high:
             hidden = [address]  # The new records will be concrete.

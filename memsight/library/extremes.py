@@ -16,7 +16,8 @@ def _farthest(beyond: Callable[[int], int | None], reached: int, limit: int) -> 
     """The greatest value, known to be in [reached, limit]; `beyond(n)` gives one that is at least n."""
     step = 1
     while reached < limit:
-        # Gallop, since the true range is mostly a speck in the static one; bisect once a probe has failed.
+        # The true range is usually far smaller than the static one, so steps start small and grow.
+        # They never pass the middle of what is left, which makes this a bisection after a failed probe.
         probe = reached + min(step, (limit - reached + 1) // 2)
         found = beyond(probe)
         if found is None:
@@ -30,7 +31,7 @@ def _farthest(beyond: Callable[[int], int | None], reached: int, limit: int) -> 
 def solved_range(terms: Terms[T], constraints: Sequence[T], term: T, known: Range) -> Range:
     """`known`, which holds every value of `term`, cut down to its extremes under `constraints`."""
     width, stride = terms.width(term), ranges.stride(known)
-    last = (known.high - known.low) // stride
+    last = (known.high - known.low) // stride  # The search counts in strides, from `known.low`.
 
     def place(condition: T) -> int | None:
         value = terms.witness(term, constraints, condition)

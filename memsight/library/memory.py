@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 from memsight.library.arguments import Arguments, is_big, positive
 from memsight.library.contents import Contents
-from memsight.library.path import Path
+from memsight.library.path import PathCondition
 from memsight.library.reader import Background
 from memsight.library.terms import Terms
 
@@ -32,7 +32,7 @@ class GenericMemory(Generic[T]):
         self._background: Background[T] = Background(
             None if uninitialized == "zero" else lambda _, size: terms.fresh(8 * size)
         )
-        self._path = Path.empty(terms)
+        self._path = PathCondition.empty(terms)
         self._contents: Contents[T] = Contents()
 
     @property

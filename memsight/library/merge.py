@@ -1,16 +1,24 @@
-"""Merging two sets of records: one in both stays as it is, one in only one gets that side's guard."""
+"""Merging two sets of records. A shared record stays as it is; any other gets its own side's guard."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+from memsight.library.address import Address
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte, choose
-from memsight.library.writes import Name, Record, Records, Source, Writes
+from memsight.library.writes import CopySource, Name, Record, Records, Writes
 from rewriter.memory.intervals import differing
 
 T = TypeVar("T")
+
+
+@dataclass(slots=True, eq=False)
+class _Settled(Generic[T]):
+    address: Address[T]
+    value: Byte[T]
+    time: int
 
 
 class Merger(Generic[T]):
@@ -34,28 +42,26 @@ class Merger(Generic[T]):
         if own is None or other is None:
             return self._united(mine.store.at(at) or (), theirs.store.at(at) or ())
         # One record does for both, so a variable merged in a loop does not gather a record each round.
-        value = choose(self._terms, self._guard, own[1], other[1])
-        return (Record(own[0].address, value, max(own[0].time, other[0].time)),)
+        value = choose(self._terms, self._guard, own.value, other.value)
+        return (Record(own.address, value, max(own.time, other.time)),)
 
     def _united(self, mine: Records[T], theirs: Records[T]) -> Records[T]:
         shared = set(mine) & set(theirs)
         own = [record if record in shared else self._guarded(record, self._guard) for record in mine]
-        return (
-            *own,
-            *(self._guarded(record, self._other_guard) for record in theirs if record not in shared),
-        )
+        others = [self._guarded(record, self._other_guard) for record in theirs if record not in shared]
+        return (*own, *others)
 
     def _guarded(self, record: Record[T], guard: T) -> Record[T]:
         return replace(record, guard=both(self._terms, guard, record.guard))
 
 
-def _settled(writes: Writes[T], at: int) -> tuple[Record[T], Byte[T]] | None:
-    """The record that alone decides the byte at a concrete address, and that byte."""
+def _settled(writes: Writes[T], at: int) -> _Settled[T] | None:
+    """The byte at a concrete address, if one record alone decides it."""
     if writes.store.at(at) is None:
         return None
     records = writes.overlapping(at, at)
     time = max(record.time for record in records)
     newest, *tied = (record for record in records if record.time == time)
-    if tied or newest.guard is not None or not newest.is_concrete() or isinstance(newest.value, Source):
+    if tied or newest.guard is not None or not newest.is_concrete() or isinstance(newest.value, CopySource):
         return None
-    return newest, newest.value
+    return _Settled(newest.address, newest.value, newest.time)

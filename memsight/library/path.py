@@ -8,15 +8,14 @@ from typing import Final, Generic, TypeVar
 from memsight.library import bounds
 from memsight.library.address import Address, equal, shape, shifted
 from memsight.library.extremes import solved_range
-from memsight.library.static import StaticRanges
+from memsight.library.static import Bound, StaticRanges, tree_key
 from memsight.library.terms import Terms, combined
 from rewriter.analysis import ranges
 from rewriter.memory.intervals import Node, find, insert
-from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
-LOOSE: Final = 4096
+LOOSE: Final = 4096  # addresses in a static range, beyond which the solver is asked for a tighter one
 
 
 @dataclass(slots=True, eq=False)
@@ -26,37 +25,44 @@ class _Link(Generic[T]):
     constraint: T
     older: _Link[T] | None
     length: int
-    bounds: Node[tuple[T, Range]] | None
+    bounds: Node[Bound[T]] | None
     has_equality: bool
 
 
 @dataclass(slots=True, eq=False)
-class Path(Generic[T]):
+class _Solved(Generic[T]):
+    """An address whose range came from the solver. Later constraints may narrow it, but it stays true."""
+
+    address: Address[T]
+    constraints: int  # how many there were
+
+
+@dataclass(slots=True, eq=False)
+class PathCondition(Generic[T]):
     """The paper's π. Its constraints never change, so forks share it and all that it has worked out."""
 
     terms: Terms[T]
     loose: int  # The solver is asked about a static range whose ends are further apart than this.
     static: StaticRanges[T]
     newest: _Link[T] | None = None
-    # The last answer for each base, and how many constraints there were then. It holds under more, too.
-    solved: Node[tuple[Address[T], int]] | None = None
+    solved: Node[_Solved[T]] | None = None  # the latest for each base
 
     @staticmethod
-    def empty(terms: Terms[T], loose: int = LOOSE) -> Path[T]:
-        return Path(terms, loose, StaticRanges(terms))
+    def empty(terms: Terms[T], loose: int = LOOSE) -> PathCondition[T]:
+        return PathCondition(terms, loose, StaticRanges(terms))
 
     def constraints(self) -> list[T]:
         return _since(self.newest, None)
 
-    def assuming(self, condition: T) -> Path[T]:
+    def assuming(self, condition: T) -> PathCondition[T]:
         static, has_equality = self.static, self.newest is not None and self.newest.has_equality
-        for operator, left, right in bounds.comparisons(self.terms, condition):
-            static = bounds.narrowed(static, operator, left, right)
-            has_equality |= operator == "="
+        for comparison in bounds.comparisons(self.terms, condition):
+            static = bounds.narrowed(static, comparison)
+            has_equality |= comparison.operator == "="
         link = _Link(condition, self.newest, _length(self.newest) + 1, static.bounds, has_equality)
         return replace(self, static=static, newest=link)
 
-    def merged(self, other: Path[T], guard: T, other_guard: T) -> Path[T]:
+    def merged(self, other: PathCondition[T], guard: T, other_guard: T) -> PathCondition[T]:
         """(guard and π) or (other_guard and π_other), with the shared constraints left outside."""
         shared = _shared(self.newest, other.newest)
         sides = [
@@ -64,7 +70,7 @@ class Path(Generic[T]):
             for side, side_guard in ((self, guard), (other, other_guard))
         ]
         static = StaticRanges(self.terms, None if shared is None else shared.bounds)
-        return Path(self.terms, self.loose, static, shared).assuming(self.terms.apply("or", *sides))
+        return PathCondition(self.terms, self.loose, static, shared).assuming(self.terms.apply("or", *sides))
 
     def allows(self, condition: T) -> bool:
         """False only if `condition` holds in no model of the constraints."""
@@ -89,28 +95,33 @@ class Path(Generic[T]):
         address = shape(self.terms, term, self.static.of(term))
         if address.identity is None or address.range.high - address.range.low <= self.loose:
             return address
-        place, length = (address.identity, 0, 0), _length(self.newest)
-        earlier = find(self.solved, place)
-        if earlier is not None:
-            half = 1 << (address.width - 1)
-            distance = (address.offset - earlier[0].offset + half) % (2 * half) - half
-            moved = shifted(address.width, earlier[0].range, distance)
-            met = ranges.meet(address.width, address.range, moved)
-            address.range = address.range if met.is_empty() else met
-            # A range that wraps around says nothing, but far from there the same base may not wrap.
-            telling = moved.high - moved.low < half or abs(distance) <= LOOSE
-            if (earlier[1] == length and telling) or met.high - met.low <= self.loose:
-                return address
+        earlier = find(self.solved, tree_key(address.identity))
+        if earlier is not None and self._reuse(earlier, address):
+            return address
         address.range = solved_range(self.terms, self.constraints(), term, address.range)
-        self.solved = insert(self.solved, place, (address, length))
+        self.solved = insert(self.solved, tree_key(address.identity), _Solved(address, _length(self.newest)))
         return address
+
+    def _reuse(self, earlier: _Solved[T], address: Address[T]) -> bool:
+        """Narrow `address` by an answer for the same base. Returns whether the solver can be spared."""
+        half = 1 << (address.width - 1)
+        distance = (address.offset - earlier.address.offset + half) % (2 * half) - half  # signed
+        moved = shifted(address.width, earlier.address.range, distance)
+        met = ranges.meet(address.width, address.range, moved)
+        if not met.is_empty():
+            address.range = met
+        is_tight = met.high - met.low <= self.loose
+        is_current = earlier.constraints == _length(self.newest)
+        # A range that wraps around comes out as all addresses. At a distant offset it may not wrap.
+        may_be_tighter = moved.high - moved.low >= half and abs(distance) > LOOSE
+        return is_tight or (is_current and not may_be_tighter)
 
     def forces_equal(self, new: Address[T], old: Address[T]) -> bool:
         """True only if two addresses with different bases are equal in every model of the constraints."""
         if self.newest is None or new.identity is None:
             return False
-        # Narrow addresses stay clear of the solver unless there is an equality to follow.
-        if not self.newest.has_equality and find(self.solved, (new.identity, 0, 0)) is None:
+        # A question is costly. It is asked only if the path has an equality, or the address needed one too.
+        if not self.newest.has_equality and find(self.solved, tree_key(new.identity)) is None:
             return False
         if new.range.low < old.range.low or old.range.high < new.range.high:
             return False

@@ -11,23 +11,29 @@ from memsight.library.cases import Case, Table, cases
 from memsight.library.table import Run, covers, lookup
 from memsight.library.terms import Terms, both
 from memsight.library.values import Byte, choose, split
-from memsight.library.writes import Record, Source, Writes
+from memsight.library.writes import CopySource, Record, Writes
 from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
 # Yields each `copy` source that it needs, with the condition under which it does, and is sent the byte.
-_Reading: TypeAlias = Generator[tuple[Source[T], T | None], Byte[T], Byte[T]]
-_Found: TypeAlias = tuple[T | None, Byte[T] | Table[T]]
+_Reading: TypeAlias = Generator[tuple[CopySource[T], T | None], Byte[T], Byte[T]]
+
+
+@dataclass(slots=True, eq=False)
+class _Found(Generic[T]):
+    """A case in which any copy has been followed to its bytes."""
+
+    condition: T | None
+    value: Byte[T] | Table[T]
 
 
 @dataclass(slots=True, eq=False)
 class Background(Generic[T]):
     """What lies beneath every write."""
 
-    fresh: (
-        Callable[[Address[T], int], T] | None
-    )  # Makes that many uninitialised bytes; None if they are zero.
+    # Makes that many uninitialised bytes at an address. None if such bytes are zero.
+    fresh: Callable[[Address[T], int], T] | None
     image: Callable[[Range], list[Run[T]]] | None = None  # The initialised cells that a range can reach.
 
 
@@ -55,13 +61,13 @@ class Reader(Generic[T]):
             return byte
 
         offsets = reversed(range(size)) if big else range(size)
-        return [self._run(Source(start.plus(k), writes), fresh(place)) for place, k in enumerate(offsets)]
+        return [self._run(CopySource(start.plus(k), writes), fresh(place)) for place, k in enumerate(offsets)]
 
     def _fresh(self, address: Address[T], size: int) -> list[Byte[T]]:
         assert self._background.fresh is not None
         return split(self._terms, self._background.fresh(address, size))
 
-    def _run(self, source: Source[T], fresh: Callable[[], Byte[T]]) -> Byte[T]:
+    def _run(self, source: CopySource[T], fresh: Callable[[], Byte[T]]) -> Byte[T]:
         # Copies of copies nest without limit, so they get a stack of their own.
         stack = [self._byte(source, None, fresh)]
         answer: Byte[T] | None = None
@@ -77,18 +83,20 @@ class Reader(Generic[T]):
         assert answer is not None
         return answer
 
-    def _byte(self, source: Source[T], assumed: T | None, fresh: Callable[[], Byte[T]] | None) -> _Reading[T]:
+    def _byte(
+        self, source: CopySource[T], assumed: T | None, fresh: Callable[[], Byte[T]] | None
+    ) -> _Reading[T]:
         found: list[_Found[T]] = []
         for case in self._cases(source, assumed, fresh):
             value = case.value
-            if isinstance(value, Source):
+            if isinstance(value, CopySource):
                 value = yield value, both(self._terms, assumed, case.condition)
             if self._holds(case.condition, assumed):
                 if not isinstance(value, Table):
                     return self._folded(found, value)
                 if covers(value.index, value.runs):
-                    return self._folded([*found, (None, value)], 0)
-            found.append((case.condition, value))
+                    return self._folded([*found, _Found(None, value)], 0)
+            found.append(_Found(case.condition, value))
         return self._folded(found, 0)
 
     def _holds(self, condition: T | None, assumed: T | None) -> bool:
@@ -97,13 +105,13 @@ class Reader(Generic[T]):
         return self._terms.identity(condition) == self._terms.identity(assumed)
 
     def _cases(
-        self, source: Source[T], assumed: T | None, fresh: Callable[[], Byte[T]] | None
+        self, source: CopySource[T], assumed: T | None, fresh: Callable[[], Byte[T]] | None
     ) -> Iterable[Case[T]]:
         address = source.address
         yield from cases(self._terms, source.writes, address)
         if self._background.image is not None and (runs := self._background.image(address.range)):
-            yield Case(None, runs[0][2] if address.base is None else Table(address, runs))
-        # A copy sees the implicit writes made since, too: source and target must agree on an untouched byte.
+            yield Case(None, runs[0].value if address.base is None else Table(address, runs))
+        # Even those made after a copy: its source and target must agree on a byte that nothing wrote.
         yield from cases(self._terms, self.implicit, address)
         if self._background.fresh is not None:
             value = self._fresh(address, 1)[0] if fresh is None else fresh()
@@ -114,7 +122,8 @@ class Reader(Generic[T]):
 
     def _folded(self, found: list[_Found[T]], oldest: Byte[T]) -> Byte[T]:
         result = oldest
-        for condition, value in reversed(found):
+        for case in reversed(found):
+            condition, value = case.condition, case.value
             byte = lookup(self._terms, value.index, value.runs, result) if isinstance(value, Table) else value
             result = byte if condition is None else choose(self._terms, condition, byte, result)
         return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
 from memsight.library.terms import Terms
@@ -24,14 +25,24 @@ _BINARY: Final = {
 }  # fmt: skip
 
 
+@dataclass(slots=True, eq=False)
+class Bound(Generic[T]):
+    term: T  # Kept alive, since a dead term's identity may be given to another.
+    range: Range
+
+
+def tree_key(identity: int) -> tuple[int, int, int]:
+    """The persistent tree orders intervals with a serial number. As a plain map, it needs only the first."""
+    return identity, 0, 0
+
+
 class StaticRanges(Generic[T]):
     """The ranges of terms under one set of bounds, which never changes."""
 
-    def __init__(self, terms: Terms[T], bounds: Node[tuple[T, Range]] | None = None) -> None:
+    def __init__(self, terms: Terms[T], bounds: Node[Bound[T]] | None = None) -> None:
         self.terms = terms
-        # Both hold on to the term, since a dead term's identity may be given to another.
         self.bounds = bounds
-        self._memo: dict[int, tuple[T, Range]] = {}
+        self._memo: dict[int, Bound[T]] = {}
 
     def of(self, term: T) -> Range:
         if len(self._memo) > MOST_MEMOS:
@@ -44,21 +55,22 @@ class StaticRanges(Generic[T]):
         new = ranges.tightened(width, max(low, old.low), min(high, old.high), old.zeros, old.ones)
         if new.is_empty() or (new.low, new.high) == (old.low, old.high):
             return self  # Contradictory constraints allow any range, so the old one will do.
-        result = StaticRanges(self.terms, insert(self.bounds, (self.terms.identity(term), 0, 0), (term, new)))
+        bounds = insert(self.bounds, tree_key(self.terms.identity(term)), Bound(term, new))
+        result = StaticRanges(self.terms, bounds)
         operator, _, operands = self.terms.parts(term)
         return result.bounded(operands[0], new.low, new.high) if operator == "zero_extend" else result
 
     def _walk(self, term: T, depth: int) -> Range:
         identity = self.terms.identity(term)
         if identity in self._memo:
-            return self._memo[identity][1]
+            return self._memo[identity].range
         width = self.terms.width(term)
         facts = self._computed(term, width, depth - 1) if depth else ranges.anything(width)
-        bound = find(self.bounds, (identity, 0, 0))
-        facts = ranges.meet(width, facts, facts if bound is None else bound[1])
+        bound = find(self.bounds, tree_key(identity))
+        facts = ranges.meet(width, facts, facts if bound is None else bound.range)
         if facts.is_empty():
             facts = ranges.anything(width)
-        self._memo[identity] = term, facts
+        self._memo[identity] = Bound(term, facts)
         return facts
 
     def _computed(self, term: T, width: int, depth: int) -> Range:
@@ -67,8 +79,9 @@ class StaticRanges(Generic[T]):
             return ranges.exactly(width, number)
         if operator == "ite":
             then = self._walk(operands[1], depth)
-            if not (then.zeros | then.ones | then.low) and then.high == (1 << width) - 1:
-                return then  # Spares the walk over the rest of a table.
+            is_unknown = not (then.zeros or then.ones or then.low) and then.high == (1 << width) - 1
+            if is_unknown:  # The other arm, which may be the rest of a long table, cannot change that.
+                return then
             return ranges.join(then, self._walk(operands[2], depth))
         if operator == "bvneg":
             return ranges.binary(

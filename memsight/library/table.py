@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from memsight.library.address import Address
 from memsight.library.terms import Terms
@@ -13,27 +14,32 @@ from rewriter.analysis import ranges
 
 T = TypeVar("T")
 
-Run: TypeAlias = tuple[
-    int, int, Byte[T]
-]  # The first and last cell that the index can reach, and their value.
+
+@dataclass(slots=True, eq=False)
+class Run(Generic[T]):
+    """Cells with one value. `first` and `last` are the outermost that the index can reach."""
+
+    first: int
+    last: int
+    value: Byte[T]
 
 
 def compacted(runs: Iterable[Run[T]], stride: int) -> list[Run[T]]:
     """Ordered runs, with equal neighbours joined."""
     result: list[Run[T]] = []
     for run in runs:
-        if result and result[-1][1] + stride == run[0] and key(result[-1][2]) == key(run[2]):
-            result[-1] = result[-1][0], run[1], run[2]
+        if result and result[-1].last + stride == run.first and key(result[-1].value) == key(run.value):
+            result[-1] = Run(result[-1].first, run.last, run.value)
         else:
             result.append(run)
     return result
 
 
 def covers(index: Address[T], runs: list[Run[T]]) -> bool:
+    """Whether every value of `index` falls in some run."""
     stride = ranges.stride(index.range)
-    return (
-        sum(last - first + stride for first, last, _ in runs) == index.range.high - index.range.low + stride
-    )
+    covered = sum(run.last - run.first + stride for run in runs)
+    return covered == index.range.high - index.range.low + stride
 
 
 def lookup(terms: Terms[T], index: Address[T], runs: list[Run[T]], older: Byte[T]) -> Byte[T]:
@@ -44,11 +50,12 @@ def lookup(terms: Terms[T], index: Address[T], runs: list[Run[T]], older: Byte[T
     low, high = index.range.low, index.range.high
     # Branching on the base's bits spares the solver an adder, if the base's own range does not wrap.
     shift = (low - index.offset) % (1 << index.width) - low
-    if index.base is None or (high + shift) >> index.width:
+    base_wraps = high + shift >= (1 << index.width)
+    if index.base is None or base_wraps:
         term, shift = index.term(terms), 0
     else:
         term = index.base
-    moved = [(first + shift, last + shift, value) for first, last, value in runs]
+    moved = [Run(run.first + shift, run.last + shift, run.value) for run in runs]
     return _Tree(terms, term, ranges.stride(index.range), moved, older).within(low + shift, high + shift)
 
 
@@ -58,8 +65,8 @@ class _Tree(Generic[T]):
         self._index = index
         self._stride = stride
         self._runs = runs
-        self._firsts = [run[0] for run in runs]
-        self._lasts = [run[1] for run in runs]
+        self._firsts = [run.first for run in runs]
+        self._lasts = [run.last for run in runs]
         self._older = older
         self._bits: dict[int, T] = {}
         self._nodes: dict[Hashable, Byte[T]] = {}
@@ -70,7 +77,7 @@ class _Tree(Generic[T]):
         if start >= stop:
             return self._older
         if self._firsts[start] <= low and high <= self._lasts[start]:
-            return self._runs[start][2]
+            return self._runs[start].value
         if stop - start <= 2 and high - low > self._stride:
             return self._range_tests(self._runs[start:stop], low, high)
         bit = (low ^ high).bit_length() - 1
@@ -88,12 +95,12 @@ class _Tree(Generic[T]):
 
     def _range_tests(self, runs: list[Run[T]], low: int, high: int) -> Byte[T]:
         result = self._older
-        if runs[0][0] <= low and high <= runs[-1][1] and runs[0][1] + self._stride == runs[-1][0]:
-            result = runs.pop()[2]
-        for first, last, value in runs:
-            result = choose(
-                self._terms, self._between(max(first, low), min(last, high), low, high), value, result
-            )
+        without_gap = runs[0].last + self._stride == runs[-1].first
+        if without_gap and runs[0].first <= low and high <= runs[-1].last:
+            result = runs.pop().value  # It applies wherever the other does not, so it needs no test.
+        for run in runs:
+            inside = self._between(max(run.first, low), min(run.last, high), low, high)
+            result = choose(self._terms, inside, run.value, result)
         return result
 
     def _between(self, first: int, last: int, low: int, high: int) -> T:

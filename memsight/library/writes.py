@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Final, Generic, TypeAlias, TypeVar
+from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 
 from memsight.library.address import Address, extent
 from memsight.library.values import Byte
@@ -14,19 +14,20 @@ from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
-MOST_READS: Final = 4
+MOST_READS: Final = 4  # for one byte of a copy, beyond which a load takes the form that reads only once
 
+# Numbers for a record's address expression and size, and the 0 that fills a key of the persistent tree.
 Name: TypeAlias = tuple[int, int, int]
 
 
 @dataclass(slots=True, eq=False)
-class Source(Generic[T]):
+class CopySource(Generic[T]):
     """Where a `copy` takes its bytes: from `address` on, in the memory as it was then."""
 
     address: Address[T]
     writes: Writes[T]
-    # How many reads one byte of it can take, through older copies. Over 1 only if `writes` is the past of
-    # the memory that holds this copy, since a load may then read all its older bytes from there.
+    # How many reads it can take to load one byte of it, since it may hold the bytes of older copies.
+    # This is over 1 only where `writes` is an earlier state of the memory that holds the copy.
     reads: int = 1
 
 
@@ -35,7 +36,7 @@ class Record(Generic[T]):
     """The paper's (e, v, t, δ), never changed once made. Its range is true only where its guard holds."""
 
     address: Address[T]
-    value: Byte[T] | Source[T]
+    value: Byte[T] | CopySource[T]
     time: int
     guard: T | None = None
     size: Address[T] | None = None  # Of a `fill` or `copy`; None for a single byte.
@@ -57,14 +58,23 @@ def name_of(address: Address[T], size: Address[T] | None = None) -> Name:
 
 
 def _shape_number(address: Address[T]) -> int:
+    """Its base's identity and its offset, packed into one integer."""
     tag = 0 if address.identity is None else 2 * address.identity + 1
     return (tag << (address.width + 1)) | address.offset
+
+
+class _Place(NamedTuple):
+    """A key of the record store."""
+
+    low: int
+    high: int
+    serial: int
 
 
 @dataclass(slots=True, eq=False)
 class _Filed(Generic[T]):
     records: Records[T]
-    place: tuple[int, int, int]
+    place: _Place
 
 
 @dataclass(slots=True, eq=False)
@@ -79,13 +89,13 @@ class Writes(Generic[T]):
     def overlapping(self, low: int, high: int) -> list[Record[T]]:
         return [record for records in self.store.overlapping(low, high) for record in records]
 
-    def source(self, address: Address[T], size: Address[T]) -> Source[T]:
+    def source(self, address: Address[T], size: Address[T]) -> CopySource[T]:
         """What a copy of `size` bytes from `address` would read, were it made now."""
         reach = extent(address, size.range.high)
         filed = RecordStore(self.store.symbolic).overlapping(reach.low, reach.high)
         older = (record.value for records in filed for record in records)
-        reads = 1 + sum(value.reads for value in older if isinstance(value, Source))
-        return Source(address.plus(0), self, min(reads, MOST_READS + 1))
+        reads = 1 + sum(value.reads for value in older if isinstance(value, CopySource))
+        return CopySource(address.plus(0), self, min(reads, MOST_READS + 1))
 
     def named(self, name: Name) -> Records[T]:
         filed = find(self.index, name)
@@ -101,18 +111,18 @@ class Writes(Generic[T]):
         low = min(span.low for span in spans)
         # A range of one address would land in the concrete pages, and replace the byte there.
         high = max(low + 1, *(span.high for span in spans))
-        filed = _Filed(records, (low, high, self.keys_used))
+        filed = _Filed(records, _Place(low, high, self.keys_used))
         return Writes(store.add(*filed.place, records), insert(self.index, name, filed), self.keys_used + 1)
 
     def with_concrete(self, cells: dict[int, Records[T]]) -> Writes[T]:
         return Writes(self.store.add_concrete(cells), self.index, self.keys_used) if cells else self
 
     def adding(self, records: Iterable[Record[T]]) -> Writes[T]:
-        """With `records`, whose addresses differ. Clean-up: an unguarded one drops its older namesakes."""
+        """With `records`, whose addresses differ. One with no guard replaces those with its name."""
         writes = self
         cells: dict[int, Records[T]] = {}
         for record in records:
-            replaces = record.guard is None and record.time > 0
+            replaces = record.guard is None and record.time > 0  # An implicit write is older than all.
             if record.is_concrete():
                 at = record.address.offset
                 cells[at] = (record,) if replaces else (record, *(self.store.at(at) or ()))

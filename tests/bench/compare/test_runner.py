@@ -7,15 +7,15 @@ from serving import is_alive
 from whole_runs import stand_in
 
 from bench.compare import configurations
-from bench.compare.runner import Job, command_of
+from bench.compare.runner import Workload, command_of
 
 # The runner reaps every child of its process, so it gets a process of its own.
 MEASURE = """
 import json, sys
 from pathlib import Path
 from bench.compare import configurations, runner
-job = runner.Job([], ["p.bc"], seconds=0.2, patience=float(sys.argv[2]))
-run = runner.measure(configurations.as_given(sys.argv[1]), job, 0, Path("out"), "")
+workload = runner.Workload([], ["p.bc"], seconds=0.2, patience=float(sys.argv[2]))
+run = runner.measure(configurations.as_given(sys.argv[1]), workload, 0, Path("out"), "")
 print(json.dumps(vars(run)))
 """
 
@@ -37,7 +37,7 @@ def test_the_users_options_give_way_to_the_runners(tmp_path):
         "--solver-backend",
         "z3",
     ]
-    words = command_of(best, Job(options, ["p.bc", "--max-time=3"], 2, 1), tmp_path)
+    words = command_of(best, Workload(options, ["p.bc", "--max-time=3"], 2, 1), tmp_path)
     assert words[1:4] == ["--optimize-array=all", "--stp-sat-solver=minisat", "--use-forked-solver=false"]
     assert words[4:8] == ["--search", "dfs", f"--output-dir={tmp_path}", "--max-time=2000ms"]
     assert words[-2:] == ["p.bc", "--max-time=3"]

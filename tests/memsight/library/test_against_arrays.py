@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from memsight.library import cases
 from memsight.library.memory_z3 import Memory
-from memsight.library.path import Path
+from memsight.library.path import PathCondition
 
 BITS = 6  # So small that addresses often collide and wrap.
 P, Q = z3.BitVecs("p q", BITS)
@@ -135,7 +135,7 @@ class Machine(RuleBasedStateMachine):
     def begin(self, seed):
         self.random = Random(seed)
         memory = Memory(BITS, self.uninitialized)
-        memory._path = Path.empty(memory._terms, self.random.choice([2, 4096, 4096]))
+        memory._path = PathCondition.empty(memory._terms, self.random.choice([2, 4096, 4096]))
         self.sides = [Side(self.random, memory, START, z3.BoolVal(True), z3.BoolVal(True))]
 
     @rule()

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memsight.library.address import shape
-from memsight.library.path import Path
-from memsight.library.table import compacted, lookup
+from memsight.library.path import PathCondition
+from memsight.library.table import Run, compacted, lookup
 from memsight.library.terms_z3 import Z3Terms
 from memsight.library.values import join
 from rewriter.analysis import ranges
@@ -63,7 +63,7 @@ def test_ranges_hold_every_value_and_solved_ones_are_exact(term, data):
     comparisons = st.builds(lambda f, a, b: f(a, b), st.sampled_from(ORDERS), sides, constants | sides)
     either = st.builds(z3.Or, comparisons, comparisons)
     conditions = data.draw(st.lists(comparisons | either | (comparisons | either).map(z3.Not), max_size=2))
-    static, solved = Path.empty(TERMS), Path.empty(TERMS, loose=0)
+    static, solved = PathCondition.empty(TERMS), PathCondition.empty(TERMS, loose=0)
     for condition in conditions:
         solved.locate(term + 9)  # An earlier answer for the same base, which the next one starts from.
         static, solved = static.assuming(condition), solved.assuming(condition)
@@ -89,7 +89,7 @@ def test_a_lookup_gives_each_cell_its_value(cells, ends, stride, offset):
         ranges.tightened(6, reached[0], reached[-1], ~ends[0] & (stride - 1), ends[0] & (stride - 1)),
     )
     runs = compacted(
-        [(cell, cell, cells[cell]) for cell in reached if cells[cell]], ranges.stride(index.range)
+        [Run(cell, cell, cells[cell]) for cell in reached if cells[cell]], ranges.stride(index.range)
     )
     term = join(TERMS, [lookup(TERMS, index, runs, 9)])
     assert [at(term, cell - offset).as_long() for cell in reached] == [cells[cell] or 9 for cell in reached]
