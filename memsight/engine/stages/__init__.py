@@ -8,10 +8,10 @@ SHORTCUTS = {
     "propagate": ("kernel", "Propagation"),
     "branch": ("kernel", "Branching"),
     "sweep": ("kernel", "Sweep"),
+    "deepen": ("kernel", "Deepening"),
     "ranges": ("range_check", "RangeCheck"),
     "enumerate": ("enumeration", "Enumeration"),
     "repair": ("repair", "Repair"),
     "linear": ("linear", "Linear"),
     "free": ("free_terms", "FreeTerms"),
-    "deepen": ("kernel", "Deepening"),
 }

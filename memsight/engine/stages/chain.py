@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 
 from memsight.engine.search import native
@@ -17,15 +18,17 @@ def needs_kernel(shortcut: str) -> bool:
 def assemble(solver: Stage, shortcuts: tuple[str, ...], context: Context) -> list[Stage]:
     """The stages from the solver up. A query enters at the last."""
     usable = [shortcut for shortcut in shortcuts if native.is_built() or not needs_kernel(shortcut)]
+    kinds = [_stage_class(shortcut) for shortcut in usable]
     # The kernel finds tighter bounds by itself, so narrowing waits for what it leaves.
-    narrows_late = any(needs_kernel(shortcut) for shortcut in usable)
+    after_kernel = max([at + 1 for at, shortcut in enumerate(usable) if needs_kernel(shortcut)], default=0)
+    kinds.insert(after_kernel, Narrowing)
     chain = [solver]
-    if narrows_late:
-        chain.append(Narrowing(solver, context))
-    for shortcut in reversed(usable):
-        module, name = SHORTCUTS[shortcut]
-        stage = getattr(import_module(f"memsight.engine.stages.{module}"), name)
-        chain.append(stage(chain[-1], context))
-    if not narrows_late:
-        chain.append(Narrowing(chain[-1], context))
+    for kind in reversed(kinds):
+        chain.append(kind(chain[-1], context))
     return chain
+
+
+def _stage_class(shortcut: str) -> Callable[[Stage, Context], Stage]:
+    module, name = SHORTCUTS[shortcut]
+    kind: Callable[[Stage, Context], Stage] = getattr(import_module(f"memsight.engine.stages.{module}"), name)
+    return kind
