@@ -18,6 +18,7 @@ class Backend(Target):
     tables = "equalities"
     whole_arrays = False  # Whether it takes FILL, and EQ and ITE of arrays.
     strategies = 1  # Ways of solving that are worth racing. The last is its makers' own.
+    likes_as_read = False  # Whether its own simplifier often does better on a query that we have not touched.
     good_at = 0  # These two are unions of `backends.shapes`.
     bad_at = 0
 

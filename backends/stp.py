@@ -32,6 +32,7 @@ _INVALID, _VALID = 0, 1
 class Stp(Backend):
     """STP has global state: a process may have one of these open at a time."""
 
+    likes_as_read = True
     how_to_get = (
         "build it as https://github.com/stp/stp describes, then put `stp` or `klee` on the PATH "
         "or set MEMSIGHT_LIBSTP to libstp.so"

@@ -28,6 +28,7 @@ _Pair = ctypes.c_void_p * 2
 class Z3(Backend):
     how_to_get = "pip install z3-solver"
     whole_arrays = True
+    likes_as_read = True
     strategies = 2  # Plain bit-blasting starts several times faster than what Z3 itself does for the logic.
 
     @staticmethod

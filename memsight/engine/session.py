@@ -11,7 +11,7 @@ from backends import registry
 from memsight.answer import Answer
 from memsight.engine import reporting, statistics
 from memsight.engine.portfolio.portfolio import Portfolio
-from memsight.engine.stages.base import Context
+from memsight.engine.stages.base import Context, WholeAnswer
 from memsight.engine.stages.chain import assemble
 from memsight.engine.stages.solver import SolverStage
 from memsight.engine.workspace import BUDGET, Workspace
@@ -37,7 +37,7 @@ class Session:
         self._options = options
         self._interactive = interactive
         self._solvers = registry.candidates(options.solver)
-        self.portfolio = Portfolio(self._solvers, options.jobs)
+        self.portfolio = Portfolio(self._solvers, options.jobs, may_skip_rewriting=options.solver == "auto")
         self.budget = BUDGET
         self._verifier: Verifier | None = None
         self._begin()
@@ -97,11 +97,8 @@ class Session:
         except MemSightError as error:
             answer.reason = str(error)
         tally = self._tally
-        answer.stages, answer.solver_seconds, answer.by_clock = (
-            tally.stages,
-            tally.solver_seconds,
-            tally.by_clock,
-        )
+        answer.stages, answer.by_clock = tally.stages, tally.by_clock
+        answer.solver_seconds = tally.solver_seconds
         answer.solver = self._solvers[0]
         if tally.solver_seconds:
             answer.solver = max(tally.solver_seconds, key=tally.solver_seconds.__getitem__)
@@ -144,6 +141,7 @@ class Session:
         reduced = Extensionality(self.workspace.terms, assertions)
         conjuncts = self.workspace.rewriter.simplify(reduced.assertions)
         self._tally.rewriting_seconds += perf_counter() - start
+        self._context.assertions = reduced.assertions
         model = self._decide(conjuncts)
         return None if model is None else reduced.complete(dict(model))
 
@@ -167,7 +165,10 @@ class Session:
         answer.result = "unsat" if model is None else "sat"
 
     def _decide(self, conjuncts: list[Term]) -> Model | None:
-        if conjuncts and conjuncts[0].op != ops.CONST:
+        if not conjuncts or conjuncts[0].op == ops.CONST:
+            self._tally.count("rewriting")
+            return None if conjuncts else {}
+        try:
             return self._stages[-1].solve(conjuncts)
-        self._tally.count("rewriting")
-        return None if conjuncts else {}
+        except WholeAnswer as answer:
+            return answer.model

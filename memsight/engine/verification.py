@@ -8,16 +8,14 @@ import os
 from backends import registry
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.engine.portfolio.portfolio import Portfolio
+from memsight.engine.portfolio.question import Question
 from memsight.engine.workspace import BUDGET, Workspace
 from memsight.explain.excerpt import excerpt
 from memsight.options import Options
 from parsers.kquery.printer import print_query
 from parsers.text.units import Unit
-from rewriter.encode.problem import Problem
+from rewriter.encode.problem import verbatim_problem
 from rewriter.errors import MemSightError
-from rewriter.terms import ops
-from rewriter.terms.term import Term
-from rewriter.terms.walks import postorder
 
 
 class Verifier:
@@ -43,9 +41,10 @@ class Verifier:
             self._workspace = self._new_workspace()
         try:
             assertions = self._workspace.read(unit).assertions(self._workspace.terms)
-            terms = postorder(assertions)
-            portfolio = self._portfolio(answer, any(map(_takes_whole_arrays, terms)))
-            verdict = portfolio.decide(_problem(assertions, terms), 0, self._options.verify_timeout)
+            problem = verbatim_problem(assertions)
+            problem.wants_model = False
+            portfolio = self._portfolio(answer, problem.has_whole_arrays)
+            verdict = portfolio.decide(Question(problem), 0, self._options.verify_timeout)
         except MemSightError:
             answer.verification = UNFINISHED
             return
@@ -86,15 +85,3 @@ class Verifier:
         except OSError as error:
             return f"the query could not be saved as {path}: {error.strerror}"
         return f"the query is saved as {path}"
-
-
-def _takes_whole_arrays(term: Term) -> bool:
-    return term.op == ops.FILL or (term.op in (ops.EQ, ops.ITE) and term.args[1].index_width > 0)
-
-
-def _problem(assertions: list[Term], terms: list[Term]) -> Problem:
-    problem = Problem(assertions)
-    problem.tables = [term for term in terms if term.op == ops.TABLE]
-    problem.has_arrays = any(term.index_width for term in terms)
-    problem.wants_model = False
-    return problem

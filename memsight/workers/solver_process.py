@@ -20,9 +20,10 @@ from rewriter.terms.walks import postorder
 class SolverProcess:
     """It starts when it is first asked, and again after `stop`. Each term is sent to it once."""
 
-    def __init__(self, name: str, location: str, strategy: int) -> None:
+    def __init__(self, name: str, location: str, strategy: int, as_read: bool = False) -> None:
         self.name = name
         self.strategy = strategy
+        self.as_read = as_read  # Whether it is given queries as they were read, and not rewritten.
         self.child: Child | None = None
         self.busy = False
         self.paused = False

@@ -8,9 +8,9 @@ from time import monotonic
 from typing import Final
 
 from backends import registry
+from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
 from memsight.workers.solver_process import SolverProcess
-from rewriter.encode.problem import Problem
 from rewriter.terms.evaluate import Model
 
 HEAD_START: Final = 0.15  # seconds
@@ -21,9 +21,10 @@ TENURE: Final = 20
 
 
 class Verdict:
-    def __init__(self, model: Model | None, solver: str, seconds: float, by_clock: bool) -> None:
-        self.model = model  # None if there is none
-        self.solver = solver
+    def __init__(self, winner: SolverProcess, seconds: float, by_clock: bool) -> None:
+        self.model: Model | None = winner.model  # None if there is none
+        self.solver = winner.name
+        self.as_read = winner.as_read  # Whether it speaks of the whole query.
         self.seconds = seconds
         self.by_clock = by_clock  # Whether another solver might answer in another run.
 
@@ -39,9 +40,14 @@ class _Experience:
 
 class Portfolio:
     """`solvers` are names or command lines, of which the first must be installed. It is the favourite unless
-    a shape speaks against it. The others are looked for only when they are needed."""
+    a shape speaks against it. The others are looked for only when they are needed.
 
-    def __init__(self, solvers: list[str], jobs: int = 1) -> None:
+    Rewriting can hide what a solver would have seen at once. With `may_skip_rewriting`, KLEE's own solvers
+    therefore also race on the query as it was read, as they would without us.
+    """
+
+    def __init__(self, solvers: list[str], jobs: int = 1, may_skip_rewriting: bool = False) -> None:
+        self._may_skip_rewriting = may_skip_rewriting
         self.peak_megabytes = 0
         self._solvers = solvers
         self._spare_core = len(os.sched_getaffinity(0)) >= 2 * jobs
@@ -52,19 +58,19 @@ class Portfolio:
         """Loads the first solver ahead of need."""
         self._strategies(self._solvers[0])[0].start()
 
-    def decide(self, problem: Problem, shape: int, limit: float | None = None) -> Verdict:
+    def decide(self, question: Question, shape: int, limit: float | None = None) -> Verdict:
         """Raises UndecidedError if every solver fails, or after `limit` seconds."""
         past = self._experience.get(shape)
         if past is None:
             past = self._experience[shape] = _Experience()
         start = monotonic()
-        race = Race(problem, self._entrants(shape, past.winner), past.head_start, self._spare_core)
+        race = Race(question, self._entrants(shape, past.winner), past.head_start, self._spare_core)
         try:
             winner = race.run(limit)
         finally:
             self.peak_megabytes = max(self.peak_megabytes, race.megabytes)
         seconds = monotonic() - start
-        verdict = Verdict(winner.model, winner.name, seconds, race.by_clock or past.winner is not None)
+        verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
         if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
             past.winner, past.tenure, past.head_start = winner, TENURE * seconds, HEAD_START
             return verdict
@@ -83,9 +89,10 @@ class Portfolio:
             ranked = sorted(ranked, key=lambda solver: registry.backend_of(solver).handicap(shape))
         is_first = True
         for solver in ranked:
-            strategies = self._strategies(solver)
-            # A solver's last strategy is its makers' own. The quicker ones before it are for a favourite.
-            for process in strategies if is_first else strategies[-1:]:
+            processes = self._strategies(solver)
+            # The quicker strategies before its makers' own are for a favourite.
+            skipped = 0 if is_first else registry.backend_of(solver).strategies - 1
+            for process in processes[skipped:]:
                 is_first = False
                 if process is not winner:
                     yield process
@@ -94,10 +101,12 @@ class Portfolio:
         processes = self._processes.get(solver)
         if processes is None:
             processes = self._processes[solver] = []
-            location = registry.locate(solver)
+            location, backend = registry.locate(solver), registry.backend_of(solver)
             if location is not None:
-                for strategy in range(registry.backend_of(solver).strategies):
+                for strategy in range(backend.strategies):
                     processes.append(SolverProcess(solver, location, strategy))
+                if self._may_skip_rewriting and backend.likes_as_read:
+                    processes.append(SolverProcess(solver, location, backend.strategies - 1, as_read=True))
         return processes
 
     def stop(self) -> None:

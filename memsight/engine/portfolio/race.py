@@ -1,4 +1,4 @@
-"""One problem, put to solvers in turn until one answers.
+"""One question, put to solvers in turn until one answers.
 
 A solver whose turn is over is paused, not restarted, so whatever one of them alone would answer is answered.
 """
@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import Final
 
+from memsight.engine.portfolio.question import Question
 from memsight.workers.solver_process import SolverProcess
-from rewriter.encode.problem import Problem
 from rewriter.errors import UndecidedError
 
 TICK: Final = 0.05  # seconds between looks at the clock and at memory
 FIRST_TURN: Final = 0.15  # seconds; each round of turns is twice as long as the last
 LONGEST_TURN: Final = 5.0
+# A solver that also runs on the query as it was read gets the rewritten one only after so many seconds.
+SECOND_FORM_DELAY: Final = 3.0
 SECONDS_PER_TERM: Final = 2e-5  # A head start leaves time to build the terms.
 # A solver that holds more than this waits, as long as another holds less.
 FIRST_MEGABYTES: Final = 600
@@ -33,11 +35,11 @@ class Race:
     turns on a spare core or, if there is none, in half of the time. One that fails is left out."""
 
     def __init__(
-        self, problem: Problem, entrants: Iterator[SolverProcess], head_start: float, spare_core: bool
+        self, question: Question, entrants: Iterator[SolverProcess], head_start: float, spare_core: bool
     ) -> None:
         self.by_clock = False  # Whether more than one solver has had time to answer.
         self.megabytes = 0  # the most that they have held together
-        self._problem = problem
+        self._question = question
         self._entrants = entrants
         self._spare_core = spare_core
         self._field: list[SolverProcess] = []  # The favourite is first.
@@ -63,29 +65,39 @@ class Race:
     def _schedule(self) -> list[SolverProcess]:
         """Starts, pauses and resumes solvers, and returns those that run now."""
         field = self._field
-        if not field:
+        while not field:
             favourite = next(self._entrants, None)
             if favourite is None:
                 raise UndecidedError(self._failure)
             field.append(favourite)
-            self._turn_ends += favourite.ask(self._problem) * SECONDS_PER_TERM
-            return [favourite]
+            self._turn_ends += self._ask(favourite) * SECONDS_PER_TERM
         now = monotonic()
         allowance = _memory_allowance(now - self._start)
         if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
             field.extend(self._entrants)
             self._turn += 1
-            self._turn_ends = now + min(
-                FIRST_TURN * 2 ** min(self._turn // (2 * len(field)), 8), LONGEST_TURN
-            )
-        running = self._choose([solver for solver in field if solver.megabytes <= allowance] or field[:1])
+            rounds = self._turn // (2 * len(field))
+            self._turn_ends = now + min(FIRST_TURN * (1 << min(rounds, 8)), LONGEST_TURN)
+        fit = [solver for solver in field if solver.megabytes <= allowance]
+        if now < self._start + SECOND_FORM_DELAY:
+            doubled = [solver.name for solver in fit if solver.as_read]
+            fit = [solver for solver in fit if solver.as_read or solver.busy or solver.name not in doubled]
+        running = self._choose(fit or field[:1])
         for solver in field:
             solver.set_paused(solver not in running)
         for solver in running:
             if not solver.busy:
-                solver.ask(self._problem)
+                self._ask(solver)
                 self.by_clock = True
-        return running
+        return [solver for solver in running if solver.busy]
+
+    def _ask(self, solver: SolverProcess) -> int:
+        """The number of terms that it has to build. If the question has no form for it, it is left out."""
+        problem = self._question.as_read() if solver.as_read else self._question.problem
+        if problem is None:
+            self._field.remove(solver)
+            return 0
+        return solver.ask(problem)
 
     def _choose(self, fit: list[SolverProcess]) -> list[SolverProcess]:
         favourite, others = fit[0], fit[1:]
@@ -109,12 +121,18 @@ class Race:
                 if is_quiet:
                     solver.weigh()
                 elif winner is None and solver.has_answered():
+                    self._check_model(solver)
                     winner = solver
             except UndecidedError as error:
                 self._field.remove(solver)
                 self._failure = str(error)
         self.megabytes = max(self.megabytes, sum([solver.megabytes for solver in self._field]))
         return winner
+
+    def _check_model(self, solver: SolverProcess) -> None:
+        if solver.model is not None and not self._question.accepts(solver.model, solver.as_read):
+            solver.stop()
+            raise UndecidedError("the model that was found fails the query, so it is withheld")
 
 
 def _memory_allowance(seconds: float) -> int:

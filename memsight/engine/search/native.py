@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Final
 
 from rewriter.terms import ops
-from rewriter.terms.evaluate import Model
+from rewriter.terms.evaluate import Model, input_key
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import postorder
 
@@ -40,6 +40,7 @@ class Native:
         self._codes = {op: codes.get(operator.name, self._other) for op, operator in ops.OPERATORS.items()}
         self._numbers: dict[Term, int] = {}
         self._terms: list[Term] = []  # by their numbers
+        self._inputs: dict[tuple[Term, int], int] = {}  # their numbers, by their keys in a model
         self._maps = 0
         self._conjuncts: list[Term] = []
         self._outcome = UNDECIDED
@@ -53,12 +54,20 @@ class Native:
             for term in postorder(conjuncts, numbers):
                 numbers[term] = self._add(term)
                 self._terms.append(term)
+                if term.width <= WIDEST and (term.op == ops.VAR or is_cell(term)):
+                    self._inputs[input_key(term)] = numbers[term]
             self._conjuncts = conjuncts
             self._outcome = self.kernel.propagate([numbers[conjunct] for conjunct in conjuncts])
         return self._outcome
 
     def model(self) -> Model:
         return {(self._terms[number], index): value for number, index, value in self.kernel.model()}
+
+    def start_from(self, model: Model) -> None:
+        """Later searches try these values first, as they do those of the kernel's own models."""
+        for key, value in model.items():
+            if key in self._inputs:
+                self.kernel.hint(self._inputs[key], value)
 
     def _add(self, term: Term) -> int:
         args = [self._numbers[arg] for arg in term.args] + [_NONE, _NONE, _NONE]

@@ -18,6 +18,13 @@ class Stage:
         return 0
 
 
+class WholeAnswer(Exception):
+    """Leaves the stages with an answer to the whole query, which says nothing of the part in hand."""
+
+    def __init__(self, model: Model | None) -> None:
+        self.model = model
+
+
 class Tally:
     """What happened to the query in hand."""
 
@@ -40,6 +47,7 @@ class Context:
     def __init__(self, rewriter: Rewriter) -> None:
         self.rewriter = rewriter
         self.tally = Tally()
+        self.assertions: list[Term] = []  # of the query in hand, as they were read
         self._native: Native | None = None
 
     def native(self) -> Native:

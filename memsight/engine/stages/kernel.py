@@ -37,10 +37,13 @@ class _KernelStage(Stage):
         outcome = native.propagate(conjuncts)
         if outcome == UNDECIDED:
             outcome = self.search(native)
-        if outcome == UNDECIDED:
-            return self._below.solve(conjuncts)
-        self._context.tally.count(self._name)
-        return native.model() if outcome == SATISFIED else None
+        if outcome != UNDECIDED:
+            self._context.tally.count(self._name)
+            return native.model() if outcome == SATISFIED else None
+        model = self._below.solve(conjuncts)
+        if model is not None and not isinstance(self._below, _KernelStage):
+            native.start_from(model)
+        return model
 
 
 class Propagation(_KernelStage):

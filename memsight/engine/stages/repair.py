@@ -6,8 +6,9 @@ from typing import Final
 
 from memsight.engine.search.circuit import Circuit
 from memsight.engine.search.inversion import Inverter
+from memsight.engine.search.reuse import reuse
 from memsight.engine.stages.base import Context, Stage
-from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
 # Moves are wasted on a query with no model, and such queries come in spells. So each halves the effort.
@@ -43,8 +44,7 @@ class Repair(Stage):
     def _search(self, conjuncts: list[Term]) -> Model | None:
         circuit, start = self._circuit, self._start(conjuncts)
         if not circuit.load(conjuncts, start):
-            reuse = _Reuse(start)  # Too large to search, but one evaluation is cheap beside solving it.
-            return reuse.model if reuse.satisfies(conjuncts[::-1]) else None
+            return reuse(start, conjuncts)  # Too large to search, but one evaluation is cheap.
         broken = circuit.broken()
         for _ in range(self._moves):
             if not broken:
@@ -71,15 +71,3 @@ class Repair(Stage):
 
     def size(self) -> int:
         return self._circuit.size() + self._cells // 8
-
-
-class _Reuse(Evaluator):
-    """Its model gets only what it reads: the rest of `earlier` may belong to another part of the query."""
-
-    def __init__(self, earlier: Model) -> None:
-        super().__init__({})
-        self._earlier = earlier
-
-    def input(self, term: Term, index: int) -> int:
-        value = self.model[term, index] = self._earlier.get((term, index), 0)
-        return value

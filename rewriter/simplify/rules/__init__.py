@@ -58,6 +58,7 @@ RULES: dict[int, list[Rule]] = {
         comparisons.equal_to_bit,
         comparisons.compare_lookup,
         comparisons.equal_offsets,
+        comparisons.equal_multiples,
         comparisons.narrow_comparison,
         comparisons.compare_sign_extended,
         comparisons.equal_parts,

@@ -32,6 +32,16 @@ def equal_offsets(s: Simplifier, t: Term) -> Term | None:
     return s.binary(ops.EQ, x, y) if k and c == k else None
 
 
+def equal_multiples(s: Simplifier, t: Term) -> Term | None:
+    # c * x = c * y → low(x) = low(y), without the bits that c's factors of 2 shift out
+    a, b = t.args
+    if a.op != ops.MUL or b.op != ops.MUL or a.args[0] is not b.args[0] or not a.args[0].value:
+        return None
+    c = a.args[0].value
+    kept = a.width + 1 - (c & -c).bit_length()
+    return s.binary(ops.EQ, s.extract(a.args[1], kept), s.extract(b.args[1], kept))
+
+
 def equal_parts(s: Simplifier, t: Term) -> Term | None:
     # c = x ++ y → high(c) = x ∧ low(c) = y; likewise for two concatenations that are cut alike
     a, b = t.args

@@ -41,6 +41,9 @@ def random_term(rng, terms, widths, width, depth):
         index = terms.resize(sub(rng.choice(widths)), other)
         address = terms.binary(ops.ADD, terms.const(other, base), index)
         return terms.binary(ops.ULT, address, terms.const(other, base + rng.randrange(9)))
+    if width == 1 and kind < 0.38:
+        op, constant = rng.choice(MODULAR), terms.const(other, rng.randrange(16))
+        return terms.binary(ops.EQ, *[terms.binary(op, constant, sub(other)) for _ in "xy"])
     if width == 1 and kind < 0.8:
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)

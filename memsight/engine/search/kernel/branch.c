@@ -7,11 +7,19 @@
 
 enum { DEEPEST = 200, FIRST_ATTEMPT_FAILURES = 8 };
 
+/* Attempts take these in turn, since each is helpless on some problems. */
+typedef enum {
+  UNDER_BROKEN, /* It halves the range of a gate under the conjunct that is false. */
+  ANYWHERE,     /* It halves the range of any gate. */
+  LOW_BITS,     /* It fixes a gate's lowest open bit, which is how a product becomes known. */
+} Style;
+
 typedef struct {
   Problem *problem;
-  uint64_t limit;    /* of the problem's work */
-  int failures_left; /* before it starts again, with what it has learnt of the gates */
-  float *blame;      /* for each gate, how often a split of it has failed */
+  Style style;
+  uint64_t limit;        /* of the problem's work */
+  int64_t failures_left; /* before it starts again, with what it has learnt of the gates */
+  float *blame;          /* for each gate, how often a split of it has failed */
   uint8_t *role;
 } Search;
 
@@ -50,31 +58,48 @@ static Word steps_of(const Problem *p, int at) {
   return count - 1;
 }
 
-/* Of the open gates under `broken`, the one with the fewest values for its blame. */
+/* About how many splits it takes before the gate tells much. */
+static unsigned distance(const Search *search, int at) {
+  if (search->style == LOW_BITS) return known_low_bits(search->problem->facts[at]);
+  return 64 - (unsigned)__builtin_clzll(steps_of(search->problem, at) | 1);
+}
+
+/* The open gate that has failed most often for its distance. */
 static int choose(Search *search, int broken) {
   Problem *p = search->problem;
-  memset(search->role, UNRELATED, (size_t)broken);
+  int top = search->style == ANYWHERE ? p->count - 1 : broken;
+  memset(search->role, UNRELATED, (size_t)top + 1);
   search->role[broken] = FEEDS;
+  if (search->style == ANYWHERE)
+    for (int at = 0; at < p->root_count; at++) search->role[p->roots[at]] = FEEDS;
   int best = NONE;
   float best_score = 0;
-  for (int at = broken; at >= 0; at--) {
+  for (int at = top; at >= 0; at--) {
     const Gate *gate = &p->gates[at];
     if (!search->role[at]) continue;
     mark_operands(search, gate);
     bool is_free = gate->op == INPUT || gate->op == SELECT || gate->op == MAP;
     if (is_array(gate->op) || is_fixed(p->facts[at]) || !(is_free || search->role[at] == STEERS)) continue;
-    float bits = (float)(64 - __builtin_clzll(steps_of(p, at) | 1));
-    float score = (1 + search->blame[at]) / (bits + 1);
+    if (search->style == LOW_BITS && search->role[at] != STEERS) continue;
+    float score = (1 + search->blame[at]) / (float)(distance(search, at) + 1);
     if (score > best_score) best = at, best_score = score;
   }
-  p->work += 4 * (uint64_t)broken;
+  p->work += 4 * (uint64_t)top;
   return best;
 }
 
 /* Two halves that together hold all the gate's values. The first has its value in the last assignment. */
-static void split(const Problem *p, int at, Facts halves[2]) {
+static void split(const Search *search, int at, Facts halves[2]) {
+  const Problem *p = search->problem;
   Facts facts = p->facts[at];
   unsigned width = p->gates[at].width;
+  if (search->style == LOW_BITS) {
+    Word bit = (Word)1 << known_low_bits(facts);
+    bool one_first = p->values[at] & bit;
+    halves[one_first] = with_bits(width, bit, 0);
+    halves[!one_first] = with_bits(width, 0, bit);
+    return;
+  }
   Word mask = mask_of(width), half = facts.span / 2;
   bool upper_first = ((p->values[at] - facts.low) & mask) > half && holds(facts, width, p->values[at]);
   halves[upper_first] = (Facts){facts.low, half, 0, 0};
@@ -89,7 +114,7 @@ static Outcome descend(Search *search, int depth) {
   int gate = choose(search, broken);
   if (gate == NONE) return UNDECIDED;
   Facts halves[2];
-  split(p, gate, halves);
+  split(search, gate, halves);
 
   size_t facts_size = (size_t)p->count * sizeof *p->facts,
          domains_size = (size_t)p->domain_count * sizeof *p->domains;
@@ -114,13 +139,30 @@ static Outcome descend(Search *search, int depth) {
   return outcome;
 }
 
+static bool has_product(const Problem *p) {
+  for (int at = 0; at < p->count; at++) {
+    const Gate *gate = &p->gates[at];
+    if (gate->op == MUL && !is_fixed(p->facts[gate->args[0]]) && !is_fixed(p->facts[gate->args[1]]))
+      return true;
+  }
+  return false;
+}
+
 Outcome branch(Problem *p, uint64_t budget) {
-  Search search = {p, p->work + budget, 0, calloc((size_t)p->count, sizeof(float)), malloc((size_t)p->count)};
+  Search search = {.problem = p};
+  uint64_t limit = p->work + budget;
+  search.blame = calloc((size_t)p->count, sizeof *search.blame);
+  search.role = malloc((size_t)p->count);
+  if (!search.blame || !search.role) abort();
+  int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS, stuck = 0;
   Outcome outcome = UNDECIDED;
-  for (int failures = FIRST_ATTEMPT_FAILURES; search.blame && search.role; failures *= 2) {
-    search.failures_left = failures;
+  for (int attempt = 0; outcome == UNDECIDED && p->work <= limit && stuck < styles; attempt++) {
+    search.style = (Style)(attempt % styles);
+    search.failures_left = (int64_t)FIRST_ATTEMPT_FAILURES << (attempt / styles);
+    /* A product's bounds seldom fail, so one descent could take the whole budget. */
+    search.limit = styles > LOW_BITS ? least(limit, p->work + budget / styles) : limit;
     outcome = descend(&search, 0);
-    if (outcome != UNDECIDED || search.failures_left >= 0 || p->work > search.limit) break;
+    stuck = search.failures_left >= 0 ? stuck + 1 : 0; /* More failures would not have helped it. */
   }
   free(search.blame);
   free(search.role);

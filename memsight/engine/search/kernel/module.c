@@ -49,6 +49,14 @@ static PyObject *kernel_add(Kernel *self, PyObject *arguments) {
   return PyLong_FromLong(graph_add(&self->graph, node, leaf));
 }
 
+static PyObject *kernel_hint(Kernel *self, PyObject *arguments) {
+  int node;
+  unsigned long long value;
+  if (!PyArg_ParseTuple(arguments, "iK", &node, &value)) return NULL;
+  self->graph.nodes[node].hint = value;
+  Py_RETURN_NONE;
+}
+
 static PyObject *conclude(const Kernel *self, Outcome outcome) {
   return PyLong_FromLong(outcome == SATISFIED && self->problem.is_partial ? UNDECIDED : outcome);
 }
@@ -99,6 +107,7 @@ static PyObject *kernel_model(Kernel *self, PyObject *Py_UNUSED(nothing)) {
 
 static PyMethodDef METHODS[] = {
     {"add", (PyCFunction)kernel_add, METH_VARARGS, NULL},
+    {"hint", (PyCFunction)kernel_hint, METH_VARARGS, NULL},
     {"propagate", (PyCFunction)kernel_propagate, METH_O, NULL},
     {"branch", (PyCFunction)kernel_branch, METH_O, NULL},
     {"sweep", (PyCFunction)kernel_sweep, METH_O, NULL},

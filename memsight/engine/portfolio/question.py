@@ -1,0 +1,19 @@
+"""What a race is about."""
+
+from __future__ import annotations
+
+from rewriter.encode.problem import Problem
+from rewriter.terms.evaluate import Model
+
+
+class Question:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def as_read(self) -> Problem | None:
+        """The whole query before any rewriting, if it may be asked in the problem's place."""
+        return None
+
+    def accepts(self, model: Model, as_read: bool) -> bool:
+        """Whether a solver's model is really one."""
+        return True
