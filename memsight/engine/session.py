@@ -57,7 +57,7 @@ class Session:
         """Between queries: start afresh if the memos have outgrown their budget."""
         size = self.workspace.size() + self._context.size() + sum([stage.size() for stage in self._stages])
         self._largest, self._size = max(self._largest, size - self._size), size
-        # Large queries get room for a few of their kind, or none would ever share with the next.
+        # The budget grows to hold a few of the largest queries, or each would be followed by a fresh start.
         if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
             self.close()
             self._begin()

@@ -21,52 +21,54 @@ class Bounds:
         self._stated: dict[Term, Range] = {}
         self._ranges: dict[Term, Range] = {}
         self.contradictory = 0 in self._domains.values()
-        signed: list[tuple[Term, bool]] = []
+        signed_limits: list[Term] = []
         for conjunct in conjuncts:
-            holds = conjunct.op != ops.NOT
-            atom = conjunct if holds else conjunct.args[0]
-            if conjunct.leaf is not None:
-                continue
-            self._state(atom, int(holds), int(holds))
-            if atom.op == ops.EQ and holds and atom.args[0].op == ops.CONST:
-                self._state(atom.args[1], atom.args[0].value, atom.args[0].value)
-            elif atom.op == ops.ULT and atom.args[1].op == ops.CONST:
-                self._order(atom, holds)
-            elif atom.op == ops.SLT and atom.args[1].op == ops.CONST:
-                signed.append((atom, holds))
-        for atom, holds in sorted(signed, key=_upper_last):
-            self._signed_order(atom, holds)
+            if conjunct.leaf is None:
+                self._learn(conjunct, signed_limits)
+        for atom in signed_limits:
+            self._signed_below(atom)
 
-    def _order(self, atom: Term, holds: bool) -> None:
+    def _learn(self, conjunct: Term, signed_limits: list[Term]) -> None:
+        """A signed upper limit is only listed, since what it says depends on the other bounds."""
+        holds = conjunct.op != ops.NOT
+        atom = conjunct if holds else conjunct.args[0]
+        self._state(atom, int(holds), int(holds))
+        if atom.op == ops.EQ and holds and atom.args[0].op == ops.CONST:
+            constant, term = atom.args
+            self._state(term, constant.value, constant.value)
+        elif atom.op in (ops.ULT, ops.SLT) and atom.args[1].op == ops.CONST:
+            term, limit = atom.args
+            if atom.op == ops.ULT and holds:
+                self._state(term, 0, limit.value - 1)
+            elif atom.op == ops.ULT:
+                self._state(term, limit.value, term.range.high)
+            elif limit.value <= _largest_signed(limit):  # Only then is it the same number in both orders.
+                if holds:
+                    signed_limits.append(atom)
+                else:
+                    self._state(term, limit.value, _largest_signed(term))
+
+    def _signed_below(self, atom: Term) -> None:
         term, limit = atom.args
-        if holds:
+        may_be_negative = self._stated.get(term, term.range).high > _largest_signed(term)
+        if not may_be_negative:
             self._state(term, 0, limit.value - 1)
-        else:
-            self._state(term, limit.value, term.range.high)
-
-    def _signed_order(self, atom: Term, holds: bool) -> None:
-        # Only between numbers that are not negative is a signed order an unsigned one.
-        term, limit = atom.args
-        half = 1 << (term.width - 1)
-        if limit.value < half:
-            if not holds:
-                self._state(term, limit.value, half - 1)
-            elif self._stated.get(term, term.range).high < half:
-                self._order(atom, holds)
 
     def _state(self, term: Term, low: int, high: int) -> None:
+        """Of k + x, it also states what follows for x."""
+        mask = (1 << term.width) - 1
         while True:
             facts = ranges.meet(term.width, self._stated.get(term, term.range), Range(low, high, 0, 0))
             if facts.is_empty():
                 self.contradictory = True
                 return
             self._stated[term] = facts
-            offset, inner = split_offset(term)
-            mask = (1 << term.width) - 1
-            low, high = (facts.low - offset) & mask, (facts.high - offset) & mask
-            if not offset or low > high:
+            offset, term = split_offset(term)
+            low = (facts.low - offset) & mask
+            high = (facts.high - offset) & mask
+            in_two_pieces = low > high  # A range cannot say that.
+            if offset == 0 or in_two_pieces:
                 return
-            term = inner
 
     def range(self, root: Term) -> Range:
         """The range of a simplified term. It means nothing once `contradictory` is set."""
@@ -95,5 +97,5 @@ class Bounds:
         return known.get(root, root.range)
 
 
-def _upper_last(bound: tuple[Term, bool]) -> bool:
-    return bound[1]
+def _largest_signed(term: Term) -> int:
+    return (1 << (term.width - 1)) - 1

@@ -1,4 +1,4 @@
-"""Evaluation under many assignments at once: a term's value is a list with one lane for each."""
+"""Terms that depend on one input byte, as tables with an entry for each value of that byte."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rewriter.terms.walks import postorder
 
 
 def apply(term: Term, args: list[list[int]]) -> list[int]:
-    """The lanes of a term that reads no array, from the lanes of its arguments."""
+    """The values of a term that reads no array, from lists of its arguments' values."""
     op, first = term.op, args[0]
     mask = (1 << term.width) - 1
     if len(args) == 1:
@@ -33,21 +33,21 @@ def apply(term: Term, args: list[list[int]]) -> list[int]:
 
 
 def _binary(op: int, width: int, mask: int, first: list[int], second: list[int]) -> list[int]:
-    # The common operators are spelt out, as a call for each lane would cost more than the work.
-    lanes = range(len(first))
+    # The common operators are spelt out, as a call for each entry would cost more than the work.
+    places = range(len(first))
     if op == ops.EQ:
-        return [1 if first[n] == second[n] else 0 for n in lanes]
+        return [1 if first[n] == second[n] else 0 for n in places]
     if op == ops.ULT:
-        return [1 if first[n] < second[n] else 0 for n in lanes]
+        return [1 if first[n] < second[n] else 0 for n in places]
     if op == ops.ADD:
-        return [(first[n] + second[n]) & mask for n in lanes]
+        return [(first[n] + second[n]) & mask for n in places]
     if op == ops.AND:
-        return [first[n] & second[n] for n in lanes]
+        return [first[n] & second[n] for n in places]
     if op == ops.OR:
-        return [first[n] | second[n] for n in lanes]
+        return [first[n] | second[n] for n in places]
     if op == ops.CONCAT:
-        return [(first[n] << width) | second[n] for n in lanes]
-    return [evaluate.binary(op, width, first[n], second[n]) for n in lanes]
+        return [(first[n] << width) | second[n] for n in places]
+    return [evaluate.binary(op, width, first[n], second[n]) for n in places]
 
 
 class ByteFunctions:
@@ -57,19 +57,19 @@ class ByteFunctions:
     """
 
     def __init__(self) -> None:
-        self._lanes: list[dict[Term, list[int]]] = [{} for _ in range(9)]  # by the input's width
+        self._tables: list[dict[Term, list[int]]] = [{} for _ in range(9)]  # by the input's width
         self._domains: dict[Term, int] = {}
         self._members: dict[int, list[int]] = {}
         self._ranges: dict[tuple[Term, int], Range] = {}
 
     def size(self) -> int:
         """In terms that would take as much memory."""
-        return 8 * sum([len(known) for known in self._lanes]) + 4 * len(self._members) + len(self._ranges)
+        return 8 * sum([len(known) for known in self._tables]) + 4 * len(self._members) + len(self._ranges)
 
     def values(self, term: Term) -> list[int]:
         leaf = term.leaf
         assert leaf is not None
-        known = self._lanes[leaf.width]
+        known = self._tables[leaf.width]
         if leaf not in known:
             known[leaf] = list(range(1 << leaf.width))
         if term not in known:
@@ -77,24 +77,6 @@ class ByteFunctions:
                 args = [known[arg] for arg in part.args]
                 known[part] = apply(part, args) if args else [part.value] * (1 << leaf.width)
         return known[term]
-
-    def spread(self, root: Term, known: dict[Term, list[int]], count: int) -> list[int]:
-        """The `count` lanes of a term over bytes. `known` has those of the bytes, and gains the rest."""
-        stack = [root]
-        while stack:
-            term = stack[-1]
-            if term not in known:
-                if term.leaf is not None:
-                    table = self.values(term)
-                    known[term] = [table[value] for value in known[term.leaf]]
-                else:
-                    args = [known[arg] for arg in term.args if arg in known]
-                    if len(args) < len(term.args):
-                        stack.extend(term.args)
-                        continue
-                    known[term] = apply(term, args) if args else [term.value] * count
-            stack.pop()
-        return known[root]
 
     def domain(self, condition: Term) -> int:
         """The values for which `condition` holds."""

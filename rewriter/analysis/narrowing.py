@@ -22,8 +22,8 @@ class _Cheap:
 def narrow(s: Simplifier, functions: ByteFunctions, conjuncts: list[Term]) -> list[Term]:
     """Conjuncts with the same models, whose costly reads go through a WINDOW where that helps.
 
-    A window is part of its term, so every memo above it is keyed on it. Each is also asserted, of the
-    bare index, so it holds even if the bound that it came from has been narrowed in turn.
+    A window is part of the read's term, so nothing cached for this query is used under other bounds. The
+    bound that it came from may itself hold a narrowed read, so each window is asserted again beside it.
     """
     costly = [conjunct for conjunct in conjuncts if conjunct.has_costly_read]
     if not costly:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from rewriter.terms import ops
 from rewriter.terms.range import Range
 
@@ -70,6 +72,21 @@ def progression(facts: Range) -> tuple[int, int]:
     """(first, step) such that every value of the range is `first` plus a multiple of `step`."""
     step = stride(facts)
     return facts.low + ((facts.ones - facts.low) & (step - 1)), step
+
+
+class Stretch(NamedTuple):
+    """The cells of a table that an index can reach."""
+
+    table_number: int
+    width: int
+    first: int
+    last: int
+    step: int
+
+
+def stretch_of(table_number: int, width: int, index: Range) -> Stretch:
+    first, step = progression(index)
+    return Stretch(table_number, width, first, index.high, step)
 
 
 def count(facts: Range) -> int:

@@ -23,6 +23,14 @@ _PLACEHOLDER: Final = 2
 _TABULATE: Final = 3
 
 
+class _Plan:
+    """How a term is to be encoded, and the terms that must be encoded first."""
+
+    def __init__(self, how: int, parts: tuple[Term, ...]) -> None:
+        self.how = how
+        self.parts = parts
+
+
 class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
     nothing of other reads. `rewriter.memory.implicit` relates the placeholders of each query."""
@@ -35,9 +43,9 @@ class Encoder:
         self._encoding = loads.encoding
         self._whole_tables = whole_tables
         self._encoded: dict[Term, Term] = {}
-        self._plans: dict[Term, tuple[int, tuple[Term, ...]]] = {}
+        self._plans: dict[Term, _Plan] = {}
         self._inputs: dict[Term, list[Term]] = {}
-        self._runs: dict[tuple[int, int, int, int, int], Runs] = {}
+        self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
         self._roots: dict[Term, Term] = {}
         self._facts: dict[Term, list[Term]] = {}
@@ -52,12 +60,11 @@ class Encoder:
                 plan = self._plans.get(term)
                 if plan is None:
                     plan = self._plans[term] = self._plan(term)
-                how, parts = plan
-                args = [encoded[part] for part in parts if part in encoded]
-                if len(args) < len(parts):
-                    stack.extend(parts)
+                args = [encoded[part] for part in plan.parts if part in encoded]
+                if len(args) < len(plan.parts):
+                    stack.extend(plan.parts)
                     continue
-                encoded[term] = self._build(term, how, args)
+                encoded[term] = self._build(term, plan.how, args)
             stack.pop()
         return encoded[root]
 
@@ -71,10 +78,10 @@ class Encoder:
             stack = [root]
             while stack:
                 term = stack.pop()
-                how, parts = self._plans[term]
-                if how == _PLACEHOLDER or term.op in (ops.VAR, ops.ARRAY, ops.TABLE):
+                plan = self._plans[term]
+                if plan.how == _PLACEHOLDER or term.op in (ops.VAR, ops.ARRAY, ops.TABLE):
                     found.append(term)
-                for part in parts:
+                for part in plan.parts:
                     if part not in seen:
                         seen.add(part)
                         stack.append(part)
@@ -87,16 +94,15 @@ class Encoder:
             self._facts[table] = [] if self._whole_tables else tables.as_equalities(self._terms, table)
         return self._facts[table]
 
-    def _plan(self, term: Term) -> tuple[int, tuple[Term, ...]]:
-        """How `term` is to be encoded, and the terms that must be encoded first."""
+    def _plan(self, term: Term) -> _Plan:
         if term.op == ops.SELECT and not self._keeps_array(term):
             loaded = self._loads.load(self._s, term)
-            return (_PLACEHOLDER, term.args[1:]) if loaded is None else (_SAME_AS, (loaded,))
+            return _Plan(_PLACEHOLDER, term.args[1:]) if loaded is None else _Plan(_SAME_AS, (loaded,))
         if term.op == ops.WINDOW:  # Its bounds are asserted beside it.
-            return _SAME_AS, term.args[:1]
+            return _Plan(_SAME_AS, term.args[:1])
         if term.leaf is not None and self._encoding.tabulates and self._weight(term) > TABULATED_CELLS:
-            return _TABULATE, (term.leaf,)
-        return _REBUILD, term.args
+            return _Plan(_TABULATE, (term.leaf,))
+        return _Plan(_REBUILD, term.args)
 
     def _keeps_array(self, read: Term) -> bool:
         array, index = read.args
@@ -147,8 +153,7 @@ class Encoder:
         return terms.make(term.op, term.width, tuple(args), term.payload) if args else term
 
     def _look_up(self, width: int, number: int, cells: Cells, index: Term, facts: Range) -> Term:
-        first, step = ranges.progression(facts)
-        key = (number, width, first, facts.high, step)
+        key = ranges.stretch_of(number, width, facts)
         runs = self._runs.get(key)
         if runs is None:
             runs = self._runs[key] = table_runs(self._terms, width, cells, facts)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from rewriter.analysis import ranges
+from rewriter.analysis.ranges import Stretch, stretch_of
 from rewriter.terms import evaluate, ops
 from rewriter.terms.range import Range
 from rewriter.terms.table import Maker, TermTable
@@ -25,9 +26,9 @@ class Simplifier(Maker):
         self.rules = rules
         self._depth = 0
         self._inputs = 0
-        self._arrays = 0  # The support bits that stand for whole arrays,
-        self._cells: dict[int, int] = {}  # and for each of them, the bits of its cells.
-        self._spans: dict[tuple[int, int, int, int, int], Range] = {}
+        self._arrays = 0  # the bits of `Term.support` that stand for whole arrays
+        self._cells: dict[int, int] = {}  # for each of those bits, the bits of that array's cells
+        self._spans: dict[Stretch, Range] = {}
         self._conjuncts: dict[Term, list[Term]] = {}
 
     def simplify(self, root: Term) -> Term:
@@ -111,11 +112,10 @@ class Simplifier(Maker):
         return ranges.binary(op, width, term.args[1].width, a, b)
 
     def _span(self, table: Term, index: Range) -> Range:
-        first, step = ranges.progression(index)
-        key = (table.table_number, table.width, first, index.high, step)
+        key = stretch_of(table.table_number, table.width, index)
         span = self._spans.get(key)
         if span is None:
-            values = set(table.cells[first : index.high + 1 : step])
+            values = set(table.cells[key.first : key.last + 1 : key.step])
             if index.high >= len(table.cells) or not values:
                 values.add(0)
             span = self._spans[key] = ranges.spanning(table.width, values)

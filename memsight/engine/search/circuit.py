@@ -26,7 +26,7 @@ class Node:
         self.key: tuple[Term, int] | None = None  # of an input
         self.allowed: list[int] = []  # the values that the query leaves to an input byte
         self.value = term.value if term.op == ops.CONST else 0
-        self.changed = 0  # the sweep in which its value last did
+        self.changed = 0  # the clock when its value last changed
         self.before = 0  # its value until then
         self.seen = 0  # the clock when `_sort` last met it
 
@@ -60,7 +60,7 @@ class Circuit:
                 if start.get(node.key, 0) not in node.allowed:
                     start[node.key] = node.allowed[0]
         self._assignment = start
-        self._sweep(everything=True)
+        self._update(everything=True)
         return True
 
     def broken(self) -> list[Node]:
@@ -69,7 +69,7 @@ class Circuit:
     def change(self, inputs: Model) -> None:
         self._replaced = {key: self._input(key) for key in inputs}
         self._assignment.update(inputs)
-        self._sweep(everything=False)
+        self._update(everything=False)
 
     def undo(self) -> None:
         """Takes back the last change."""
@@ -119,7 +119,7 @@ class Circuit:
         else:
             node.args = [self._node(arg) for arg in term.args]
 
-    def _sweep(self, everything: bool) -> None:
+    def _update(self, everything: bool) -> None:
         self._clock = now = self._clock + 1
         for node in self._inputs:
             _set(node, self._input(node.key), now)

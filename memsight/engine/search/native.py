@@ -46,6 +46,7 @@ class Native:
         self._outcome = UNDECIDED
 
     def size(self) -> int:
+        """In terms that would take as much memory."""
         return len(self._terms) // 4 + 4 * self._maps
 
     def propagate(self, conjuncts: list[Term]) -> int:

@@ -31,7 +31,8 @@ class ByteDomains(Stage):
             if leaf.support & shared:
                 conditions.append(self._condition(leaf, domain))
             else:
-                model[input_key(leaf)] = (domain & -domain).bit_length() >> 3
+                lowest_bit = domain & -domain
+                model[input_key(leaf)] = lowest_bit.bit_length() // 8  # A domain has a byte for each value.
         if not rest:
             self._tally.count("bytes")
             return model

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from memsight.engine.search.lanes import Lanes
 from memsight.engine.stages.base import Context, Stage
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Model, input_key
@@ -25,12 +26,11 @@ class Enumeration(Stage):
         if not inputs:
             return self._below.solve(conjuncts)
         self._tally.count("enumerate")
-        count = len(next(iter(inputs.values())))
-        known = dict(inputs)
-        alive = list(range(count))
+        lanes = Lanes(self._functions, inputs)
+        alive = list(range(lanes.count))
         for conjunct in reversed(conjuncts):
             if conjunct.leaf is None:  # The others gave the domains.
-                truths = self._functions.spread(conjunct, known, count)
+                truths = lanes.of(conjunct)
                 alive = [lane for lane in alive if truths[lane]]
                 if not alive:
                     return None

@@ -14,11 +14,8 @@ BRANCH_WORK: Final = 100_000
 SWEEP_WORK: Final = 500_000
 FIRST_DEEP_WORK: Final = 1_000_000
 GROWTH: Final = 4
-# What a solver takes for a query that the quick searches have left, roughly.
-SOLVER_CALL_WORK: Final = 1_000_000
-SOLVER_GATE_WORK: Final = 4_000
-FIRST_CREDIT: Final = 20_000_000
-MOST_CREDIT: Final = 200_000_000
+FIRST_CREDIT: Final = 60_000_000
+MOST_CREDIT: Final = 1_000_000_000
 ALLOWANCE: Final = 32  # `deepen` may lose one part in so many of what the solver takes.
 
 
@@ -85,7 +82,7 @@ class Deepening(_KernelStage):
 
     def search(self, native: Native) -> int:
         kernel = native.kernel
-        worth = min(SOLVER_CALL_WORK + SOLVER_GATE_WORK * kernel.weight(), MOST_CREDIT)
+        worth = min(_solver_work(kernel.weight()), MOST_CREDIT)
         start = kernel.work()
         limit = start + min(worth, self._credit)
         outcome, budget = UNDECIDED, FIRST_DEEP_WORK
@@ -97,3 +94,8 @@ class Deepening(_KernelStage):
         earned = worth // ALLOWANCE if outcome == UNDECIDED else worth
         self._credit = min(self._credit + earned - (kernel.work() - start), MOST_CREDIT)
         return outcome
+
+
+def _solver_work(gates: int) -> int:
+    """Roughly what a solver takes to start, to build and to search, where the quick searches have failed."""
+    return 1_000_000 + 4000 * gates + gates * gates // 8

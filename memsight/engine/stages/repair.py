@@ -11,7 +11,8 @@ from memsight.engine.stages.base import Context, Stage
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 
-# Moves are wasted on a query with no model, and such queries come in spells. So each halves the effort.
+# Moves are wasted on a query with no model, and such queries tend to come together. So each one halves the
+# number of moves that the next query gets.
 FEWEST_MOVES: Final = 8
 MOST_MOVES: Final = 48
 
