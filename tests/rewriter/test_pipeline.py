@@ -1,5 +1,7 @@
 """Each step of rewriting keeps the values of terms, at widths up to 64 bits. It needs no solver."""
 
+import itertools
+
 from harness import ROUNDS
 from witnessed import Witnessed
 
@@ -7,6 +9,7 @@ from rewriter.analysis.bounds import Bounds
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
+from rewriter.terms.table import TermTable
 from rewriter.terms.walks import postorder
 
 CASES = 600 * ROUNDS
@@ -65,3 +68,13 @@ def test_an_encoding_has_the_models_of_the_query_and_no_others():
                 others += 1
                 assert Evaluator(rewritten.model(changed)).satisfies(assertions), seed
     assert others > CASES // 100
+
+
+def test_bounds_that_contradict_each_other_narrow_to_false():
+    terms = TermTable()
+    index = terms.variable("i", 32)
+    read = terms.binary(ops.EQ, terms.const(8, 1), terms.select(terms.array("a"), index))
+    below, above = (
+        terms.binary(ops.ULT, *pair) for pair in itertools.permutations([index, terms.const(32, 9)])
+    )
+    assert Rewriter(terms, "auto").prepare([below, above, read]) == [terms.const(1, 0)]
