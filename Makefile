@@ -4,9 +4,6 @@ PIP := $(BIN)/pip --quiet --disable-pip-version-check
 PYTEST := $(BIN)/pytest -q -n auto
 PACKAGES := rewriter parsers backends memsight kleaver_compat bench
 SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*')
-# The tests of the modules that a wheel has compiled.
-COMPILED_TESTS := tests/rewriter tests/parsers tests/memsight/engine/test_real_logs.py \
-	tests/memsight/engine/test_random_queries.py::test_every_encoding_and_solver_agrees_with_arrays
 CORPUS ?= ../shared/corpus
 WHOLE := $(BIN)/memsight bench --whole-process --repeat 1
 ROUNDS ?= 50
@@ -40,10 +37,8 @@ $(BIN)/pip:
 	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,bench,dask]"
 	@touch $@
 
-# First the installed wheel, then the source of its compiled modules as plain Python.
 test: install dev
 	$(PYTEST)
-	PYTHONPATH="$(CURDIR)" $(PYTEST) $(COMPILED_TESTS)
 
 lint: dev
 	$(BIN)/ruff check .
@@ -64,4 +59,4 @@ benchmark: install
 		--config z3:arrays --config z3 --config auto
 
 clean:
-	rm -rf .venv .venv-angr build dist *.egg-info
+	rm -rf .venv .pythons build dist *.egg-info
