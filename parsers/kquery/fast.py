@@ -19,6 +19,8 @@ _OPEN_LIST: Final = 3
 _CLOSE: Final = 4
 _CLOSE_LIST: Final = 5
 
+_KLEE_BREAK: Final = "\n         ("
+_OUR_BREAK: Final = "\n        ("
 _OPENING: Final = re.compile(r"(?:([A-Za-z_][A-Za-z0-9_.\-]*):)?(?:\(([A-Za-z]+[0-9]*)|\[)")
 _WIDTH: Final = re.compile(r"w[0-9]+")
 
@@ -128,7 +130,7 @@ class FastReader:
     def _by_constraint(self, text: str, end: int) -> list[object]:
         """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced."""
         constraints: list[object] = []
-        for piece in text[9:end].split("\n         ("):
+        for piece in text[9:end].split(_KLEE_BREAK if _KLEE_BREAK in text else _OUR_BREAK):
             constraints.extend(self._piece("(" + piece))
         return [_List(constraints, ""), *self._piece(text[end + 1 : -1])]
 
