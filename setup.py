@@ -13,6 +13,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 MODE = os.environ.get("MEMSIGHT_BUILD", "")
+OPTIMIZATION = os.environ.get("MYPYC_OPT_LEVEL", "2")
 HOT = [
     "rewriter/**/*.py",
     "parsers/text/names.py",
@@ -22,6 +23,8 @@ HOT = [
     "parsers/*/fast.py",
     "parsers/*/splitter.py",
     "parsers/kquery/declarations.py",
+    "parsers/kquery/tokens.py",
+    "parsers/text/runs.py",
     "parsers/kquery/legalizer.py",
     "parsers/kquery/printer.py",
     "parsers/smtlib/scanner.py",
@@ -72,7 +75,7 @@ def hot_modules():
         from mypyc.build import mypycify
 
         flags = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
-        return mypycify(flags + paths, opt_level="2", debug_level="0", group_name="memsight._hot")
+        return mypycify(flags + paths, opt_level=OPTIMIZATION, debug_level="0", group_name="memsight._hot")
     except (Exception, SystemExit) as error:
         give_up(error)
         return []

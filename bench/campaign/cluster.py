@@ -53,7 +53,7 @@ class Cluster:
                 running[self._client.submit(_unload, shipment, pure=False)] = job
             try:
                 self._dask.wait(list(running), timeout=TICK, return_when="FIRST_COMPLETED")
-            except (TimeoutError, CancelledError):
+            except (self._dask.TimeoutError, CancelledError):  # On Python 3.10 it is not the built-in.
                 yield None
             for future in [future for future in running if future.done()]:
                 yield from self._result(future, running.pop(future))

@@ -25,11 +25,14 @@ ARITHMETIC: Final = {
 COMPARISONS: Final = {"Eq": ops.EQ, "Ult": ops.ULT, "Ule": ops.ULE, "Slt": ops.SLT, "Sle": ops.SLE}
 _NEGATED: Final = {"Ne": ops.EQ, "Uge": ops.ULT, "Ugt": ops.ULE, "Sge": ops.SLT, "Sgt": ops.SLE}
 READS: Final = ("Read", "ReadLSB", "ReadMSB")
+_ANY: Final = -1
 _ARITY: Final = {
     **dict.fromkeys([*ARITHMETIC, *COMPARISONS, *_NEGATED, *READS, "Extract"], 2),
     **dict.fromkeys(["Not", "NotOptimized", "Neg", "ZExt", "SExt"], 1),
     "Select": 3,
+    "Concat": _ANY,
 }
+_OPERAND_ROLES: Final = {name: f"an operand of {name}" for name in _ARITY}
 _NUMBER: Final = re.compile(r"([+-]?)(?:0x([0-9a-fA-F_]+)|0o([0-7_]+)|0b([01_]+)|([0-9][0-9_]*))")
 _RADIX_OF_GROUP: Final = {2: 16, 3: 8, 4: 2, 5: 10}
 _NO_LABEL: Final = re.compile(r"w[0-9]+|true|false")
@@ -40,12 +43,21 @@ def check_label(label: str) -> None:
         raise InputError(f"{shown(label)} cannot be a label")
 
 
+def _has_width(operand: Operand) -> bool:
+    return isinstance(operand, Term) or operand in ("true", "false")
+
+
+def _is_decimal(operand: Operand) -> bool:
+    return isinstance(operand, str) and operand.isascii() and operand.isdigit()
+
+
 class Builder:
     def __init__(self, terms: TermTable, limits: Limits) -> None:
         self.terms = terms
         self.limits = limits
         self.declared: dict[str, Declaration] = {}
         self._arrays: dict[Declaration, Term] = {}
+        self._widths: dict[str, int] = {}
 
     def array(self, name: str) -> Term:
         declaration = self.declared.get(name)
@@ -61,7 +73,7 @@ class Builder:
         return array
 
     def number(self, word: str) -> int:
-        if word.isascii() and word.isdigit():
+        if _is_decimal(word):
             return self.limits.number(word, 10)
         match = _NUMBER.fullmatch(word)
         digits = match.group(match.lastindex or 0).replace("_", "") if match else ""
@@ -73,7 +85,9 @@ class Builder:
         return -value if match.group(1) == "-" else value
 
     def width(self, digits: str) -> int:
-        bits = self.limits.width(self.limits.number(digits, 10))
+        bits = self._widths.get(digits)
+        if bits is None:
+            bits = self._widths[digits] = self.limits.width(self.limits.number(digits, 10))
         if not bits:
             raise InputError("a width of 0 bits is not allowed")
         return bits
@@ -108,44 +122,39 @@ class Builder:
 
     def apply(self, operator: str, width: str, operands: list[Operand]) -> Term:
         """`width` is as it was written, such as "w8", or empty. A read's last operand is its array."""
+        # KLEE's --pc-* options can also print `Add w32` as `Add32` or `Add 32`.
         name = operator.rstrip("0123456789")
-        arity = _ARITY.get(name, -1)
-        if arity < 0 and name != "Concat":
-            raise InputError(f"{shown(operator)} is not an operator")
-        # KLEE's --pc-* options can also print the width as `Add32` or `Add 32`.
         digits = operator[len(name) :]
+        if name not in _ARITY:
+            raise InputError(f"{shown(operator)} is not an operator")
         if width and digits:
             raise InputError(f"{operator} is given two widths")
         digits = digits or width[1:]
-        first = operands[0] if operands else ""
-        bare = isinstance(first, str) and first.isascii() and first.isdigit()
-        if not digits and bare and (len(operands) == arity + 1 or (arity < 0 and len(operands) > 1)):
-            digits, operands = str(first), operands[1:]
-        if not operands or (len(operands) != arity and arity >= 0):
+        arity = _ARITY[name]
+        has_one_more = len(operands) > 1 if arity == _ANY else len(operands) == arity + 1
+        if not digits and has_one_more and _is_decimal(operands[0]):
+            digits, operands = str(operands[0]), operands[1:]
+        if not operands or (arity != _ANY and len(operands) != arity):
             raise InputError(f"{name} takes {max(arity, 1)} operands, not {len(operands)}")
         term = self._apply(name, self.width(digits) if digits else 0, operands)
         self.limits.depth(term.depth)
         return term
 
-    def _apply(self, name: str, stated: int, operands: list[Operand]) -> Term:
-        terms, role, width = self.terms, f"an operand of {name}", stated or 1
-        if name in COMPARISONS or name in _NEGATED:
-            sized = [
-                self.typed(o, 0, role) for o in operands if isinstance(o, Term) or o in ("true", "false")
-            ]
-            a, b = [self.typed(operand, sized[0].width if sized else 0, role) for operand in operands]
-            if name in _NEGATED:
-                return terms.invert(terms.binary(_NEGATED[name], a, b))
-            return terms.binary(COMPARISONS[name], a, b)
+    def _apply(self, name: str, stated_width: int, operands: list[Operand]) -> Term:
+        """`stated_width` is 0 if none was written."""
+        terms, role, width = self.terms, _OPERAND_ROLES[name], stated_width or 1
+        if name in COMPARISONS:
+            return self._compare(COMPARISONS[name], operands[0], operands[1], role)
+        if name in _NEGATED:
+            return terms.invert(self._compare(_NEGATED[name], operands[0], operands[1], role))
         if name in ARITHMETIC:
-            a, b = [self.typed(operand, width, role) for operand in operands]
+            a, b = self.typed(operands[0], width, role), self.typed(operands[1], width, role)
             result = terms.binary(ARITHMETIC[name], a, b)
             if name != "AShr":
                 return result
             # KLEE's back ends give 0 for a shift by the width or more, whatever the sign.
-            return terms.ite(
-                terms.binary(ops.ULT, b, terms.const(width, width)), result, terms.const(width, 0)
-            )
+            is_short = terms.binary(ops.ULT, b, terms.const(width, width))
+            return terms.ite(is_short, result, terms.const(width, 0))
         if name in READS:
             return self._read(name, width, self.typed(operands[0], 32, "an index"), operands[1])
         if name == "Concat":
@@ -153,16 +162,20 @@ class Builder:
         if name == "Extract":
             return self._extract(width, operands[0], self.typed(operands[1], 0, role))
         if name == "Select":
-            arms = [self.typed(operand, width, role) for operand in operands[1:]]
-            return terms.ite(self.typed(operands[0], 1, "a condition"), arms[0], arms[1])
+            then, otherwise = self.typed(operands[1], width, role), self.typed(operands[2], width, role)
+            return terms.ite(self.typed(operands[0], 1, "a condition"), then, otherwise)
         if name in ("ZExt", "SExt"):
-            return terms.resize(
-                self.typed(operands[0], 0, role), width, ops.ZEXT if name == "ZExt" else ops.SEXT
-            )
+            extension = ops.ZEXT if name == "ZExt" else ops.SEXT
+            return terms.resize(self.typed(operands[0], 0, role), width, extension)
         if name == "NotOptimized":
-            return self.typed(operands[0], stated, role)
+            return self.typed(operands[0], stated_width, role)
         a = self.typed(operands[0], width, role)
         return terms.invert(a) if name == "Not" else terms.binary(ops.SUB, terms.const(width, 0), a)
+
+    def _compare(self, op: int, left: Operand, right: Operand, role: str) -> Term:
+        """A bare number takes the width of the other side."""
+        width = self.typed(left if _has_width(left) or not _has_width(right) else right, 0, role).width
+        return self.terms.binary(op, self.typed(left, width, role), self.typed(right, width, role))
 
     def _read(self, name: str, width: int, index: Term, array: Operand) -> Term:
         terms = self.terms
@@ -178,21 +191,19 @@ class Builder:
                 byte = terms.cell(array, index.value + offset)
             else:
                 byte = terms.select(array, terms.binary(ops.ADD, terms.const(32, offset), index))
-            result = terms.binary(ops.CONCAT, *((byte, result) if name == "ReadLSB" else (result, byte)))
+            high, low = (byte, result) if name == "ReadLSB" else (result, byte)
+            result = terms.binary(ops.CONCAT, high, low)
         return result
 
     def _concat(self, width: int, operands: list[Operand]) -> Term:
         # KLEE prints a constant operand with no width: it has the bits that the others leave.
-        role = "an operand of Concat"
-        sized = [self.typed(o, 0, role) for o in operands if isinstance(o, Term) or o in ("true", "false")]
-        rest = width - sum([part.width for part in sized])
-        bare = len(operands) - len(sized)
-        if rest < bare or (rest and not bare):
+        role = _OPERAND_ROLES["Concat"]
+        widths = [self.typed(operand, 0, role).width for operand in operands if _has_width(operand)]
+        spare_bits, bare_count = width - sum(widths), len(operands) - len(widths)
+        if spare_bits < bare_count or (spare_bits and not bare_count):
             raise InputError(f"the operands of Concat do not add up to its {width} bits")
-        own = rest if bare == 1 else 0
-        parts = [
-            self.typed(o, 0 if isinstance(o, Term) or o in ("true", "false") else own, role) for o in operands
-        ]
+        bare_width = spare_bits if bare_count == 1 else 0  # With two, the split is unknown: `typed` says so.
+        parts = [self.typed(operand, 0 if _has_width(operand) else bare_width, role) for operand in operands]
         result = parts.pop()
         while parts:
             result = self.terms.binary(ops.CONCAT, parts.pop(), result)

@@ -16,6 +16,7 @@ SCOPE_BUDGET: Final = 2 << 20
 NAME: Final = re.compile(r"array[ \t]+(.*?)[ \t]*\[\w*\][ \t]*:[ \t]*w")
 _PLAIN: Final = re.compile(r"array (.*?)\[([0-9]{1,9})\] : w32 -> w8 = (?:symbolic|\[([0-9 \t\n]*)\])")
 _CELLS_WITH_WIDTHS: Final = Run(r"\(w8 [0-9]+\)(?: (?=\()|\]\Z)")
+_KEY_LENGTH: Final = 64
 _BYTES: Final = {str(value): value for value in range(256)}
 
 
@@ -49,6 +50,12 @@ def read_declaration(statement: Statement) -> Declaration:
     return reference.read_declaration((text, line, column))
 
 
+class _Line:
+    def __init__(self, text: str, declaration: Declaration) -> None:
+        self.text = text
+        self.declaration = declaration
+
+
 class Scope:
     def __init__(self) -> None:
         self.context: list[Declaration] = []  # A later one hides an earlier one of its name.
@@ -56,16 +63,23 @@ class Scope:
         self._live: dict[str, Declaration] = {}  # The one that was stated last comes last.
         self._ambiguous: list[str] = []
         self._by_text: dict[str, Declaration] = {}
+        self._lines: dict[str, _Line] = {}  # the newest with each start; comparing is faster than hashing
         self._size = 0
         self._budget = SCOPE_BUDGET
 
-    def declare_line(self, line: str) -> bool:
-        """False if the line is anything but one plain declaration. A log restates these for every query."""
-        declaration = self._by_text.get(line) or read_plain_declaration(line)
-        if declaration is not None:
+    def declare_line(self, text: str, start: int, end: int) -> bool:
+        """False if that line is anything but one plain declaration. A log restates these for every query."""
+        key = text[start : min(end, start + _KEY_LENGTH)]
+        known = self._lines.get(key)
+        if known is None or len(known.text) != end - start or not text.startswith(known.text, start):
+            line = text[start:end]
+            declaration = self._by_text.get(line) or read_plain_declaration(line)
+            if declaration is None:
+                return False
             self._by_text[line] = declaration
-            self.declare(declaration)
-        return declaration is not None
+            known = self._lines[key] = _Line(line, declaration)
+        self.declare(known.declaration)
+        return True
 
     def declare(self, declaration: Declaration) -> None:
         name = declaration[0]
@@ -98,7 +112,7 @@ class Scope:
                 kept.append(declaration)
                 size += _cost(declaration)
             self.context, self._live, self._by_text, self._size = [], {}, {}, 0
-            self._ambiguous, self.odd_names = [], []
+            self._lines, self._ambiguous, self.odd_names = {}, [], []
             for declaration in reversed(kept):
                 self.declare(declaration)
             self._budget = SCOPE_BUDGET + 2 * size

@@ -1,43 +1,27 @@
-"""A fast reader for queries as KLEE prints them. It declines anything unusual, and every error."""
+"""A fast reader for queries as KLEE prints them. It declines anything unusual, and every error.
+
+A log repeats itself, so there are three memos: of the constraints that a query shares with the last one,
+of each constraint or goal by its text, and of each form by its operands.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from typing import Final
 
-from parsers.kquery.builder import READS, Builder, Operand, check_label
+from parsers.kquery import tokens
+from parsers.kquery.builder import Builder, Operand
+from parsers.kquery.tokens import DeclinedError, Lexer, Token
 from parsers.text.limits import LONG_STATEMENT, raise_if_too_costly_to_place, words_of
 from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
 
-_WORD: Final = 0
-_OPEN: Final = 1
-_OPEN_READ: Final = 2
-_OPEN_LIST: Final = 3
-_CLOSE: Final = 4
-_CLOSE_LIST: Final = 5
-
+_LIST_START: Final = "(query [("
+# What stands between two constraints, in KLEE's logs and in ours.
 _KLEE_BREAK: Final = "\n         ("
 _OUR_BREAK: Final = "\n        ("
-_OPENING: Final = re.compile(r"(?:([A-Za-z_][A-Za-z0-9_.\-]*):)?(?:\(([A-Za-z]+[0-9]*)|\[)")
 _WIDTH: Final = re.compile(r"w[0-9]+")
-
-
-class _DeclinedError(Exception):
-    pass
-
-
-class _Token:
-    """What a token does. An opening one holds its label and its operator: `N0:(Add` is one token."""
-
-    __slots__ = ("head", "kind", "label")
-
-    def __init__(self, kind: int, head: str, label: str) -> None:
-        self.kind = kind
-        self.head = head
-        self.label = label
 
 
 class _List:
@@ -48,61 +32,72 @@ class _List:
         self.label = label
 
 
+class _Reading:
+    """What a piece gave: its items, and the labels that it defined."""
+
+    __slots__ = ("items", "labels")
+
+    def __init__(self) -> None:
+        self.items: list[object] = []
+        self.labels: dict[str, Term] = {}
+
+
 class _Piece:
-    """A stretch of a query's text, what it takes from before it, and what it gave for each such binding."""
+    """A stretch of a query's text. It has one reading for each meaning of the names that it uses."""
 
     __slots__ = ("arrays", "labels", "readings")
 
     def __init__(self, labels: list[str], arrays: list[str]) -> None:
         self.labels = labels
         self.arrays = arrays
-        self.readings: dict[tuple[Term | None, ...], tuple[list[object], list[tuple[str, Term]]]] = {}
+        self.readings: dict[tuple[Term | None, ...], _Reading] = {}
 
 
-def _classify(text: str) -> _Token:
-    opening = _OPENING.fullmatch(text)
-    if opening is None:
-        if text in (")", "]"):
-            return _Token(_CLOSE if text == ")" else _CLOSE_LIST, "", "")
-        if "(" in text or "[" in text or ":" in text:
-            raise _DeclinedError
-        return _Token(_WORD, text, "")
-    label, head = opening.group(1) or "", opening.group(2) or ""
-    check_label(label)
-    return _Token(
-        _OPEN_READ if head.rstrip("0123456789") in READS else _OPEN if head else _OPEN_LIST, head, label
-    )
+class _Form:
+    """A parenthesis or bracket that is still open."""
 
+    __slots__ = ("items", "kind", "label", "outer")
 
-def _split(text: str) -> list[str]:
-    text = text.replace("(", " (").replace(")", " ) ").replace("[", " [ ").replace("]", " ] ")
-    if "@" in text or "=" in text or "," in text:
-        text = text.replace("@", " @ ").replace("=", " = ").replace(",", " , ")
-    return text.replace(": (", ":(").replace(": [", ":[").split()
+    def __init__(self, kind: int, label: str, items: list[object], outer: _Form | None) -> None:
+        self.kind = kind
+        self.label = label
+        self.items = items
+        self.outer = outer
 
 
 def _operand(item: object) -> Operand:
     if isinstance(item, (Term, str)):
         return item
-    raise _DeclinedError
+    raise DeclinedError
 
 
 def _operands(item: object) -> list[Operand]:
     if not isinstance(item, _List) or item.label:
-        raise _DeclinedError
+        raise DeclinedError
     return [_operand(entry) for entry in item.items]
 
 
 class FastReader:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
-        self._tokens: dict[str, _Token] = {}
-        self._forms: dict[tuple[object, ...], Term] = {}  # A log repeats nearly all of its forms.
-        self._pieces: dict[str, _Piece] = {}  # and most of its constraints, label for label.
-        self._labels: dict[str, Term] = {}
-        self._used_labels: list[str] = []
-        self._used_arrays: list[str] = []
-        self._defined: list[tuple[str, Term]] = []
+        self._lexer = Lexer(builder)
+        self._forms: dict[tuple[object, ...], Term] = {}
+        self._constraint_pieces: dict[str, _Piece] = {}
+        self._other_pieces: dict[str, _Piece] = {}
+        self._labels: dict[str, Term] = {}  # in the order of their definitions
+        # The last query's constraints, and the number of constraints and of labels up to each of its pieces.
+        self._constraints: list[Term] = []
+        self._texts: list[str] = []
+        self._constraint_counts = [0]
+        self._label_counts = [0]
+        # Of the piece that is being read.
+        self._reading = _Reading()
+        self._used_labels: dict[str, None] = {}
+        self._used_arrays: dict[str, None] = {}
+
+    def note_declaration(self) -> None:
+        """A name in the last query's constraints may now mean something else."""
+        self._keep_pieces(0)
 
     def read(self, text: str) -> Query | None:
         if "#" in text:
@@ -111,14 +106,8 @@ class FastReader:
             return None
         if len(text) > LONG_STATEMENT:
             self._refuse_if_too_deep(text)
-        end = text.find("]\n") if text.startswith("(query [(") else -1
-        for cut in (end, -1) if end > 0 else (-1,):
-            self._labels = {}
-            try:
-                return self._query(self._by_constraint(text, cut) if cut > 0 else self._piece(text[6:-1]))
-            except (_DeclinedError, InputError) as error:
-                raise_if_too_costly_to_place(error, text)
-        return None
+        list_end = text.find("]\n") if text.startswith(_LIST_START) else -1
+        return (self._try(text, list_end) if list_end > 0 else None) or self._try(text, 0)
 
     def _refuse_if_too_deep(self, text: str) -> None:
         limits = self._builder.limits
@@ -127,136 +116,187 @@ class FastReader:
             for writes in re.finditer(r"\[[^\[\]]*", text):
                 limits.depth(text.count("=", *writes.span()))
 
-    def _by_constraint(self, text: str, end: int) -> list[object]:
-        """KLEE's layout tells where each constraint starts. If it lies, a piece is unbalanced."""
-        constraints: list[object] = []
-        for piece in text[9:end].split(_KLEE_BREAK if _KLEE_BREAK in text else _OUR_BREAK):
-            constraints.extend(self._piece("(" + piece))
-        return [_List(constraints, ""), *self._piece(text[end + 1 : -1])]
+    def _try(self, text: str, list_end: int) -> Query | None:
+        """With the end of its constraints, or 0 to read the query as one piece."""
+        try:
+            if list_end:
+                self._read_constraints(text[len(_LIST_START) : list_end])
+                return self._query(list(self._constraints), self._piece(text[list_end + 1 : -1], False))
+            self._keep_pieces(0)
+            parts = self._piece(text[len("(query") : -1], False)
+            if not parts:
+                raise DeclinedError
+            return self._query([self._constraint(item) for item in _operands(parts[0])], parts[1:])
+        except (DeclinedError, InputError) as error:
+            self._keep_pieces(0)
+            raise_if_too_costly_to_place(error, text)
+            return None
 
-    def _piece(self, text: str) -> list[object]:
-        piece = self._pieces.get(text)
-        reading = None if piece is None else piece.readings.get(self._binding(piece))
+    def _read_constraints(self, text: str) -> None:
+        """The layout tells where each constraint starts. If it misleads, a piece is unbalanced."""
+        texts, last = text.split(_KLEE_BREAK if _KLEE_BREAK in text else _OUR_BREAK), self._texts
+        shared = 0
+        while shared < len(texts) and shared < len(last) and texts[shared] == last[shared]:
+            shared += 1
+        self._keep_pieces(shared)
+        for piece in texts[shared:]:
+            for item in self._piece(piece, True):
+                self._constraints.append(self._constraint(item))
+            self._constraint_counts.append(len(self._constraints))
+            self._label_counts.append(len(self._labels))
+        self._texts = texts
+
+    def _constraint(self, item: object) -> Term:
+        return self._builder.typed(_operand(item), 1, "a constraint")
+
+    def _keep_pieces(self, count: int) -> None:
+        """Goes back to where the last query was after that many pieces."""
+        del self._texts[count:], self._constraint_counts[count + 1 :], self._label_counts[count + 1 :]
+        del self._constraints[self._constraint_counts[count] :]
+        if not count:
+            self._labels.clear()
+        while len(self._labels) > self._label_counts[count]:
+            self._labels.popitem()
+
+    def _piece(self, text: str, is_constraint: bool) -> list[object]:
+        """A constraint's text lacks its first parenthesis, which went with the break before it."""
+        pieces = self._constraint_pieces if is_constraint else self._other_pieces
+        piece = pieces.get(text)
+        reading = None if piece is None else piece.readings.get(self._meanings(piece))
         if reading is not None:
-            for label, term in reading[1]:
+            for label, term in reading.labels.items():
                 self._define(label, term)
-            return reading[0]
-        self._used_labels, self._used_arrays, self._defined = [], [], []
-        items = self._items(words_of(text, _split))
+            return reading.items
+        reading = self._reading = _Reading()
+        self._used_labels, self._used_arrays = {}, {}
+        reading.items = self._items("(" + text if is_constraint else text)
         if piece is None:
-            own = {label for label, _ in self._defined}
-            free = [label for label in dict.fromkeys(self._used_labels) if label not in own]
-            piece = self._pieces[text] = _Piece(free, list(dict.fromkeys(self._used_arrays)))
-            self._builder.terms.cell_count += len(text)  # This memo counts towards the session's budget.
-        piece.readings[self._binding(piece)] = (items, self._defined)
-        self._builder.terms.cell_count += 512 + 64 * len(self._defined)
-        self._defined = []
-        return items
+            outside = [label for label in self._used_labels if label not in reading.labels]
+            piece = pieces[text] = _Piece(outside, list(self._used_arrays))
+            self._builder.terms.charge(len(text))
+        piece.readings[self._meanings(piece)] = reading
+        self._builder.terms.charge(512 + 64 * len(reading.labels))
+        return reading.items
 
-    def _binding(self, piece: _Piece) -> tuple[Term | None, ...]:
+    def _meanings(self, piece: _Piece) -> tuple[Term | None, ...]:
         terms = [self._labels.get(label) for label in piece.labels]
         for name in piece.arrays:
             terms.append(self._builder.array(name))
         return tuple(terms)
 
-    def _items(self, words: Iterable[str]) -> list[object]:
-        tokens, forms, labels = self._tokens, self._forms, self._labels
-        items: list[object] = []
-        outer: list[list[object]] = []
-        opened: list[_Token] = []
-        for word in words:
-            token = tokens.get(word)
-            if token is None:
-                token = tokens[word] = _classify(word)
-            kind = token.kind
-            if kind == _WORD:
-                labelled = labels.get(word)
-                if labelled is None:
-                    items.append(token.head)
+    def _items(self, text: str) -> list[object]:
+        lexer, labels = self._lexer, self._labels
+        whole = form = _Form(tokens.OPEN_LIST, "", [], None)
+        label = ""  # It waits for its form.
+        for segment in words_of(text, tokens.segments):
+            lexed: list[Token] | None = lexer.known.get(segment)
+            for token in lexer.lex(segment) if lexed is None else lexed:
+                kind = token.kind
+                if kind == tokens.CONSTANT:
+                    assert token.constant is not None
+                    self._add(form, label, token.constant)
+                    label = ""
+                elif tokens.OPEN <= kind <= tokens.OPEN_LIST:
+                    form = _Form(kind, label, [] if kind == tokens.OPEN_LIST else [token.text], form)
+                    label = ""
+                elif label:
+                    raise DeclinedError
+                elif kind == tokens.LABEL:
+                    label = token.text
+                elif kind == tokens.WORD:
+                    labelled = labels.get(token.text)
+                    if labelled is None:
+                        form.items.append(token.text)
+                    else:
+                        form.items.append(labelled)
+                        self._used_labels[token.text] = None
                 else:
-                    items.append(labelled)
-                    self._used_labels.append(word)
-            elif kind < _CLOSE:
-                outer.append(items)
-                opened.append(token)
-                items = [] if kind == _OPEN_LIST else [token.head]
-            else:
-                if not opened:
-                    raise _DeclinedError
-                token = opened.pop()
-                if (kind == _CLOSE_LIST) != (token.kind == _OPEN_LIST):
-                    raise _DeclinedError
-                inner, items = items, outer.pop()
-                if kind == _CLOSE_LIST:
-                    items.append(_List(inner, token.label))
-                    continue
-                if token.kind == _OPEN_READ:
-                    self._resolve_version(inner)
-                key = tuple(inner)
-                term = forms.get(key)
-                if term is None:
-                    term = forms[key] = self._form(inner)
-                if token.label:
-                    self._define(token.label, term)
-                    self._defined.append((token.label, term))
-                items.append(term)
-        if opened:
-            raise _DeclinedError
-        return items
+                    form = self._close(form, kind)
+        if label or form is not whole:
+            raise DeclinedError
+        return whole.items
+
+    def _close(self, form: _Form, closer: int) -> _Form:
+        """Returns the form around it, to which it has been added."""
+        outer = form.outer
+        if outer is None or (closer == tokens.CLOSE_LIST) != (form.kind == tokens.OPEN_LIST):
+            raise DeclinedError
+        if closer == tokens.CLOSE_LIST:
+            outer.items.append(_List(form.items, form.label))
+            return outer
+        if form.kind == tokens.OPEN_READ:
+            self._resolve_version(form.items)
+        key = tuple(form.items)
+        term = self._forms.get(key)
+        if term is None:
+            term = self._forms[key] = self._build(form.items)
+        self._add(outer, form.label, term)
+        return outer
+
+    def _add(self, form: _Form, label: str, term: Term) -> None:
+        if label:
+            self._define(label, term)
+            self._reading.labels[label] = term
+        form.items.append(term)
 
     def _define(self, label: str, term: Term) -> None:
         # One table serves both kinds of label, which is right as long as no name is used twice.
         if label in self._labels or label in self._builder.declared:
-            raise _DeclinedError
+            raise DeclinedError
         self._labels[label] = term
 
     def _resolve_version(self, items: list[object]) -> None:
         """Turn the tail `[writes] @ … @ base` of a read into one array term."""
+        if len(items) < 2:
+            raise DeclinedError
         last = items.pop()
         version = self._builder.array(last) if isinstance(last, str) else last
         if not isinstance(version, Term) or not version.index_width:
-            raise _DeclinedError
+            raise DeclinedError
         if isinstance(last, str):
-            self._used_arrays.append(last)
-        while len(items) > 2 and items[-1] == "@":
+            self._used_arrays[last] = None
+        while len(items) > 2 and isinstance(items[-1], str) and items[-1] == "@":
             items.pop()
             writes = items.pop()
             if not isinstance(writes, _List):
-                raise _DeclinedError
+                raise DeclinedError
             version = self._update(version, writes.items)
             if writes.label:
                 self._define(writes.label, version)
-                self._defined.append((writes.label, version))
+                self._reading.labels[writes.label] = version
         items.append(version)
 
     def _update(self, base: Term, items: list[object]) -> Term:
+        """`items` go: index, "=", value, ",", index, and so on."""
         key = (base, *items)
         version = self._forms.get(key)
         if version is None:
             count = (len(items) + 1) // 4
             if len(items) % 4 != 3 or items[1::4] != ["="] * count or items[3::4] != [","] * (count - 1):
-                raise _DeclinedError
+                raise DeclinedError
             writes = [(_operand(items[at]), _operand(items[at + 2])) for at in range(0, len(items), 4)]
             version = self._forms[key] = self._builder.update(base, writes)
         return version
 
-    def _form(self, items: list[object]) -> Term:
-        head, operands = str(items[0]), [_operand(item) for item in items[1:]]
-        first = operands[0] if operands else None
-        if _WIDTH.fullmatch(head):
-            if len(operands) != 1 or not isinstance(first, str):
-                raise _DeclinedError
-            return self._builder.constant(head, first)
-        if isinstance(first, str) and _WIDTH.fullmatch(first):
-            return self._builder.apply(head, first, operands[1:])
-        return self._builder.apply(head, "", operands)
+    def _build(self, items: list[object]) -> Term:
+        operator, _, width = str(items[0]).partition(" ")
+        operands = [_operand(item) for item in items[1:]]
+        if not _WIDTH.fullmatch(operator):
+            return self._builder.apply(operator, width, operands)
+        number = operands[0] if len(operands) == 1 and not width else None  # such as `(w8 -1)`
+        if not isinstance(number, str):
+            raise DeclinedError
+        return self._builder.constant(operator, number)
 
-    def _query(self, parts: list[object]) -> Query:
-        if not 2 <= len(parts) <= 4:
-            raise _DeclinedError
-        names = _operands(parts[3]) if len(parts) == 4 else []
+    def _query(self, constraints: list[Term], parts: list[object]) -> Query:
+        """`parts` are the goal and then, if they are there, the lists of values and of arrays."""
+        if not 1 <= len(parts) <= 3:
+            raise DeclinedError
+        values = _operands(parts[1]) if len(parts) > 1 else []
+        names = _operands(parts[2]) if len(parts) > 2 else []
         arrays = [self._builder.request(name) for name in names if isinstance(name, str)]
         if len(arrays) < len(names):
-            raise _DeclinedError
-        values = _operands(parts[2]) if len(parts) > 2 else []
-        return self._builder.query(_operands(parts[0]), _operand(parts[1]), values, arrays)
+            raise DeclinedError
+        query = self._builder.query([], _operand(parts[0]), values, arrays)
+        query.constraints = constraints
+        return query

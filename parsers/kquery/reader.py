@@ -37,6 +37,10 @@ class KQueryReader(Reader):
         return query
 
     def _enter(self, context: list[Any], count: int) -> None:
+        if context is self._context and count == self._count:
+            return
+        if self._fast is not None:
+            self._fast.note_declaration()
         declared = self._builder.declared
         if context is not self._context or count < self._count:
             self._context, self._count, self._odd_names = context, 0, []

@@ -8,16 +8,18 @@ from typing import Final
 
 from parsers.kquery.declarations import NAME, Scope, read_declaration
 from parsers.text import names
-from parsers.text.limits import LONG_STATEMENT, Limits
+from parsers.text.limits import Limits
 from parsers.text.runs import Run
 from parsers.text.scanner import HEADER, Scanner
 from rewriter.errors import InputError
 
 _GAP: Final = Run(r"\s+|#[^\n]*\n")
 _MARGIN: Final = re.compile(r"\n[^ ]")
+_RECORDED_STATUS: Final = "\n#   OK -- "  # In a log, it follows a query's last line.
 _ARRAY: Final = re.compile(r"array[\s#]")
 _QUERY: Final = re.compile(r"query\b")
 _START: Final = rf"(#{HEADER}|\(\s*query\b|^[ \t]*array[ \t][^\n]*?\]\s*:)"
+_OPEN_TABLE: Final = re.compile(r"array \w+\[[0-9]+\] : w32 -> w8 = \[[0-9 ]*")
 _EQUALS_OR_COMMENT: Final = re.compile(r"=|#[^\n]*")
 _SYMBOLIC: Final = re.compile(r"symbolic\b")
 _CELLS: Final = Run(r"[^\]#=]+|#[^\n]*\n")
@@ -81,7 +83,8 @@ class KQuerySplitter(Scanner):
             text = buffer[start:end]
             # Searching for one character is many times faster than for a word.
             alone = "#" not in text and (text.find("y", 6) < 0 or text.count("query") == 1)
-            if alone and text.endswith(")") and text.count("(") == text.count(")"):
+            is_whole = buffer.startswith(_RECORDED_STATUS, end) or text.count("(") == text.count(")")
+            if alone and text.endswith(")") and is_whole:
                 return end
         if end < 0 and not self.final and self._surely_goes_on():
             return -1
@@ -95,10 +98,10 @@ class KQuerySplitter(Scanner):
         return len(buffer) if self.final else -1
 
     def _surely_goes_on(self) -> bool:
-        """Whether a long query is still open at the end of the buffer, told without a look at each token."""
+        """Whether the query is still open at the end of the buffer, told without a look at each token."""
         text = self.buffer[self.position + len("(query") :]
-        if len(text) < LONG_STATEMENT or self._scope.odd_names or "#" in text or "y" in text:
-            return False  # A comment or another statement may be in it: "query" and "array" both have a y.
+        if self._scope.odd_names or "#" in text or "query" in text or "array" in text:
+            return False
         return text.count("(") >= text.count(")")
 
     def _likely_end(self) -> int:
@@ -171,10 +174,11 @@ class KQuerySplitter(Scanner):
         self.release()
         buffer, start = self.buffer, self.position
         end = buffer.find("\n", start)
-        line = buffer[start:end] if 0 <= end <= start + self.limits.max_size else ""
-        if self._scope.declare_line(line):
-            self.take(end + 1)
+        if 0 <= end <= start + self.limits.max_size and self._scope.declare_line(buffer, start, end):
+            self.skip_line(end)
             return True
+        if end < 0 and not self.final and _OPEN_TABLE.fullmatch(buffer, start):
+            return False
         named = NAME.match(buffer, start)
         after = named.end() if named else start + 1
         stop = self._damage_end(after)

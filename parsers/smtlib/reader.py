@@ -191,7 +191,7 @@ class SmtlibReader(Reader):
     def _define_table(self, text: str) -> bool:
         if text not in self._blocks:
             self._blocks[text] = tables.read_block(text)
-            self._terms.cell_count += len(text)  # The memo's text counts towards the session's budget.
+            self._terms.charge(len(text))
         block = self._blocks[text]
         array = self.scope.constants.get(symbol(block[0])) if block and block[0] else None
         if block is None or array is None or self.scope.has_read_terms:
@@ -207,7 +207,7 @@ class SmtlibReader(Reader):
             for name, index in _CELL_REQUEST.findall(text):
                 cells.setdefault(symbol(name), []).append(self._terms.const(32, int(index)))
             self._cell_requests[text] = {} if _CELL_REQUEST.sub("", text) else cells
-            self._terms.cell_count += len(text)
+            self._terms.charge(len(text))
         requests: list[Request] = []
         for name, indices in self._cell_requests[text].items():
             array = self.scope.constants.get(name)

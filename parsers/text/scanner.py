@@ -76,6 +76,10 @@ class Scanner:
         self.position = end
         return statement
 
+    def skip_line(self, line_end: int) -> None:
+        """`take`, for the rest of one line, whose text is not needed."""
+        self.position, self._line, self._column = line_end + 1, self._line + 1, 1
+
     def here(self, cause: str) -> InputError:
         return InputError(cause, self._line, self._column)
 

@@ -63,6 +63,10 @@ class TermTable(Maker):
         self._floor = self.count
         self._ceiling = self.count + more
 
+    def charge(self, size: int) -> None:
+        """Counts that many bytes of a memo that lives as long as the table, towards a session's budget."""
+        self.cell_count += size
+
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
         key = (op, width, payload, args)
         term = self._terms.get(key)

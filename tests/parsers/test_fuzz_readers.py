@@ -147,7 +147,7 @@ def test_a_plain_declaration_is_what_the_grammar_makes_of_it(cells):
 
 
 @pytest.mark.parametrize(
-    "path", shared_files("corpus/kquery/*", "corpus/all/*", "corpus/smt2/[hst][aer][sq.]*")
+    "path", shared_files("corpus/kquery/*", "corpus/deep/*", "corpus/all/*", "corpus/smt2/[hst][aer][sq.]*")
 )
 def test_real_logs_need_no_grammar_and_agree_with_it(path):
     readers = Readers()

@@ -4,8 +4,11 @@ import pytest
 from harness import answers, events, results, units
 
 from parsers.kquery import declarations
+from parsers.kquery.reader import KQueryReader
+from parsers.text.limits import Limits
 from parsers.text.units import Unit
 from rewriter.errors import InputError
+from rewriter.terms.table import TermTable
 
 A = "array a[4] : w32 -> w8 = symbolic\n"
 T = "array t[4] : w32 -> w8 = [1 2 3 4]\n"
@@ -201,3 +204,24 @@ def test_a_comment_may_stand_wherever_a_space_may():
     for space in (" ", " # a ) ] : = (query\n", "#\n"):
         (answer,) = answers(text.replace(" ", space))
         assert (answer.values, answer.model) == ([9], {"t": [7, 9]})
+
+
+@pytest.mark.parametrize("indent", [8, 9], ids=["recorded by us", "recorded by KLEE"])
+def test_constraints_that_queries_share_are_read_once_and_keep_their_labels(indent):
+    first, gap = "(Ult N0:(Read w8 0 a) (w8 9))", "\n" + " " * indent
+    paths = [
+        [first, "(Ult (w8 2) N1:(Add w8 N0 N0))", "(Eq (w8 4) N1)"],
+        [first, "(Ult (w8 2) N1:(Add w8 N0 N0))", "(Eq (w8 8) N1)"],
+        [first, "(Ult (w8 2) N1:(Mul w8 N0 N0))", "(Eq (w8 9) N1)"],
+        [first, "(Eq (w8 8) N1)"],
+        [first, "(Eq (w8 8) N0)"],
+    ]
+    text = "array a[1] : w32 -> w8 = symbolic\n"
+    text += "".join(f"(query [{gap.join(path)}]\n       false [N0])\n" for path in paths)
+    assert [answer.value for answer in answers(text)] == [2, 4, 3, None, 8]
+    terms = TermTable()
+    reader, (one, two, *_) = KQueryReader(terms, Limits()), units(text)
+    reader.read(one)
+    remembered = terms.cell_count
+    reader.read(two)
+    assert terms.cell_count - remembered < remembered / 3
