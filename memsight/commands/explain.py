@@ -31,7 +31,10 @@ from rewriter.errors import InputError, UsageError
 
 TIMEOUT = 10  # seconds. A log may well end with the query on which its run stood still.
 MOST_QUERIES, MOST_LINES = 5, 10
-_NO_LOG = "There is no query log here. To see the arrays too, run KLEE with --use-query-log=solver:kquery."
+_NO_LOG = (
+    "There is no query log here. To see the arrays too, run KLEE with --use-query-log=solver:kquery,\n"
+    "or `memsight klee` with --record-in-output."
+)
 
 
 class _Material(NamedTuple):

@@ -14,6 +14,7 @@ from rewriter.errors import InputError
 
 _POSITIONS = [b"instr", b"line"]  # the two columns before the counters
 _EVENTS = re.compile(rb"^events: (.*)$", re.MULTILINE)
+_ROW = re.compile(rb"^(\d.*)\n", re.MULTILINE)
 
 
 class Line(NamedTuple):
@@ -72,7 +73,11 @@ def _columns(text: bytes, path: str) -> list[bytes]:
     events = _EVENTS.search(text)
     if events is None or b"Qtime" not in events[1].split():
         raise InputError("it is not KLEE's statistics: no `events:` line names Qtime", file=path)
-    return _POSITIONS + events[1].split()
+    columns = _POSITIONS + events[1].split()
+    row = _ROW.search(text)
+    if row is not None and len(row[1].split()) != len(columns):
+        raise InputError("it is damaged: its rows do not match its `events:` line", file=path)
+    return columns
 
 
 def _records(columns: list[bytes]) -> re.Pattern[bytes]:
@@ -82,4 +87,4 @@ def _records(columns: list[bytes]) -> re.Pattern[bytes]:
     row = rb"(?:\d{1,20} ){%d}[1-9]\d{0,19}(?: \d{1,20}){%d}" % (before, after)
     # The row after `calls=` sums up all that the call led to, which the callee's own rows hold too.
     call = rb"calls=.*\n.*"
-    return re.compile(rb"\n(?:fl=(?P<file>.*)|fn=(?P<function>.*)|%b|(?P<row>%b) ?(?=\n))" % (call, row))
+    return re.compile(rb"\n(?:fl=(?P<file>.*)|fn=(?P<function>.*)|%b|(?P<row>%b) *(?=\n))" % (call, row))

@@ -48,7 +48,7 @@ def out(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("line_end", ["\n", " \n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "   \n", "\r\n"])
 def test_lines_as_json(out, line_end):
     (out / "run.istats").write_bytes(STATISTICS.replace("0\n", f"0{line_end}").encode())
     report = json.loads(run("explain", out, "--format", "json").stdout)
@@ -94,6 +94,11 @@ def test_without_statistics_it_says_what_it_read_instead(out):
     (out / "test000001.kquery").unlink()
     done = run("explain", out)
     assert done.returncode == 2 and "nor is there a query log" in done.stderr
+
+
+def test_rows_that_do_not_match_their_header_are_not_taken_for_an_idle_solver(out):
+    (out / "run.istats").write_text(STATISTICS.replace("events: I", "events: Forks I"))
+    assert "do not match" in run("explain", out).stderr
 
 
 def test_a_query_that_never_ends_is_reported_at_its_limit(out):
