@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from itertools import groupby
 from typing import NamedTuple
 
 from bench.compare.runner import FINISHED, Run
@@ -88,8 +89,9 @@ def _frame(axes: _Axes, title: str, step: float) -> Iterator[str]:
 
 def _curve(axes: _Axes, run: Run, colour: str) -> str:
     """Steps, of which those that share a pixel's column are drawn as one."""
-    levels = {axes.x(point.seconds): axes.y(point.covered) for point in run.coverage}
-    steps = "".join(f"H{x}V{y}" for x, y in levels.items())
+    levels = {axes.x(point.seconds): axes.y(point.covered) for point in run.progress}
+    changes = (next(level) for _, level in groupby(levels.items(), key=lambda column: column[1]))
+    steps = "".join(f"H{x}V{y}" for x, y in changes)
     end = axes.x(run.seconds if run.status == FINISHED else axes.seconds)
     path = f"M{axes.x(0)} {axes.y(0)}{steps}H{end}"
     return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="2" opacity=".85"/>'

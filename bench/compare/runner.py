@@ -18,7 +18,6 @@ from memsight.commands.progress import Progress
 
 # How a run ended: with nothing left to do, at its time, killed some while after that, or by a fault.
 FINISHED, HALTED, CUT_OFF, FAILED = "finished", "halted", "cut off", "failed"
-SAMPLES = 50  # of KLEE's statistics in a run, at least
 LEAST_STALL = 1.0  # seconds, which is the longest that KLEE goes without statistics when it is not stalled
 _T = TypeVar("_T")
 
@@ -34,10 +33,14 @@ class Workload(NamedTuple):
     folder: Path | None = None  # to start in
     environment: Mapping[str, str] | None = None
     stdin: str = os.devnull  # a file, which each run reads from its start
+    samples: int = 250  # of KLEE's statistics, if that puts them between 0.1 s and 1 s apart
 
 
-class Coverage(NamedTuple):
+class Point(NamedTuple):
+    """How far a run had got, by KLEE's clock."""
+
     seconds: float
+    instructions: int
     covered: int
 
 
@@ -68,7 +71,7 @@ class Run:
     tests: int
     errors: int
     error_sites: list[str]
-    coverage: list[Coverage]
+    progress: list[Point]
     memory: list[MemoryUse]
 
     def outcome(self) -> str:
@@ -80,8 +83,8 @@ class Run:
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Run:
         run = Run(**stored)
-        coverage = [Coverage(*point) for point in run.coverage]
-        return replace(run, coverage=coverage, memory=[MemoryUse(*point) for point in run.memory])
+        progress = [Point(*point) for point in run.progress]
+        return replace(run, progress=progress, memory=[MemoryUse(*point) for point in run.memory])
 
 
 def mean(runs: Sequence[Run], field: str) -> float:
@@ -107,7 +110,7 @@ def save(path: Path, content: Mapping[str, object]) -> None:
 
 
 def command_of(configuration: Configuration, workload: Workload, results: Path) -> list[str]:
-    interval = min(max(workload.seconds / SAMPLES, 0.1), 1.0)
+    interval = min(max(workload.seconds / workload.samples, 0.1), 1.0)
     ours = [
         f"--output-dir={results}",
         f"--max-time={0 if workload.instructions else round(workload.seconds * 1000)}ms",
@@ -183,7 +186,7 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
         tests=output.count_tests(results),
         errors=len(errors),
         error_sites=errors,
-        coverage=_steps(samples),
+        progress=[Point(round(each.seconds, 2), each.instructions, each.covered) for each in samples],
         memory=watch.memory,
     )
 
@@ -195,15 +198,6 @@ def _stall(ending: processes.Ending, silence: float) -> float:
     KLEE was waiting in a system call of the program, not for the solver.
     """
     return silence if ending.was_computing and silence > LEAST_STALL else 0.0
-
-
-def _steps(samples: list[output.Sample]) -> list[Coverage]:
-    """Only the samples at which coverage grew."""
-    steps: list[Coverage] = []
-    for sample in samples:
-        if not steps or sample.covered != steps[-1].covered:
-            steps.append(Coverage(round(sample.seconds, 2), sample.covered))
-    return steps
 
 
 def _fault(ending: processes.Ending, log: Path, started: bool) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -61,6 +62,7 @@ def obstacles(runs: Runs) -> list[str]:
 
 def verdict(runs: Runs) -> list[str]:
     """The headline, and then its grounds. Each configuration has the same repeats."""
+    runs = {config: list(map(_credited, own, runs[MEMSIGHT])) for config, own in runs.items()}
     rival = _better_stock(runs)
     ours, theirs = runs[MEMSIGHT], runs[rival]
     findings = _findings(ours, theirs)
@@ -74,6 +76,17 @@ def verdict(runs: Runs) -> list[str]:
     if len(ours) == 1:
         lines.append("With one run of each, a difference cannot be told from noise; --repeat 3 can tell.")
     return lines
+
+
+def _credited(run: Run, ours: Run) -> Run:
+    """A stock run that was killed in a query lacks what it did between its last sample and that query.
+
+    It gets the benefit of the doubt: all that we had reached at our first sample beyond its last.
+    """
+    beyond = next((point for point in ours.progress if point.instructions > run.instructions), None)
+    if run is ours or not run.stalled_seconds or beyond is None:
+        return run
+    return replace(run, instructions=beyond.instructions, covered=max(run.covered, beyond.covered))
 
 
 def _errors_of_one_side(runs: Runs) -> list[str]:
@@ -155,7 +168,12 @@ def remarks(runs: Runs) -> list[str]:
     lines = []
     for config, own in runs.items():
         if killed := [run for run in own if run.status == CUT_OFF]:
-            stall = max(run.stalled_seconds for run in killed)
-            waited = f" It had been waiting for the solver for {stall:.0f} s." if stall else ""
-            lines.append(f"{config} did not halt at its time and was killed, so it may lack tests.{waited}")
+            line = f"{config} did not halt at its time and was killed, so it may lack tests."
+            if stall := max(run.stalled_seconds for run in killed):
+                line += f" It had been waiting for the solver for {stall:.0f} s."
+            lines.append(line)
+    if any(run.stalled_seconds for config, own in runs.items() if config != MEMSIGHT for run in own):
+        lines.append(
+            "A killed run's counts lack its last moments, so the verdict takes them as a little higher."
+        )
     return lines

@@ -21,6 +21,7 @@ from rewriter.errors import UsageError
 
 TIME, COVERAGE, RECORD = "time", "coverage", "record"
 GRACE = 2.0  # seconds past its time for KLEE to end; its coverage is final by then
+TIMED_SAMPLES = 50  # Few, since KLEE takes a while to measure its heap for each.
 OUTRUN = 1.25  # times a rival's time, by which a run has lost beyond noise
 
 
@@ -66,6 +67,7 @@ def run_trial(
     """Does the runs that `results` lacks."""
     workload = _workload(method, trial)
     if method.mode == TIME:
+        workload = workload._replace(samples=TIMED_SAMPLES)
         if trial not in results.instructions:
             reference = next(each for each in configurations if each.name == method.reference)
             _set_instructions(reference, workload, trial, results)

@@ -2,7 +2,7 @@
 
 import sys
 
-from bench.compare.runner import HALTED, Coverage, Run
+from bench.compare.runner import HALTED, Point, Run
 
 # It covers one instruction for every ten that it executes. Its arguments are added to the file `calls`.
 STAND_IN = """
@@ -33,7 +33,8 @@ def stand_in(path, reach=1000, then=""):
 def made_up(config, repeat=0, *, seconds=60.0, covered=1000, instructions=10_000, share=0.8, **fields):
     defaults = {"status": HALTED, "reason": "", "exploring_seconds": seconds, "cache_seconds": 0.0}
     defaults |= {"stalled_seconds": 0.0, "tests": 1, "errors": 0, "error_sites": [], "memory": []}
+    defaults["progress"] = [Point(0, 0, 0), Point(1, instructions, covered)]
     return Run(
         config=config, repeat=repeat, seconds=seconds, cpu_seconds=seconds, solver_seconds=share * seconds,
-        instructions=instructions, covered=covered, coverage=[Coverage(1, covered)], **defaults | fields,
+        instructions=instructions, covered=covered, **defaults | fields,
     )  # fmt: skip

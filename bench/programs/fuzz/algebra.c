@@ -1,6 +1,6 @@
 /* A system of linear equations */
 static word f(const word *in) {
-  u32 seed = ANY1;
+  u32 seed = (u32)ANY1;
   word holds = 1;
   for (int row = 0; row < N; row++) {
     word sum = 0;
@@ -12,7 +12,7 @@ static word f(const word *in) {
 
 /* A system of linear inequalities over bytes */
 static word f(const u8 *in) {
-  u32 seed = ANY1;
+  u32 seed = (u32)ANY1;
   word holds = 1;
   for (int row = 0; row < ROUNDS; row++) {
     sword sum = 0;

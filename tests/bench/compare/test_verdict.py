@@ -2,7 +2,7 @@ import pytest
 from whole_runs import made_up
 
 from bench.compare import page
-from bench.compare.runner import FAILED, FINISHED
+from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Point
 from bench.compare.verdict import obstacles, verdict
 
 
@@ -49,6 +49,14 @@ def test_the_rival_is_the_better_stock():
     said = verdict(runs(covering(500), covering(1000), best=covering(2000)))
     assert said[0].startswith("No gain: stock KLEE at its best flags did better")
     assert "Beside your own command, stock at its best flags covered 4.00× as much" in " ".join(said)
+
+
+def test_a_stock_run_that_was_killed_before_its_first_sample_is_not_taken_for_idle():
+    killed = [{"status": CUT_OFF, "stalled_seconds": 80, "instructions": 0, "covered": 0}]
+    stuck = {"instructions": 355, "covered": 66}
+    assert verdict(runs(killed, [stuck]))[0].startswith("No gain: MemSight gets as far")
+    further = {"progress": [Point(0, 0, 0), Point(0.2, 355, 66), Point(60, 10_000, 1000)]}
+    assert "1,000 instructions against 66" in verdict(runs(killed, [further]))[1]
 
 
 def test_an_error_that_one_side_missed_is_named():
