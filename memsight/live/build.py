@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from importlib.util import source_hash
 
+from memsight.live.memory_file import memory_file
 from rewriter.errors import UsageError
 
 SOURCES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
@@ -66,7 +67,7 @@ def _by_descriptor(descriptor: int) -> str:
 def _compile_into_memory() -> int:
     from tempfile import TemporaryDirectory
 
-    descriptor = os.memfd_create("memsight-shim")
+    descriptor = memory_file("memsight-shim")
     with TemporaryDirectory(prefix="memsight-") as folder:
         _compile(path := os.path.join(folder, "shim.so"))
         with open(path, "rb") as library:

@@ -7,6 +7,7 @@ import mmap
 import os
 from ctypes import c_char, c_uint64
 
+from memsight.live.memory_file import memory_file
 from memsight.server import protocol
 
 # The shim's own conclusions, which follow the statuses of the protocol.
@@ -46,12 +47,12 @@ class Report(ctypes.Structure):
         return {count.name.decode(errors="replace"): count.value for count in self.counts if count.name}
 
     def folder(self) -> str:
-        """KLEE's output folder. Empty until KLEE has made its solver."""
-        return os.fsdecode(self.output_folder) if self.attached else ""
+        """KLEE's output folder. Empty until KLEE has made it."""
+        return os.fsdecode(self.output_folder)
 
 
 def new_report() -> tuple[Report, int]:
     """A live view of the counters, and a descriptor from which the shim can map them."""
-    descriptor = os.memfd_create("memsight-report")
+    descriptor = memory_file("memsight-report")
     os.ftruncate(descriptor, ctypes.sizeof(Report))
     return Report.from_buffer(mmap.mmap(descriptor, 0)), descriptor

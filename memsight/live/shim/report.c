@@ -20,8 +20,11 @@ void report_open(void) {
 }
 
 void report_output_folder(const char *path) {
-  if (report->attached || *report->output_folder) return;
-  if (!realpath(path, report->output_folder)) *report->output_folder = 0;
+  char whole[PATH_MAX];
+  if (report->attached || *report->output_folder || !realpath(path, whole)) return;
+  /* The first byte goes last, or the launcher might take half of the path for all of it. */
+  strcpy(report->output_folder + 1, whole + 1);
+  __atomic_store_n(report->output_folder, *whole, __ATOMIC_RELEASE);
 }
 
 uint64_t report_query(uint64_t start) {

@@ -88,6 +88,12 @@ def test_nothing_outlives_it_but_the_run_record(klee, send, number, tmp_path, mo
     assert found["results"]["sat"] == 1 and found["status"] == (-number if number == signal.SIGTERM else None)
 
 
+def test_a_klee_that_fails_before_it_makes_its_solver_leaves_a_record_too(libstp, tmp_path):
+    text = 'int vc_query(), mkdir(); int main(int n) { return n ? mkdir("out", 0700) + 3 : vc_query(); }'
+    done = run("klee", "--klee", compile_c(tmp_path / "klee", text, libstp), "a.bc", cwd=tmp_path)
+    assert done.stderr == "" and json.loads((tmp_path / "out" / "memsight.json").read_text())["status"] == 3
+
+
 def test_a_private_server_that_dies_is_started_again(klee):
     with launch(klee) as driver:
         assert driver.ask([]).status == SAT
