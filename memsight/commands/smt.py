@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import sys
 from contextlib import closing
 
 from backends import registry
@@ -26,6 +28,8 @@ def main(argv: list[str]) -> int:
     if options.verify_with is not None:
         registry.resolve(options.verify_with)
     set_limits(options)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A client gets its own symbols back, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with open(0 if arguments.file == "-" else arguments.file, "rb", buffering=0) as source:
         _converse(source.fileno(), options)
     return 0

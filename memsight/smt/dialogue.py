@@ -17,7 +17,7 @@ from parsers.smtlib.sexpressions import string_literal
 from parsers.smtlib.splitter import level_count
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.names import shown
-from parsers.text.units import Statement
+from parsers.text.units import Statement, text_of
 from rewriter.errors import InputError
 
 SUCCESS: Final = "success"
@@ -182,7 +182,7 @@ class Dialogue:
         return SUCCESS if self._has_logic else UNSUPPORTED
 
     def _set_info(self, command: Statement) -> str:
-        words = sexpressions.elements(command[0]) or []
+        words = sexpressions.elements(text_of(command)) or []
         _operands(command, ":KEYWORD" if len(words) == 2 else ":KEYWORD VALUE")
         return SUCCESS
 
@@ -210,7 +210,7 @@ class Dialogue:
 
 def _operands(command: Statement, form: str) -> list[str]:
     """The text of each. `form` has a word for each operand, with a colon if it must be a keyword."""
-    name, *operands = sexpressions.elements(command[0]) or [""]
+    name, *operands = sexpressions.elements(text_of(command)) or [""]
     wanted = form.split()
     if [word.startswith(":") for word in operands] != [word.startswith(":") for word in wanted]:
         raise InputError(f"expected ({' '.join([name, *wanted])})")
@@ -218,12 +218,12 @@ def _operands(command: Statement, form: str) -> list[str]:
 
 
 def _levels(command: Statement) -> int:
-    levels = level_count(command[0])
+    levels = level_count(text_of(command))
     if levels is None:
         raise InputError("expected a numeral of at most 18 digits")
     return levels
 
 
 def _error(message: str) -> str:
-    """A message's place has no file name, so it starts with a colon."""
-    return f"(error {string_literal(message.lstrip(': '))})"
+    text = message.removeprefix(":")  # A place is FILE:LINE:COLUMN, and here the file has no name.
+    return f"(error {string_literal(text)})"

@@ -65,7 +65,8 @@ class Settings:
 
     def _redirect(self, path: str) -> None:
         try:
-            output = {"stdout": sys.stdout, "stderr": sys.stderr}.get(path) or open(path, "a")  # noqa: SIM115
+            output = {"stdout": sys.stdout, "stderr": sys.stderr}.get(path)
+            output = output or open(path, "a", encoding="utf-8", errors="surrogateescape")  # noqa: SIM115
         except (OSError, ValueError) as error:
             raise InputError(f"cannot write to {path!r}: {getattr(error, 'strerror', error)}") from None
         self.output.flush()

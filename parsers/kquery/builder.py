@@ -14,7 +14,9 @@ from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 
 Operand = Term | str  # A string is a number, `true` or `false`, and its place gives it its width.
-Declaration = tuple[str, int, bytes, tuple[str, int, int] | None]  # masked name, size, cells, its error
+# An array's masked name, its size, its cells (none if it is symbolic) and, if its declaration was damaged,
+# the cause, line and column. These go to a worker by `marshal`, which would not take a NamedTuple.
+Declaration = tuple[str, int, bytes, tuple[str, int, int] | None]
 WITHDRAWN: Final = -1  # the size of a declaration that takes its name out of scope
 
 ARITHMETIC: Final = {
@@ -218,7 +220,8 @@ class Builder:
         return self.terms.extract(source, width, low)
 
     def request(self, name: str) -> Request:
-        array, size = self.array(name), self.declared[name][1]
+        array = self.array(name)
+        _, size, _, _ = self.declared[name]
         if size > self.limits.max_size:
             raise past_limit(f"the size of the array {shown(name)}", size, self.limits.max_size, "max-size")
         return Request(unmask(name), array)

@@ -56,12 +56,14 @@ class _Line:
         self.declaration = declaration
 
 
-class Scope:
+class Declarations:
+    """Those that are in scope, as a splitter meets them."""
+
     def __init__(self) -> None:
         self.context: list[Declaration] = []  # A later one hides an earlier one of its name.
         self.odd_names: list[str] = []  # those that would upset a count of parentheses
         self._live: dict[str, Declaration] = {}  # The one that was stated last comes last.
-        self._ambiguous: list[str] = []
+        self._ambiguous: list[str] = []  # names that can pass for a label or for syntax
         self._by_text: dict[str, Declaration] = {}
         self._lines: dict[str, _Line] = {}  # the newest with each start; comparing is faster than hashing
         self._size = 0
@@ -82,7 +84,7 @@ class Scope:
         return True
 
     def declare(self, declaration: Declaration) -> None:
-        name = declaration[0]
+        name, _, _, _ = declaration
         old = self._live.pop(name, None)
         self._live[name] = declaration
         if old != declaration:
@@ -102,7 +104,7 @@ class Scope:
         self._ambiguous, self.odd_names = [], []
 
     def compacted(self, forget: bool) -> list[Declaration]:
-        """The context. Past the budget it is a new one, without hidden declarations or, if told, old ones."""
+        """The context. Past the budget it starts anew with the live ones, or with `forget` the newest."""
         if self._size > self._budget:
             kept: list[Declaration] = []
             size = 0
@@ -120,4 +122,6 @@ class Scope:
 
 
 def _cost(declaration: Declaration) -> int:
-    return 256 + len(declaration[2])
+    """About the bytes that it takes."""
+    _, _, cells, _ = declaration
+    return 256 + len(cells)

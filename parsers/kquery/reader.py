@@ -46,9 +46,9 @@ class KQueryReader(Reader):
             self._context, self._count, self._odd_names = context, 0, []
             declared.clear()
         for declaration in context[self._count : count]:
-            name = declaration[0]
+            name, size, _, _ = declaration
             plain = names.unmask(name)
-            if declaration[1] == WITHDRAWN:
+            if size == WITHDRAWN:
                 del declared[name]
                 self._odd_names = [odd for odd in self._odd_names if odd != plain]
                 continue

@@ -11,7 +11,7 @@ from parsers.kquery.builder import READS, Builder, Declaration, Operand, check_l
 from parsers.text import grammars
 from parsers.text.limits import Limits
 from parsers.text.names import shown
-from parsers.text.units import Statement
+from parsers.text.units import Statement, error_at
 from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.table import TermTable
@@ -103,9 +103,10 @@ class _Actions(grammars.Actions):
         return bytes([value & 255 for value in values])
 
     def declaration(self, _: Token, name: Token, size: Token | None, *rest: Any) -> Declaration:
-        domain, width, cells = rest
-        if (domain, width) != ("w32", "w8"):
-            raise self.error(f"an array must be w32 -> w8, not {domain[:20]} -> {width[:20]}", domain)
+        index_width, width, cells = rest
+        if (index_width, width) != ("w32", "w8"):
+            stated = f"{index_width[:20]} -> {width[:20]}"
+            raise self.error(f"an array must be w32 -> w8, not {stated}", index_width)
         count = len(cells) if size is None else self._number(size)
         if not 0 <= count <= (1 << 32):
             raise self.error("an array's size must be between 0 and 2^32", name)
@@ -124,7 +125,7 @@ def _read(builder: Builder, statement: Statement, kind: type) -> Any:
     finally:
         vars(_ACTIONS).clear()  # It would keep a dropped session alive.
     if not isinstance(result, kind):
-        raise InputError("a query and a declaration are mixed up here", statement[1], statement[2])
+        raise error_at(statement, "a query and a declaration are mixed up here")
     return result
 
 

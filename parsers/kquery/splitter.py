@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from parsers.kquery.declarations import NAME, Scope, read_declaration
+from parsers.kquery.declarations import NAME, Declarations, read_declaration
 from parsers.text import names
 from parsers.text.limits import Limits
 from parsers.text.runs import Run
@@ -18,6 +18,7 @@ _MARGIN: Final = re.compile(r"\n[^ ]")
 _RECORDED_STATUS: Final = "\n#   OK -- "  # In a log, it follows a query's last line.
 _ARRAY: Final = re.compile(r"array[\s#]")
 _QUERY: Final = re.compile(r"query\b")
+# Where the next statement surely starts, even if the one before it was never closed.
 _START: Final = rf"(#{HEADER}|\(\s*query\b|^[ \t]*array[ \t][^\n]*?\]\s*:)"
 _OPEN_TABLE: Final = re.compile(r"array \w+\[[0-9]+\] : w32 -> w8 = \[[0-9 ]*")
 _EQUALS_OR_COMMENT: Final = re.compile(r"=|#[^\n]*")
@@ -48,17 +49,17 @@ def _contents_end(text: str, start: int, stop: int) -> int:
 class KQuerySplitter(Scanner):
     def __init__(self, limits: Limits, recorded: bool) -> None:
         super().__init__("kquery", limits, recorded)
-        self._scope = Scope()
-        self.context = self._scope.context
+        self._declarations = Declarations()
+        self.context = self._declarations.context
         self._in_entry = False  # between a log's header and its query
-        self._damage: InputError | None = None  # in that stretch
+        self._damage: InputError | None = None  # met since that header
 
     def step(self) -> bool:
         buffer = self.buffer
         comments = self.take_gap(_GAP)
         if "#" in comments and self.note_comments(comments):
             self._close_entry()
-            self._scope.begin_entry()
+            self._declarations.begin_entry()
             self._in_entry = True
             return True
         start = self.position
@@ -77,12 +78,14 @@ class KQuerySplitter(Scanner):
         return end >= 0
 
     def _query_end(self) -> int:
+        """-1 to wait for more."""
         buffer, start = self.buffer, self.position
         end = self._likely_end()
-        if end > start and not self._scope.odd_names:
+        if end > start and not self._declarations.odd_names:
             text = buffer[start:end]
-            # Searching for one character is many times faster than for a word.
-            alone = "#" not in text and (text.find("y", 6) < 0 or text.count("query") == 1)
+            # A search for the word's rare last letter is many times faster than one for the word.
+            has_second_query = text.find("y", len("(query")) >= 0 and text.count("query") > 1
+            alone = "#" not in text and not has_second_query
             is_whole = buffer.startswith(_RECORDED_STATUS, end) or text.count("(") == text.count(")")
             if alone and text.endswith(")") and is_whole:
                 return end
@@ -100,7 +103,7 @@ class KQuerySplitter(Scanner):
     def _surely_goes_on(self) -> bool:
         """Whether the query is still open at the end of the buffer, told without a look at each token."""
         text = self.buffer[self.position + len("(query") :]
-        if self._scope.odd_names or "#" in text or "query" in text or "array" in text:
+        if self._declarations.odd_names or "#" in text or "query" in text or "array" in text:
             return False
         return text.count("(") >= text.count(")")
 
@@ -122,7 +125,7 @@ class KQuerySplitter(Scanner):
         return stop if rest.count(")") > rest.count("(") else end
 
     def _scan(self, start: int, more: str = "") -> Iterator[re.Match[str]]:
-        odd = f"|{names.alternatives(self._scope.odd_names)}" if self._scope.odd_names else ""
+        odd = f"|{names.alternatives(self._declarations.odd_names)}" if self._declarations.odd_names else ""
         return re.compile(rf"{_START}{odd}|#[^\n]*{more}", re.MULTILINE).finditer(self.buffer, start)
 
     def next_statement(self, start: int) -> int:
@@ -142,7 +145,7 @@ class KQuerySplitter(Scanner):
         self._in_entry, self._damage = False, None
         if not self.recorded:
             self.release()
-        self.context = self._scope.compacted(forget=self.is_log)
+        self.context = self._declarations.compacted(forget=self.is_log)
 
     def _rubbish(self, end: int) -> None:
         text = self.buffer[self.position : end]
@@ -168,13 +171,15 @@ class KQuerySplitter(Scanner):
 
     def _spoil(self, name: str, error: InputError) -> None:
         self.events.append(error)
-        self._scope.declare((names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column)))
+        self._declarations.declare(
+            (names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column))
+        )
 
     def _declaration(self) -> bool:
         self.release()
         buffer, start = self.buffer, self.position
         end = buffer.find("\n", start)
-        if 0 <= end <= start + self.limits.max_size and self._scope.declare_line(buffer, start, end):
+        if 0 <= end <= start + self.limits.max_size and self._declarations.declare_line(buffer, start, end):
             self.skip_line(end)
             return True
         if end < 0 and not self.final and _OPEN_TABLE.fullmatch(buffer, start):
@@ -190,7 +195,7 @@ class KQuerySplitter(Scanner):
         try:
             if end - start > self.limits.max_size:
                 raise self.too_large(end - start)
-            self._scope.declare(read_declaration(self.peek(end)))
+            self._declarations.declare(read_declaration(self.peek(end)))
         except InputError as error:
             self.lose(error)
         self.take(end)

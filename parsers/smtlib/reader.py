@@ -14,7 +14,7 @@ from parsers.smtlib.stack import follow
 from parsers.text import names
 from parsers.text.limits import Limits
 from parsers.text.reader import Reader
-from parsers.text.units import Statement, Unit
+from parsers.text.units import Statement, Unit, text_of
 from rewriter.errors import InputError
 from rewriter.terms import ops
 from rewriter.terms.query import Query, Request
@@ -59,7 +59,7 @@ class SmtlibReader(Reader):
         self._in_scope: list[Statement] = []  # what those entries leave
         self._executed: list[str] = []  # the commands that the scope has been through
         self._marks: list[Mark] = []  # the scope before each of them
-        self._blocks: dict[str, tuple[str, bytes] | None] = {}
+        self._blocks: dict[str, tables.Block | None] = {}
         self._cell_requests: dict[str, dict[str, list[Term]]] = {}
 
     def read(self, unit: Unit) -> Query:
@@ -103,7 +103,7 @@ class SmtlibReader(Reader):
         untouched = follow(in_scope, context[self._followed : count])
         self._followed = count
         shared = min(untouched, len(executed))
-        while shared < min(len(executed), len(in_scope)) and executed[shared] == in_scope[shared][0]:
+        while shared < min(len(executed), len(in_scope)) and executed[shared] == text_of(in_scope[shared]):
             shared += 1
         if shared < len(executed):
             scope.restore(self._marks[shared])
@@ -115,7 +115,7 @@ class SmtlibReader(Reader):
             except InputError:
                 scope.restore(mark)
                 raise
-            executed.append(statement[0])
+            executed.append(text_of(statement))
             self._marks.append(mark)
 
     def _execute_all(self, statements: list[Statement]) -> list[Request]:
@@ -145,9 +145,11 @@ class SmtlibReader(Reader):
         return execute(self._builder, scope, (text, line, column))
 
     def _execute_fast(self, fast: FastReader, text: str) -> list[Request] | None:
+        """None if the command is left to the grammar."""
         if text.startswith("(assert") and text[7:8] in " (\n" and text.endswith(")"):
             mark = self.scope.mark()
-            term = fast.term(text[7:-1]) if ";" not in text[text.rfind("\n") + 1 :] else None
+            ends_in_comment = ";" in text[text.rfind("\n") + 1 :]
+            term = None if ends_in_comment else fast.term(text[len("(assert") : -1])
             if term is None or not BOOL.fits(term):
                 self.scope.restore(mark)
                 return None
@@ -189,16 +191,18 @@ class SmtlibReader(Reader):
         return False
 
     def _define_table(self, text: str) -> bool:
+        """Makes an array the table that KLEE's block of assertions states. False to read them as they are."""
         if text not in self._blocks:
             self._blocks[text] = tables.read_block(text)
             self._terms.charge(len(text))
         block = self._blocks[text]
-        array = self.scope.constants.get(symbol(block[0])) if block and block[0] else None
-        if block is None or array is None or self.scope.has_read_terms:
+        if block is None or self.scope.has_read_terms:
             return False
-        if (array.op, array.index_width, array.width) != (ops.ARRAY, 32, 8):
+        name = symbol(block.array)
+        array = self.scope.constants.get(name)
+        if array is None or array.op != ops.ARRAY or not _BYTES.fits(array):
             return False
-        self.scope.rebind(symbol(block[0]), self._terms.table(array, block[1]))
+        self.scope.rebind(name, self._terms.table(array, block.cells))
         return True
 
     def _request_cells(self, text: str) -> list[Request] | None:

@@ -12,7 +12,7 @@ from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, u
 from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
 from parsers.text import grammars
 from parsers.text.names import shown, unmask
-from parsers.text.units import Statement
+from parsers.text.units import Statement, text_of
 from rewriter.errors import InputError
 from rewriter.terms.query import Request
 from rewriter.terms.term import Term
@@ -143,7 +143,7 @@ class _Elaborator(grammars.Actions):
     def _spelling(self, number: int) -> str:
         """How the statement writes that one of its asked terms, but for the spacing."""
         if not self.spellings:
-            for command in sexpressions.elements(f"({self.statement[0]}\n)") or []:
+            for command in sexpressions.elements(f"({text_of(self.statement)}\n)") or []:
                 words = sexpressions.elements(command) or [""]
                 if words[0] == "get-value":
                     self.spellings += sexpressions.elements(words[1]) or []

@@ -16,6 +16,7 @@ KLEE_LOGIC: Final = "(set-logic QF_AUFBV )"
 KLEE_DECLARATION: Final = re.compile(r"\(declare-fun (.+) \(\) \(Array \(_ BitVec 32\) \(_ BitVec 8\) \) \)")
 BLOCK_BUDGET: Final = 8 << 20  # characters of remembered blocks
 
+# Where the next command surely starts, even if the one before it was never closed.
 _START: Final = (
     rf"(;{HEADER}"
     r"|\(\s*(?:check-sat|check-sat-assuming|declare-fun|declare-const|define-fun|set-logic)(?![^\s()])"
@@ -25,6 +26,7 @@ _HEADER: Final = re.compile(f";{HEADER}")
 _REQUESTS: Final = Run(r'\(get-value \( \(select [^\s()|";]+ \(_ bv[0-9]+ 32\) \) \) \)\n')
 _PARENTHESIS_OR_QUOTED: Final = r'|[()]|\|[^|]*\|?|"[^"]*"?'
 _LEAP: Final = 1024  # characters
+# A line with none of these holds nothing but assertions: every other command has a hyphen or is named here.
 _NOT_IN_TERMS: Final = ("-", "|", '"', ";", "push", "pop", "reset", "exit", "echo")
 
 
@@ -84,14 +86,16 @@ class CommandScanner(Scanner):
         return -1 if self.odd_names else assertions.count("(") - assertions.count(")")
 
     def _block_end(self, line: str) -> int:
-        """Where the assertions of one table's cells end. A log restates them for every query."""
+        """As `_line_end`, for the assertions of one table's cells. A log restates them for every query."""
         buffer, start = self.buffer, self.position
-        opening = line[: line.find(" (_ bv") + 6]
-        name = opening[len(tables.FIRST_CELL) : -6]
+        before_index, index_start, _ = line.partition(" (_ bv")
+        opening = before_index + index_start  # Each line of the block starts so.
+        name = before_index[len(tables.FIRST_CELL) :]
         if not line.startswith("0 32)", len(opening)):
             return 0
         block = self._blocks.get(line, "")
-        if not block or not buffer.startswith(block, start) or buffer.startswith(opening, start + len(block)):
+        is_longer = buffer.startswith(opening, start + len(block))
+        if not block or not buffer.startswith(block, start) or is_longer:
             if not self.final and block.startswith(buffer[start:]):
                 return -1
             block = "" if is_odd(name) else buffer[start : tables.block_end(name, buffer, start)]

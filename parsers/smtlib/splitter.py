@@ -10,7 +10,7 @@ from parsers.smtlib.scanner import KLEE_LOGIC, CommandScanner
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.limits import Limits
 from parsers.text.runs import Run
-from parsers.text.units import Statement
+from parsers.text.units import Statement, error_at, text_of
 from rewriter.errors import InputError
 
 _GAP: Final = Run(r"\s+|;[^\n]*\n")
@@ -70,12 +70,12 @@ class SmtlibSplitter(CommandScanner):
         return True
 
     def _command(self, name: str, statement: Statement) -> None:
-        text, line, column = statement
+        text = text_of(statement)
         if name in ("get-value", "get-model"):
             if self.held is not None and self._may_request:
                 self.held.statements.append(statement)
             elif not self._in_entry:
-                self.events.append(InputError(f"{name} does not directly follow a check-sat", line, column))
+                self.events.append(error_at(statement, f"{name} does not directly follow a check-sat"))
             return
         if name in _SILENT and _is_closed(text):
             self._note_setting(name, statement)
@@ -100,7 +100,7 @@ class SmtlibSplitter(CommandScanner):
             self._unasked = statement
 
     def _note_setting(self, name: str, statement: Statement) -> None:
-        text = statement[0]
+        text = text_of(statement)
         if text == KLEE_LOGIC and not self._stack.context:
             self._stack.add(statement)  # The reader makes up for KLEE's faults only in KLEE's scripts.
         if ":global-" not in text and ":status" not in text:
@@ -121,7 +121,7 @@ class SmtlibSplitter(CommandScanner):
         if stack.depth < self._damage_depth:
             self._damage = None
         if unmatched:
-            self._spoil(InputError("pop has no push to match it", statement[1], statement[2]))
+            self._spoil(error_at(statement, "pop has no push to match it"))
 
     def _reset(self, assertions_only: bool = False) -> None:
         self._report_unfinished()
@@ -140,12 +140,12 @@ class SmtlibSplitter(CommandScanner):
             error = self._damage or self.here("the entry that ends here has no check-sat")
             self.hold(("", error.line, error.column), error)
             self.release()
-        elif last is not None and not _is_closed(last[0]):
+        elif last is not None and not _is_closed(text_of(last)):
             self.release()
-            self.events.append(InputError("this is not a whole command", last[1], last[2]))
+            self.events.append(error_at(last, "this is not a whole command"))
         elif last is not None and self.final and not self._asked:
             self.release()
-            self.events.append(InputError("no check-sat follows this command", last[1], last[2]))
+            self.events.append(error_at(last, "no check-sat follows this command"))
 
     def _spoil(self, error: InputError) -> None:
         if self._damage is None:

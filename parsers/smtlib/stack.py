@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
-from parsers.text.units import Statement
+from parsers.text.units import Statement, text_of
 
 SLACK: Final = 1 << 16  # characters of popped commands that a context may always hold
 _INTRODUCTION: Final = re.compile(r"\((?:\s|;[^\n]*\n)*(?:declare|define)-")
@@ -22,10 +22,11 @@ def follow(in_scope: list[Statement], entries: Iterable[Statement]) -> int:
     """Applies entries of a context to `in_scope`. Returns how many of its commands were left untouched."""
     untouched = len(in_scope)
     for entry in entries:
-        if entry[0]:
+        text, staying, _ = entry  # A cut has its number in place of a line.
+        if text:
             in_scope.append(entry)
         else:
-            del in_scope[entry[1] :]
+            del in_scope[staying:]
             untouched = min(untouched, len(in_scope))
     return untouched
 
@@ -76,7 +77,7 @@ class AssertionStack:
         self.context.append(command)
         self._commands.append(command)
         self._is_global.append(is_global)
-        self._live_size += len(command[0])
+        self._live_size += len(text_of(command))
 
     def _retract(self, start: int) -> None:
         """Takes back the commands from `start` on, but for the global names that they introduce."""
@@ -87,7 +88,7 @@ class AssertionStack:
                 self._append(lasting, True)
 
     def _cut(self, count: int) -> None:
-        size = sum([len(command[0]) for command in self._commands[count:]])
+        size = sum([len(text_of(command)) for command in self._commands[count:]])
         if not size:
             return
         del self._commands[count:], self._is_global[count:]

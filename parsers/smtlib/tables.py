@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Final
+from typing import Final, NamedTuple
 
 from parsers.text.runs import Run
 from rewriter.terms import ops
@@ -14,7 +14,7 @@ from rewriter.terms.walks import split_conjunction, substitute
 
 FEWEST_CELLS: Final = 16  # Fewer are ordinary constraints on an input.
 
-# One line of KLEE's definition of a constant array.
+# One line of a block. {0} is the array's name, and {1} is "?:" where the numbers need not be captured.
 _CELL: Final = (
     r"\(assert \(=  \(select {0} \(_ bv({1}[0-9]{{1,9}}) 32\) \) "
     r"(?:\(_ bv({1}[0-9]{{1,3}}) 8\)|#x({1}[0-9a-fA-F]{{2}})|#b({1}[01]{{8}})) \) \)\n"
@@ -22,19 +22,29 @@ _CELL: Final = (
 FIRST_CELL: Final = "(assert (=  (select "
 
 
+class Block(NamedTuple):
+    """KLEE's definition of a constant array."""
+
+    array: str
+    cells: bytes
+
+
 def block_end(name: str, text: str, start: int) -> int:
     """Where KLEE's assertions of that array's cells end."""
     return Run(_CELL.format(re.escape(name), "?:")).end(text, start)
 
 
-def read_block(text: str) -> tuple[str, bytes] | None:
-    """The name and the cells, if `text` is nothing but KLEE's assertions of cells 0, 1, 2… of one array."""
+def read_block(text: str) -> Block | None:
+    """None unless `text` is nothing but KLEE's assertions of cells 0, 1, 2… of one array."""
     name = text[len(FIRST_CELL) : text.find(" (_ bv")]
-    lines = re.findall(_CELL.format(re.escape(name), ""), text)
-    values = [int(dec) if dec else int(hexa, 16) if hexa else int(bits, 2) for _, dec, hexa, bits in lines]
-    in_order = [int(line[0]) for line in lines] == list(range(len(lines)))
-    whole = bool(lines) and block_end(name, text, 0) == len(text)
-    return (name, bytes(values)) if whole and in_order and max(values) < 256 else None
+    if not name or block_end(name, text, 0) != len(text):
+        return None
+    values: list[int] = []
+    for index, decimal, hexadecimal, binary in re.findall(_CELL.format(re.escape(name), ""), text):
+        if int(index) != len(values):
+            return None
+        values.append(int(decimal) if decimal else int(hexadecimal, 16) if hexadecimal else int(binary, 2))
+    return Block(name, bytes(values)) if max(values) < 256 else None
 
 
 def stated_tables(terms: TermTable, assertions: list[Term]) -> dict[Term, dict[int, int]]:

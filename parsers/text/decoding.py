@@ -15,10 +15,12 @@ from rewriter.errors import InputError
 CHUNK = 1 << 16
 PATIENCE = 0.25  # seconds of silence after which a writer is taken to be waiting for an answer
 
-WAITING = 0  # Among the chunks: nothing can be read just now,
-IDLE = 1  # and nothing has come for a while.
+# These stand among the chunks from a pipe.
+WAITING = 0  # Nothing can be read just now.
+IDLE = 1  # Nothing has come for PATIENCE.
 
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
+_GZIP_FORMAT = 31  # as zlib's `wbits`
 _UNREADABLE = {
     b"BZh": "bzip2 data; unpack it, or pipe it through bzcat",
     b"\x28\xb5\x2f\xfd": "zstd data; unpack it, or pipe it through zstdcat",
@@ -55,7 +57,8 @@ def _peek(chunks: Iterator[bytes | int], size: int) -> tuple[bytes, Iterator[byt
     for chunk in chunks:
         if isinstance(chunk, bytes):
             head += chunk
-        if len(head) >= size or (head.startswith(b"(") and b")" in head):  # A client may await a reply.
+        is_whole_command = head.startswith(b"(") and b")" in head  # Its sender may be waiting for a reply.
+        if len(head) >= size or is_whole_command:
             break
 
     def again() -> Iterator[bytes | int]:
@@ -82,9 +85,9 @@ def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
                 data = data.lstrip(b"\0")  # Streams may follow each other, with padding between.
                 if not data:
                     break
-                stream = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(31)
+                stream = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(_GZIP_FORMAT)
             try:
-                # Small steps: what a step had unpacked before it met damage is lost.
+                # A call that meets damage loses all that it has unpacked, so each unpacks little.
                 text = stream.decompress(data, CHUNK // 2)
             except damage as error:
                 raise InputError(f"the {kind} data is damaged ({error})") from None

@@ -11,10 +11,10 @@ from lark import Lark, Token, Transformer
 from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from parsers.text.names import shown
-from parsers.text.units import Statement, place
+from parsers.text.units import Statement, place, text_of
 from rewriter.errors import InputError
 
-LOCK = threading.Lock()  # A parser is built once, around actions that have state.
+LOCK = threading.Lock()  # A grammar's parser is shared, and its actions hold the statement in hand.
 
 
 class Actions(Transformer[Token, Any]):
@@ -33,9 +33,8 @@ class Actions(Transformer[Token, Any]):
 
 @cache
 def _parser(language: str, actions: Actions) -> Lark:
-    with open(
-        os.path.join(os.path.dirname(__file__), "..", language, "grammar.lark"), encoding="utf-8"
-    ) as file:
+    path = os.path.join(os.path.dirname(__file__), "..", language, "grammar.lark")
+    with open(path, encoding="utf-8") as file:
         return Lark(file.read(), parser="lalr", transformer=actions, maybe_placeholders=True)
 
 
@@ -43,18 +42,17 @@ def parse(language: str, actions: Actions, statement: Statement) -> Any:
     parser = _parser(language, actions)
     actions.statement = statement
     try:
-        return parser.parse(statement[0])
+        return parser.parse(text_of(statement))
     except UnexpectedInput as error:
         raise _explain(parser, error, statement) from None
 
 
 def _explain(parser: Lark, error: UnexpectedInput, statement: Statement) -> InputError:
-    text = statement[0].rstrip()
+    text, first_line, _ = statement
+    text = text.rstrip()
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         end = place(statement, text.count("\n") + 1, len(text) - text.rfind("\n"))
-        return InputError(f"the statement that starts at line {statement[1]} is cut short", *end)
-    start = error.pos_in_stream or 0
-    found = text[start] if text[start] in "()[]" else (text[start : start + 60].split() or [text[start]])[0]
+        return InputError(f"the statement that starts at line {first_line} is cut short", *end)
     expected: set[str] = set()
     if isinstance(error, UnexpectedToken):
         expected = error.expected
@@ -62,8 +60,15 @@ def _explain(parser: Lark, error: UnexpectedInput, statement: Statement) -> Inpu
         expected = error.allowed
     wanted = sorted({_describe(parser, name) for name in expected})
     hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 5 else ""
-    word = found.rstrip(")]") or found
+    word = _word_at(text, error.pos_in_stream or 0)
     return InputError(f"unexpected {shown(word)}{hint}", *place(statement, error.line, error.column))
+
+
+def _word_at(text: str, start: int) -> str:
+    if text[start] in "()[]":
+        return text[start]
+    words = text[start : start + 60].split()
+    return words[0].rstrip(")]") if words else text[start]
 
 
 def _describe(parser: Lark, terminal: str) -> str:

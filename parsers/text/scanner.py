@@ -15,6 +15,7 @@ _RECORDED: Final = re.compile(
     r"[#;] +(?:(Is Valid: true|Validity: 1|Solvable: false)"  # unsat
     r"|Is Valid: false|Validity: (?:0|-1)|Solvable: true|Result: \w+)[ \t]*\n"
 )
+_LONGEST_START: Final = 4096  # So much is kept while skipping: the next statement may begin in it.
 _HEADER: Final = re.compile(HEADER)
 
 
@@ -25,14 +26,14 @@ class Scanner:
         self.recorded = recorded
         self.buffer = ""
         self.position = 0
-        self.final = False
+        self.final = False  # whether the buffer ends where the input does
         self.events: list[Event] = []
         self.context: list[Any] = []
         self.held: Unit | None = None  # It waits for what follows it: requests, or its recorded answer.
-        self.is_log = False
+        self.is_log = False  # whether its entries have headers
         self._line = 1
         self._column = 1
-        self._skipping = False
+        self._skipping = False  # through the rest of a statement that was too large
 
     def feed(self, text: str, final: bool = False) -> list[Event]:
         self.buffer = self.buffer[self.position :] + text + ("\n" if final else "")
@@ -58,7 +59,9 @@ class Scanner:
     def _skip(self) -> bool:
         end = self.next_statement(self.position)
         self._skipping = end < 0
-        self.take(max(self.position, len(self.buffer) - 4096) if end < 0 else end)
+        if self._skipping:
+            end = max(self.position, len(self.buffer) - _LONGEST_START)
+        self.take(end)
         return not self._skipping
 
     def peek(self, end: int) -> Statement:
@@ -66,7 +69,7 @@ class Scanner:
 
     def take(self, end: int) -> Statement:
         statement = self.peek(end)
-        text = statement[0]
+        text, _, _ = statement
         last = text.rfind("\n")
         if last < 0:
             self._column += len(text)
@@ -90,7 +93,7 @@ class Scanner:
 
     def take_gap(self, gap: Run) -> str:
         """Spaces and whole comments, with at most one header among them."""
-        if self.buffer.startswith(("(", "a"), self.position):  # The usual case needs no pattern.
+        if self.buffer.startswith(("(", "array"), self.position):  # There is no gap, as is usual.
             return ""
         end = gap.end(self.buffer, self.position)
         if end == self.position:
@@ -114,6 +117,7 @@ class Scanner:
         return header is not None
 
     def hold(self, statement: Statement, error: InputError | None = None) -> Unit:
+        """Makes it a query, which becomes an event when it is released."""
         self.release()
         unit = self.held = Unit(self.language, [statement], self.context, len(self.context))
         unit.error = error

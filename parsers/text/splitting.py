@@ -13,7 +13,7 @@ from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
 STDIN = "<stdin>"
-# The first thing that only one language has. Nothing in a comment counts, but its sign does.
+# What only KQuery has, as group 1, or only SMT-LIB. A comment sign counts, so a comment's words never do.
 _EVIDENCE = re.compile(
     r"(#|\(\s*query\b|\barray\s)|;|\(\s*(?:set-|declare-|define-|check-sat|assert\b|push\b|reset\b)"
 )

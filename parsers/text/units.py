@@ -6,7 +6,17 @@ from typing import Any
 
 from rewriter.errors import InputError
 
-Statement = tuple[str, int, int]  # text, line, column
+# Its text, and the line and column at which that starts. `marshal` would not take a NamedTuple.
+Statement = tuple[str, int, int]
+
+
+def text_of(statement: Statement) -> str:
+    return statement[0]
+
+
+def error_at(statement: Statement, cause: str) -> InputError:
+    _, line, column = statement
+    return InputError(cause, line, column)
 
 
 class Unit:
@@ -29,12 +39,13 @@ class Unit:
 
     @property
     def line(self) -> int:
-        return self.statements[0][1]
+        _, line, _ = self.statements[0]
+        return line
 
     def locate(self, error: InputError) -> InputError:
         """`error` with this file's name, and with this query's place if it has none of its own."""
-        line, column = (error.line, error.column) if error.line else self.statements[0][1:]
-        return InputError(error.cause, line, column, self.file)
+        placed = error if error.line else error_at(self.statements[0], error.cause)
+        return InputError(error.cause, placed.line, placed.column, self.file)
 
 
 class Pause:
@@ -47,4 +58,7 @@ Event = Unit | Pause | InputError
 
 def place(statement: Statement, line: int, column: int) -> tuple[int, int]:
     """The position in the file of a position in `statement`."""
-    return statement[1] + line - 1, column + statement[2] - 1 if line == 1 else column
+    _, first_line, first_column = statement
+    if line == 1:
+        return first_line, first_column + column - 1
+    return first_line + line - 1, column

@@ -48,20 +48,18 @@ class TermTable(Maker):
     """The table. It builds exactly what it is asked for, so a parsed query stays as it was written."""
 
     def __init__(self) -> None:
-        self._terms: dict[tuple[int, int, int, tuple[Term, ...]], Term] = {}
-        self._named: dict[tuple[int, str, int, int, int], Term] = {}
+        self._terms: dict[tuple[object, ...], Term] = {}  # by the key that `make` builds
+        self._inputs: dict[tuple[object, ...], Term] = {}  # by the key that `_input` builds
         self._numbers: dict[Cells, int] = {}
         self._tables: list[Cells] = []
-        self._floor = 0
-        self._ceiling = 1 << 60
+        self._allowance = self._ceiling = 1 << 60  # what `allow` was last given, and where that ends
         self.count = 0
-        self.cell_count = 0
+        self.cell_count = 0  # of all tables, plus the bytes that memos have been charged
         self.compares_arrays = False
 
     def allow(self, more: int) -> None:
         """Refuse to grow by over `more` terms from here."""
-        self._floor = self.count
-        self._ceiling = self.count + more
+        self._allowance, self._ceiling = more, self.count + more
 
     def charge(self, size: int) -> None:
         """Counts that many bytes of a memo that lives as long as the table, towards a session's budget."""
@@ -76,7 +74,7 @@ class TermTable(Maker):
 
     def _new(self, op: int, width: int, args: tuple[Term, ...], payload: int) -> Term:
         if self.count >= self._ceiling:
-            limit = self._ceiling - self._floor
+            limit = self._allowance
             raise past_limit("the number of expanded terms", limit + 1, limit, "max-terms")
         self.count += 1
         term = Term(self.count, op, width, args, payload)
@@ -97,9 +95,9 @@ class TermTable(Maker):
 
     def _input(self, op: int, name: str, width: int, index_width: int, payload: int) -> Term:
         key = (op, name, width, index_width, payload)
-        term = self._named.get(key)
+        term = self._inputs.get(key)
         if term is None:
-            term = self._named[key] = self._new(op, width, (), payload)
+            term = self._inputs[key] = self._new(op, width, (), payload)
             term.name, term.index_width = name, index_width
         return term
 

@@ -12,21 +12,20 @@ from rewriter.terms.term import Term
 def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
     """The terms under `roots` that are not `done`, once each, arguments first."""
     order: list[Term] = []
-    opened: dict[Term, bool] = {}
+    is_listed: dict[Term, bool] = {}  # False while a term waits for its arguments
     stack = list(roots)
     stack.reverse()
     while stack:
         term = stack[-1]
-        state = opened.get(term)
-        if state is None and term not in done:
-            opened[term] = True
+        if term not in is_listed and term not in done:
+            is_listed[term] = False
             for arg in term.args:
-                if arg not in opened:
+                if arg not in is_listed:
                     stack.append(arg)
             continue
         stack.pop()
-        if state:
-            opened[term] = False
+        if not is_listed.get(term, True):
+            is_listed[term] = True
             order.append(term)
     return order
 

@@ -1,5 +1,7 @@
 """`memsight smt`, command by command."""
 
+import os
+
 import pytest
 import z3
 from harness import run
@@ -147,6 +149,12 @@ def test_responses_go_to_the_chosen_channel(tmp_path):
     script.write_text(f'(set-option :regular-output-channel "{channel}")(check-sat)(reset)(echo "back")')
     assert run("smt", script).stdout == '"back"\n'
     assert channel.read_text() == "sat\n"
+
+
+def test_a_symbol_comes_back_as_it_was_sent_in_any_locale():
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    script = "(declare-const |é| Bool)(assert |é|)(check-sat)(get-value (|é|))"
+    assert run("smt", stdin=script, env=ascii_only).stdout == "sat\n((|é| true))\n"
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 1000])
