@@ -39,6 +39,11 @@ class Library:
             function.argtypes = [_TYPES[letter] for letter in signature[1:]]
         return function
 
+    @staticmethod
+    def integers(values: list[int]) -> Any:
+        """An array of C's int."""
+        return (ctypes.c_int * len(values))(*values)
+
     def text(self, name: str) -> str:
         """A global string."""
         return (ctypes.c_char_p.in_dll(self._library, self._prefix + name).value or b"").decode()

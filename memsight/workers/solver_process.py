@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import mmap
 import os
+import resource
 import signal
 from typing import Any
 
@@ -109,4 +109,4 @@ class SolverProcess:
 
 def _resident_megabytes(pid: int) -> int:
     with open(f"/proc/{pid}/statm", "rb") as file:
-        return (int(file.read().split()[1]) * mmap.PAGESIZE) >> 20
+        return (int(file.read().split()[1]) * resource.getpagesize()) >> 20

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from array import array
+import sys
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -86,7 +86,7 @@ class Native:
             self._maps += 1
         cells, facts = term.cells, term.range
         if not isinstance(cells, bytes):
-            cells = b"" if code == self._other else array("Q", cells).tobytes()
+            cells = b"".join([cell.to_bytes(8, sys.byteorder) for cell in cells if code != self._other])
         return self.kernel.add(
             code, term.width, args[0], args[1], args[2], leaf, payload,
             facts.low, facts.high, facts.zeros, facts.ones, cells,

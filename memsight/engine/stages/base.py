@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.search.native import Native
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Model
@@ -47,6 +48,7 @@ class Context:
     def __init__(self, rewriter: Rewriter) -> None:
         self.rewriter = rewriter
         self.tally = Tally()
+        self.shapes = ShapeFinder()
         self.assertions: list[Term] = []  # of the query in hand, as they were read
         self._native: Native | None = None
 

@@ -6,6 +6,7 @@ A term is free if it is an input, or if free operands that nothing else uses can
 from __future__ import annotations
 
 from collections import Counter
+from typing import Final
 
 from memsight.engine.stages.base import Context, Stage
 from rewriter.terms import ops
@@ -13,15 +14,21 @@ from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import postorder, split_conjunction, substitute
 
+SHALLOW: Final = 48  # Deeper terms are searched only if they hold arithmetic that solvers find hard.
+
 
 class FreeTerms(Stage):
     def __init__(self, below: Stage, context: Context) -> None:
         self._below = below
         self._simplifier = context.rewriter.simplifier
         self._tally = context.tally
+        self._shapes = context.shapes
         self._variables: dict[Term, Term] = {}  # Kept, so that later queries share a solver's terms.
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
+        is_deep = any(conjunct.depth > SHALLOW for conjunct in conjuncts)
+        if is_deep and not self._shapes.of(conjuncts):
+            return self._below.solve(conjuncts)
         freedom = _Freedom(conjuncts)
         variables = {term: self._variable(term) for term in freedom.outermost()}
         if not variables:

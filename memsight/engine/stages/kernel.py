@@ -14,9 +14,10 @@ BRANCH_WORK: Final = 100_000
 SWEEP_WORK: Final = 500_000
 FIRST_DEEP_WORK: Final = 1_000_000
 GROWTH: Final = 4
-FIRST_CREDIT: Final = 60_000_000
+FIRST_CREDIT: Final = 6_000_000
 MOST_CREDIT: Final = 1_000_000_000
-ALLOWANCE: Final = 32  # `deepen` may lose one part in so many of what the solver takes.
+ALLOWANCE: Final = 300_000  # for each query that `deepen` leaves, so that it tries again now and then
+MODEL_DISCOUNT: Final = 16  # `repair` and solvers find a model so many times sooner than a refutation.
 
 
 class _KernelStage(Stage):
@@ -91,7 +92,9 @@ class Deepening(_KernelStage):
             budget *= GROWTH
             if outcome == UNDECIDED:
                 outcome = kernel.sweep(min(2 * budget, max(limit - kernel.work(), 0)))
-        earned = worth // ALLOWANCE if outcome == UNDECIDED else worth
+        earned = ALLOWANCE
+        if outcome != UNDECIDED:
+            earned = worth // MODEL_DISCOUNT if outcome == SATISFIED else worth
         self._credit = min(self._credit + earned - (kernel.work() - start), MOST_CREDIT)
         return outcome
 

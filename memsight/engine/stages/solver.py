@@ -6,7 +6,6 @@ from time import perf_counter
 
 from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.portfolio.question import Question
-from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.search.reuse import reuse
 from memsight.engine.stages.base import Context, Stage, WholeAnswer
 from rewriter.encode.problem import Problem, verbatim_problem
@@ -19,7 +18,6 @@ class SolverStage(Stage):
     def __init__(self, portfolio: Portfolio, context: Context) -> None:
         self._portfolio = portfolio
         self._context = context
-        self._shapes = ShapeFinder()
         self._calls = 0
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
@@ -31,7 +29,7 @@ class SolverStage(Stage):
         tally.count("solver")
         self._calls += 1
         part = _Part(conjuncts, rewritten, self._context.assertions)
-        verdict = self._portfolio.decide(part, self._shapes.of(conjuncts))
+        verdict = self._portfolio.decide(part, self._context.shapes.of(conjuncts))
         tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
         tally.by_clock = tally.by_clock or verdict.by_clock
         if not verdict.as_read:

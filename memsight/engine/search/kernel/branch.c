@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
   Problem *problem;
   Style style;
+  bool keeps_values;     /* It tries a gate's last value by itself first, which finds an easy model sooner. */
   uint64_t limit;        /* of the problem's work */
   int64_t failures_left; /* before it starts again, with what it has learnt of the gates */
   float *blame;          /* for each gate, how often a split of it has failed */
@@ -88,22 +89,32 @@ static int choose(Search *search, int broken) {
   return best;
 }
 
-/* Two halves that together hold all the gate's values. The first has its value in the last assignment. */
-static void split(const Search *search, int at, Facts halves[2]) {
+/* Parts that together hold all the gate's values, and their number. The first has the gate's value in the
+   last assignment, if that is still possible. */
+static int split(const Search *search, int at, Facts parts[3]) {
   const Problem *p = search->problem;
   Facts facts = p->facts[at];
   unsigned width = p->gates[at].width;
+  Word value = p->values[at], mask = mask_of(width);
   if (search->style == LOW_BITS) {
     Word bit = (Word)1 << known_low_bits(facts);
-    bool one_first = p->values[at] & bit;
-    halves[one_first] = with_bits(width, bit, 0);
-    halves[!one_first] = with_bits(width, 0, bit);
-    return;
+    parts[0] = with_bits(width, bit & ~value, bit & value);
+    parts[1] = with_bits(width, bit & value, bit & ~value);
+    return 2;
   }
-  Word mask = mask_of(width), half = facts.span / 2;
-  bool upper_first = ((p->values[at] - facts.low) & mask) > half && holds(facts, width, p->values[at]);
-  halves[upper_first] = (Facts){facts.low, half, 0, 0};
-  halves[!upper_first] = (Facts){(facts.low + half + 1) & mask, facts.span - half - 1, 0, 0};
+  Word place = holds(facts, width, value) ? (value - facts.low) & mask : 0;
+  if (search->keeps_values) {
+    int count = 0;
+    parts[count++] = (Facts){(facts.low + place) & mask, 0, 0, 0};
+    if (place < facts.span)
+      parts[count++] = (Facts){(facts.low + place + 1) & mask, facts.span - place - 1, 0, 0};
+    if (place) parts[count++] = (Facts){facts.low, place - 1, 0, 0};
+    return count;
+  }
+  Word half = facts.span / 2;
+  parts[place > half] = (Facts){facts.low, half, 0, 0};
+  parts[place <= half] = (Facts){(facts.low + half + 1) & mask, facts.span - half - 1, 0, 0};
+  return 2;
 }
 
 static Outcome descend(Search *search, int depth) {
@@ -113,8 +124,8 @@ static Outcome descend(Search *search, int depth) {
   if (p->work > search->limit || search->failures_left < 0 || depth == DEEPEST) return UNDECIDED;
   int gate = choose(search, broken);
   if (gate == NONE) return UNDECIDED;
-  Facts halves[2];
-  split(search, gate, halves);
+  Facts parts[3];
+  int part_count = split(search, gate, parts);
 
   size_t facts_size = (size_t)p->count * sizeof *p->facts,
          domains_size = (size_t)p->domain_count * sizeof *p->domains;
@@ -123,8 +134,8 @@ static Outcome descend(Search *search, int depth) {
   memcpy(saved, p->facts, facts_size);
   if (domains_size) memcpy(saved + facts_size, p->domains, domains_size);
   Outcome outcome = REFUTED;
-  for (int side = 0; side < 2 && outcome == REFUTED; side++) {
-    if (propagate_assumption(p, gate, halves[side])) {
+  for (int part = 0; part < part_count && outcome == REFUTED; part++) {
+    if (propagate_assumption(p, gate, parts[part])) {
       outcome = descend(search, depth + 1);
     } else {
       search->blame[gate] += 1;
@@ -157,6 +168,7 @@ Outcome branch(Problem *p, uint64_t budget) {
   int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS, stuck = 0;
   Outcome outcome = UNDECIDED;
   for (int attempt = 0; outcome == UNDECIDED && p->work <= limit && stuck < styles; attempt++) {
+    search.keeps_values = attempt == 0;
     search.style = (Style)(attempt % styles);
     search.failures_left = (int64_t)FIRST_ATTEMPT_FAILURES << (attempt / styles);
     /* A product's bounds seldom fail, so one descent could take the whole budget. */
