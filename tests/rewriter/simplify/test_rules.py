@@ -27,7 +27,11 @@ WIDE_BUDGET = 100_000 * ROUNDS
 
 def random_term(rng, terms, widths, width, depth):
     def sub(bits):
-        return random_term(rng, terms, widths, bits, depth - 1)
+        term = random_term(rng, terms, widths, bits, depth - 1)
+        if rng.random() < 0.25:  # Many rules look for a constant inside an operand.
+            op = rng.choice([ops.ADD, ops.ADD, ops.ADD, *MODULAR])
+            return terms.binary(op, terms.const(bits, rng.getrandbits(bits)), term)
+        return term
 
     kind = rng.random()
     if kind < 0.2:
@@ -48,9 +52,8 @@ def random_term(rng, terms, widths, width, depth):
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)
         )
-    if kind < 0.36:  # The same operator twice, which chance alone seldom gives.
-        op, constants = rng.choice(MODULAR), [terms.const(width, rng.getrandbits(width)) for _ in "ck"]
-        return terms.binary(op, constants[0], terms.binary(op, constants[1], sub(width)))
+    if kind < 0.36:
+        return terms.binary(rng.choice(MODULAR), terms.const(width, rng.getrandbits(width)), sub(width))
     if kind < 0.4 and other < width:  # Small operands, on which the rules that narrow act.
         small = [terms.resize(sub(bits), width) for bits in (other, rng.choice([1, other]))]
         return terms.binary(rng.choice(BINARY), small[0], rng.choice([small[1], terms.const(width, 3)]))
@@ -113,7 +116,7 @@ NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "compare_lookup": 8}
 def test_each_firing_keeps_the_value():
     """Under a few assignments only, but for every firing and not a sample."""
     rng = random.Random(3)
-    firings = [pair for listed in simplified(SMALL, 12_000 * ROUNDS)[1].values() for pair in listed]
+    firings = [pair for listed in simplified(SMALL, 20_000 * ROUNDS)[1].values() for pair in listed]
     inputs = [term for term in postorder([before for before, _ in firings]) if term.op == ops.VAR]
     for _ in range(4):
         value = Evaluator({(term, 0): rng.getrandbits(term.width) for term in inputs}).value
@@ -123,7 +126,7 @@ def test_each_firing_keeps_the_value():
 
 @each_rule
 def test_rule(op, name):
-    firings = simplified(SMALL, 30_000)[1][op, name]
+    firings = simplified(SMALL, 20_000 * ROUNDS)[1][op, name]
     assert firings
     for before, after in random.Random(2).sample(firings, min(PROOFS, len(firings))):
         assert verdict(to_z3(before) != to_z3(after)) == "unsat", (to_z3(before), to_z3(after))
@@ -144,7 +147,7 @@ def test_rule_on_wide_words(op, name, width):
 
 
 def test_simplifying_keeps_the_meaning_and_the_range_holds():
-    for before, after in simplified(SMALL, 30_000)[0][: 200 * ROUNDS]:
+    for before, after in simplified(SMALL, 20_000 * ROUNDS)[0][: 200 * ROUNDS]:
         term, facts = to_z3(before), after.range
         inside = z3.And(z3.ULE(facts.low, term), z3.ULE(term, facts.high))
         bits = z3.And((term & facts.zeros) == 0, (term & facts.ones) == facts.ones)
