@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", choices=ENCODINGS, help="as for `memsight solve` (default: auto)")
     add("--shortcuts", metavar="LIST", help="as for `memsight solve` (default: all)")
     add("--timeout", type=float, metavar="SECONDS", help="for each query, like KLEE's --max-solver-time")
-    add("--solver-memory", type=int, metavar="MB", help="address space of the worker and of each solver")
+    add("--solver-memory", type=int, metavar="MB", help="for the worker and its solvers (default: no limit)")
     shared.add_verifying(parser)
     add("--record", metavar="FILE", help="write the queries and their results as a KQuery log (or .gz, .xz)")
     add("--record-in-output", action="store_true", help=f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder")

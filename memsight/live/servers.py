@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -92,8 +94,16 @@ class PrivateServer:
                 self.start()
 
     def weigh(self) -> int:
-        """The megabytes that its workers and their solvers hold now, with shared pages counted once."""
-        return sum(map(_kilobytes, _descendants(self._child.pid))) >> 10 if self._child else 0
+        """The megabytes that its workers and their solvers hold now, with shared pages counted once.
+
+        The kernel caps each of them. If together they are past that cap, the heaviest is killed.
+        """
+        weights = {pid: _kilobytes(pid) for pid in _descendants(self._child.pid)} if self._child else {}
+        total, cap = sum(weights.values()) >> 10, self._options.max_memory
+        if cap is not None and total > cap:
+            with suppress(ProcessLookupError):
+                os.kill(max(weights, key=weights.__getitem__), signal.SIGKILL)
+        return total
 
     def stop(self) -> None:
         """Its workers end by their lifelines; waiting for them to give back their memory would take time."""

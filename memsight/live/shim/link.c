@@ -118,7 +118,8 @@ static void send_greeting(void) {
     buffer_add_word(&hello, REQUEST_DETAILS);
     buffer_add(&hello, report->output_folder, size);
   }
-  send_all(hello.data, hello.size, now() + LEAST_GREETING_TIME); /* A refusal can be read even if this fails. */
+  /* A refusal can be read even if this fails. */
+  send_all(hello.data, hello.size, now() + LEAST_GREETING_TIME);
   buffer_free(&hello);
 }
 

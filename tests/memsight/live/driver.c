@@ -177,7 +177,8 @@ static void act(const char *word, char **environment) {
 int main(int count, char **arguments, char **environment) {
   static const char OUTPUT[] = "--output-dir=";
   for (int at = 1; at < count; at++)
-    if (!strncmp(arguments[at], OUTPUT, strlen(OUTPUT)) && mkdir(arguments[at] + strlen(OUTPUT), 0775)) return 1;
+    if (!strncmp(arguments[at], OUTPUT, strlen(OUTPUT)) && mkdir(arguments[at] + strlen(OUTPUT), 0775))
+      return 1;
   setvbuf(stdout, NULL, _IOLBF, 0);
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, NULL);
   shared = mmap(NULL, MOST, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import pytest
 from harness import results
 from planting import with_unsound_rule
-from serving import serving
+from serving import descendants, is_alive, serving, until
 from shim_driver import SAT, TIMED_OUT, UNSAT, launch
 from stp_formulas import apply, array, const, hard_constraints, word
 
@@ -69,6 +69,22 @@ def test_a_query_past_the_memory_cap_costs_that_query_alone(klee, tmp_path):
         with launch(klee, f"--solver-memory={cap}", f"--solver={greedy}", "--shortcuts=none") as driver:
             assert [driver.ask(query).status for query in (CONTRADICTION, [])] == [TIMED_OUT, SAT]
             assert "query 0 has no answer" in driver.end()[1] and (tmp_path / "got").exists() == gets_it
+
+
+def test_the_memory_cap_holds_for_all_the_solvers_processes_together(klee, tmp_path):
+    greedy = tmp_path / "greedy"
+    script = "import os, time; os.fork(); held = b'x' * (120 << 20); time.sleep(60)"
+    greedy.write_text(f"#!{sys.executable}\n{script}\n")
+    greedy.chmod(0o755)
+    with launch(klee, "--solver-memory=200", f"--solver={greedy}", "--shortcuts=none") as driver:
+        driver.start(CONTRADICTION)
+        # KLEE, the witness, the daemon, the worker, its solver's process, and the greedy two.
+        family = until(lambda: len(found := descendants(driver.process.pid)) == 7 and found)
+        until(lambda: not all(map(is_alive, family)))
+        driver.process.terminate()
+        said = driver.process.stderr.read()
+        driver.process.stderr.close()
+    assert int(re.search(r"peak memory: (\d+) MB", said)[1]) > 200
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["private server", "shared server"])

@@ -23,7 +23,9 @@ static Z3_ast array(const char *name) {
   return keep(Z3_mk_const(z3, Z3_mk_string_symbol(z3, name), sort));
 }
 
-static Z3_ast cell(Z3_ast source, unsigned index) { return keep(Z3_mk_select(z3, source, number(32, index))); }
+static Z3_ast cell(Z3_ast source, unsigned index) {
+  return keep(Z3_mk_select(z3, source, number(32, index)));
+}
 
 static Z3_ast widened(Z3_ast source, unsigned bytes, unsigned first, unsigned width) {
   Z3_ast whole = number(width - 8 * bytes, 0);
@@ -68,13 +70,13 @@ int main(int count, char **arguments) {
   }
   printf("past the end %d\n", solve(keep(Z3_mk_eq(z3, number(8, 21), lookup)), first) >= 4);
 
-  size_t heap[2];
+  int heap[2] = {0}; /* the peak in each half */
   for (unsigned round = 0, lasting = kept_count; round < 80; round++) {
     Z3_ast sum = number(32, 0);
     for (unsigned at = 0; at < 500; at++) sum = keep(Z3_mk_bvadd(z3, sum, number(32, 500 * round + at)));
     solve(keep(Z3_mk_eq(z3, sum, number(32, 1))), first);
     while (kept_count > lasting) Z3_dec_ref(z3, kept[--kept_count]);
-    if (round % 40 == 0 || mallinfo().uordblks > (int)heap[round / 40]) heap[round / 40] = mallinfo().uordblks;
+    if (mallinfo().uordblks > heap[round / 40]) heap[round / 40] = mallinfo().uordblks;
   }
   printf("level %d\n", heap[1] < heap[0] + heap[0] / 20);
 

@@ -46,7 +46,8 @@ int vc_query(UNUSED_VC, Expr goal) {
   /* KLEE's child has set an alarm for --max-solver-time, which we enforce in its place. */
   unsigned seconds = emulated ? emulated_alarm(0) : forked ? alarm(0) : 0;
   if (forked) handover_child_starts();
-  Status status = run_query((Query){&constraints, goal}, seconds ? seconds * SECOND : NEVER, emulated || forked);
+  uint64_t limit = seconds ? seconds * SECOND : NEVER;
+  Status status = run_query((Query){&constraints, goal}, limit, emulated || forked);
   if (forked) handover_child_ends(goal);
   return status == SAT ? INVALID : status == UNSAT ? VALID : TIMED_OUT;
 }

@@ -34,7 +34,9 @@ static bool is_next_cell(const Node *read, const Node *value) {
          read->args[1]->value == table.array->array->cells.size && value->op == OP_CONST;
 }
 
-static Ast make(Op op, uint32_t width, Ast a, Ast b, Ast c) { return z3_result(node_make(op, width, a, b, c, 0)); }
+static Ast make(Op op, uint32_t width, Ast a, Ast b, Ast c) {
+  return z3_result(node_make(op, width, a, b, c, 0));
+}
 
 Ast Z3_mk_eq(UNUSED_CONTEXT, Ast a, Ast b) {
   if (!is_next_cell(a, b)) return make(OP_EQ, BOOL, a, b, NULL);
@@ -49,7 +51,8 @@ static uint32_t width_of(Sort sort) { return (uint32_t)(sort - 1); }
 Sort Z3_mk_bv_sort(UNUSED_CONTEXT, unsigned width) { return (Sort)width + 1; }
 
 Sort Z3_mk_array_sort(UNUSED_CONTEXT, Sort index, Sort value) {
-  if (width_of(index) != 32 || width_of(value) != 8) stop("KLEE declared an array of other things than bytes");
+  if (width_of(index) != 32 || width_of(value) != 8)
+    stop("KLEE declared an array of other things than bytes");
   return BYTE_ARRAY_SORT;
 }
 
@@ -110,9 +113,13 @@ static Ast connective(Op op, unsigned count, const Ast *operands) {
   return make(op, BOOL, operands[0], operands[1], NULL);
 }
 
-Ast Z3_mk_and(UNUSED_CONTEXT, unsigned count, const Ast *operands) { return connective(OP_AND, count, operands); }
+Ast Z3_mk_and(UNUSED_CONTEXT, unsigned count, const Ast *operands) {
+  return connective(OP_AND, count, operands);
+}
 
-Ast Z3_mk_or(UNUSED_CONTEXT, unsigned count, const Ast *operands) { return connective(OP_OR, count, operands); }
+Ast Z3_mk_or(UNUSED_CONTEXT, unsigned count, const Ast *operands) {
+  return connective(OP_OR, count, operands);
+}
 
 #define BINARY(name, op, width) \
   Ast name(UNUSED_CONTEXT, Ast a, Ast b) { return make(op, width, a, b, NULL); }
@@ -135,7 +142,9 @@ BINARY(Z3_mk_bvsrem, OP_SREM, a->width)
 BINARY(Z3_mk_concat, OP_CONCAT, (a->width ? a->width : 1) + (b->width ? b->width : 1))
 BINARY(Z3_mk_select, OP_READ, 8)
 
-Ast Z3_mk_store(UNUSED_CONTEXT, Ast array, Ast index, Ast value) { return make(OP_WRITE, 8, array, index, value); }
+Ast Z3_mk_store(UNUSED_CONTEXT, Ast array, Ast index, Ast value) {
+  return make(OP_WRITE, 8, array, index, value);
+}
 
 Ast Z3_mk_ite(UNUSED_CONTEXT, Ast condition, Ast then, Ast otherwise) {
   return make(OP_ITE, then->width, condition, then, otherwise);
