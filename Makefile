@@ -5,7 +5,6 @@ PYTEST := $(BIN)/pytest -q -n auto
 PACKAGES := rewriter parsers backends memsight kleaver_compat bench
 SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*')
 CORPUS ?= ../shared/corpus
-WHOLE := $(BIN)/memsight bench --whole-process --repeat 1
 ROUNDS ?= 50
 
 .PHONY: demo install dev test lint fuzz mutants benchmark clean
@@ -53,10 +52,10 @@ fuzz: install dev
 mutants: dev
 	$(BIN)/python tests/mutants/run.py $(ONLY)
 
-# Beside tuned kleaver where that is installed, and beside arrays always. The baselines take minutes.
+# Beside tuned kleaver where that is installed, and beside the `memsight` that PEER names.
 benchmark: install
-	$(WHOLE) $(CORPUS)/kquery/* $(if $(shell command -v kleaver),--config kleaver --config stp) \
-		--config z3:arrays --config z3 --config auto
+	$(BIN)/python -m bench.logs $(CORPUS)/deep/* $(CORPUS)/kquery/* --solver z3 --cutoff 20 \
+		$(if $(shell command -v kleaver),--kleaver kleaver --solver stp) $(if $(PEER),--peer $(PEER))
 
 clean:
 	rm -rf .venv .pythons build dist *.egg-info
