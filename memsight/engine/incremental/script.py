@@ -6,6 +6,7 @@ Each assertion is evaluated when it comes, and again whenever an input that it i
 from __future__ import annotations
 
 from collections.abc import Callable
+from random import Random
 from typing import Final
 
 from memsight.engine.incremental.graph import TermGraph
@@ -14,8 +15,8 @@ from rewriter.errors import UndecidedError
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.table import TermTable
-from rewriter.terms.term import Term
-from rewriter.terms.walks import substitute
+from rewriter.terms.term import Term, is_cell
+from rewriter.terms.walks import postorder, substitute
 
 MANY_ASSERTIONS: Final = 32  # Below this, solving them all again costs less than a try that may fail.
 
@@ -27,6 +28,7 @@ class ScriptSolver:
         self._terms = terms
         self._find_model = find_model
         self._graph = TermGraph()
+        self._random = Random(0)
         self._evaluator = Evaluator({})  # It holds values of the graph's terms, and of no others.
         self._assertions: list[Term] = []
         self._graph_sizes = [0]  # for each number of assertions, the terms that they have
@@ -48,7 +50,7 @@ class ScriptSolver:
             self._graph_sizes.append(len(self._graph.terms))
         if self._contradictory is not None:
             return False
-        if kept >= MANY_ASSERTIONS and not self._evaluator.satisfies(added):
+        if kept >= MANY_ASSERTIONS and self._satisfied == kept:
             self._extend_model(added, self._graph.terms[self._graph_sizes[kept] :])
         # The new ones first: if they have no model, the older ones need not be looked at.
         if not (self._satisfy(added) and self._satisfy(self._assertions[self._satisfied : kept])):
@@ -74,25 +76,32 @@ class ScriptSolver:
 
     def _extend_model(self, added: list[Term], new_terms: list[Term]) -> None:
         """Tries to satisfy `added` by its new inputs alone, as a step of an unrolled system can be."""
-        graph, evaluator = self._graph, self._evaluator
+        evaluator = self._evaluator
+        inputs = {term for term in new_terms if self._is_unread(term)}
+        if not inputs or evaluator.satisfies(added):
+            return
         is_new = set(new_terms)
-        inputs: list[Term] = []
-        old_values: dict[Term, Term] = {}
+        settled: list[Term] = []  # These keep their values.
         for term in new_terms:
-            if graph.is_free(term):
-                inputs.append(term)
-                continue
-            for arg in term.args:
-                if arg.index_width:
-                    return
-                if arg not in is_new and arg.op != ops.CONST:
-                    old_values[arg] = self._terms.const(arg.width, evaluator.value(arg))
-        if inputs and old_values:
-            model = self._find_model(substitute(self._terms, added, old_values))
-            if model is not None:
-                for term in inputs:
-                    evaluator.model[input_key(term)] = model.get(input_key(term), 0)
-                evaluator.forget(new_terms)
+            if is_cell(term):
+                settled += [] if term in inputs else [term]
+            elif any(arg.index_width for arg in term.args):
+                return
+            else:
+                settled += [arg for arg in term.args if arg not in is_new]
+        values = {term: self._terms.const(term.width, evaluator.value(term)) for term in settled}
+        model = self._find_model(substitute(self._terms, added, values))
+        if model is not None:
+            for term in inputs:
+                evaluator.model[input_key(term)] = model.get(input_key(term), 0)
+            evaluator.forget(new_terms)
+
+    def _is_unread(self, new_term: Term) -> bool:
+        """Whether it is an input that no older term has read. The cells that they read are in the model."""
+        if self._graph.is_free(new_term):
+            return True
+        is_absent = is_cell(new_term) and input_key(new_term) not in self._evaluator.model
+        return is_absent and not self._terms.compares_arrays
 
     def _satisfy(self, assertions: list[Term]) -> bool:
         """Changes the model so that they hold, and all that held still does. False if that cannot be."""
@@ -102,6 +111,9 @@ class ScriptSolver:
         component = self._graph.component(failing)
         positions = sorted([self._positions[term] for term in component if term in self._positions])
         part = [self._assertions[position] for position in positions]
+        if len(part) >= MANY_ASSERTIONS and self._guess(failing, part):
+            self._evaluator.forget(component)
+            return True
         model = self._solve(part)
         if model is None:
             self._contradictory = positions[-1] + 1
@@ -111,6 +123,22 @@ class ScriptSolver:
             self._satisfied = 0
             raise UndecidedError("the model that was found fails the query, so it is withheld")
         return True
+
+    def _guess(self, failing: list[Term], part: list[Term]) -> bool:
+        """Tries random values for the inputs of `failing`, and keeps them if they satisfy `part`.
+
+        A solver's values tend to lie at the edge of what is allowed, where the next assertion cuts again.
+        """
+        model = self._evaluator.model
+        inputs = [term for term in postorder(failing) if self._graph.is_free(term)]
+        before = {input_key(term): self._evaluator.value(term) for term in inputs}
+        for term in inputs:
+            model[input_key(term)] = self._random.getrandbits(term.width)
+        trial = Evaluator(model)
+        if trial.satisfies(failing) and trial.satisfies(part):
+            return True
+        model.update(before)
+        return False
 
     def _solve(self, part: list[Term]) -> Model | None:
         stated = tables.stated_tables(self._terms, part)

@@ -70,7 +70,8 @@ class Writer:
     def script(self):
         head = f"(declare-const a {ARRAY})(declare-const b {ARRAY})"
         head += "".join(f"(declare-const {name} {NIBBLE})" for name in self.levels[0])
-        head += "(assert (bvule v0 #xf))" * self.rng.choice([0, 40])  # enough to try new inputs alone
+        padding = self.rng.choice([0, 40])  # So many make it try new inputs alone, and random values.
+        head += "".join(f"(assert (bvule (bvand v{n % 3} #x{n % 16:x}) #xf))" for n in range(padding))
         if self.rng.random() < 0.3:
             self.levels.append([])
             head += "(push 1)" + "".join(
@@ -118,6 +119,8 @@ LEVELS = {
     "unrolled": f"(declare-const x{{m}} {WORD})"
     "(assert (= x{m} (bvadd (bvlshr x{n} #x00000001) #x01234567)))"
     "(check-sat)(get-value (x{m}))",
+    "aliased": "(assert (= (select a x0) #x02))(assert (= (select a (_ bv{n} 32)) #x01))(check-sat)",
+    "rising": "(push 1)(assert (bvugt x0 (_ bv{n} 32)))(check-sat)",
     "popped": f"(declare-const x{{m}} {WORD})(assert (bvugt x{{m}} (_ bv{{n}} 32)))"
     "(push 1)(assert (= x{m} #x00000000))(check-sat)(pop 1)",
 }
@@ -142,7 +145,7 @@ def test_what_is_solved_and_read_grows_with_the_length_of_the_script(shape):
     assert [solver.decide(step.kept, step.added) for step in steps] == [shape != "popped"] * count
     session.close()
     assert sum(len(step.added) for step in steps) <= 2 * count
-    assert count <= len(solved) < 4 * count
+    assert len(solved) < 6 * count  # Solving each query whole would take 150 times `count`.
 
 
 def test_a_model_outlasts_a_query_that_it_does_not_satisfy():
