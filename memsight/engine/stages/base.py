@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.search.native import Native
 from rewriter.pipeline import Rewriter
@@ -24,6 +26,16 @@ class WholeAnswer(Exception):
 
     def __init__(self, model: Model | None) -> None:
         self.model = model
+
+
+class FunctionStage(Stage):
+    """For code that is not compiled, such as a test, as it cannot subclass a compiled class."""
+
+    def __init__(self, function: Callable[[list[Term]], Model | None]) -> None:
+        self._function = function
+
+    def solve(self, conjuncts: list[Term]) -> Model | None:
+        return self._function(conjuncts)
 
 
 class Tally:

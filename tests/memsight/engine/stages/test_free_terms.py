@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from memsight.engine.stages.base import Context, Stage
+from memsight.engine.stages.base import Context, FunctionStage
 from memsight.engine.stages.free_terms import FreeTerms
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
@@ -16,22 +16,21 @@ from rewriter.terms.walks import postorder
 WIDTH = 3
 
 
-class BruteForce(Stage):
-    def solve(self, conjuncts):
-        inputs = [term for term in postorder(conjuncts) if term.op == ops.VAR or is_cell(term)]
-        for values in itertools.product(*[range(1 << term.width) for term in inputs]):
-            model = dict(zip(map(input_key, inputs), values, strict=True))
-            if Evaluator(model).satisfies(conjuncts):
-                return model
-        return None
+def brute_force(conjuncts):
+    inputs = [term for term in postorder(conjuncts) if term.op == ops.VAR or is_cell(term)]
+    for values in itertools.product(*[range(1 << term.width) for term in inputs]):
+        model = dict(zip(map(input_key, inputs), values, strict=True))
+        if Evaluator(model).satisfies(conjuncts):
+            return model
+    return None
 
 
 def agrees_with_brute_force(terms, assertions):
     """Returns whether the stage found anything free."""
     context = Context(Rewriter(terms, "arrays"))
     conjuncts = context.rewriter.simplify(assertions)
-    model = FreeTerms(BruteForce(), context).solve(conjuncts)
-    assert (model is None) == (BruteForce().solve(conjuncts) is None)
+    model = FreeTerms(FunctionStage(brute_force), context).solve(conjuncts)
+    assert (model is None) == (brute_force(conjuncts) is None)
     assert model is None or Evaluator(dict(model)).satisfies(assertions)
     return "free" in context.tally.stages
 

@@ -8,7 +8,7 @@ from harness import ROUNDS, answers
 from oracle import to_z3, verdict
 
 from memsight.engine.search.linear_system import LinearSystem
-from memsight.engine.stages.base import Context, Stage
+from memsight.engine.stages.base import Context, FunctionStage
 from memsight.engine.stages.linear import Linear
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
@@ -32,9 +32,8 @@ def test_elimination_agrees_with_brute_force():
         assert not system.is_consistent or holds(rows, system.solution(start), width), rows
 
 
-class NoSolver(Stage):
-    def solve(self, conjuncts):
-        raise LookupError
+def no_solver(conjuncts):
+    raise LookupError
 
 
 def random_sum(rng, terms, words):
@@ -56,7 +55,7 @@ def test_equations_of_mixed_widths_agree_with_z3():
         equations = [terms.binary(ops.EQ, terms.const(total.width, 2), total) for total in sums]
         context = Context(Rewriter(terms, "auto"))
         try:
-            model = Linear(NoSolver(), context).solve(context.rewriter.simplify(equations))
+            model = Linear(FunctionStage(no_solver), context).solve(context.rewriter.simplify(equations))
         except LookupError:
             continue
         found.append(model is None)

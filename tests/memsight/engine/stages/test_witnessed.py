@@ -5,7 +5,7 @@ from harness import ROUNDS
 from witnessed import Witnessed
 
 from memsight.engine.stages import SHORTCUTS
-from memsight.engine.stages.base import Context, Stage
+from memsight.engine.stages.base import Context, FunctionStage
 from memsight.engine.stages.chain import assemble, needs_kernel
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
@@ -18,7 +18,7 @@ class PassedOnError(Exception):
     pass
 
 
-class Witness(Stage):
+class Witness:
     """In the solver's place. It knows a model only of conjuncts that keep the query's own inputs."""
 
     def __init__(self, case):
@@ -43,7 +43,7 @@ def test_a_stage_finds_a_model_or_passes_on_conjuncts_that_have_one(shortcut):
             continue
         assert conjuncts[0].op != ops.CONST, seed
         try:
-            model = assemble(Witness(case), (shortcut,), context)[-1].solve(conjuncts)
+            model = assemble(FunctionStage(Witness(case).solve), (shortcut,), context)[-1].solve(conjuncts)
         except PassedOnError:
             assert shortcut == "free", seed  # The witness has no value for a new variable.
             continue
