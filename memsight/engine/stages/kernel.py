@@ -14,9 +14,11 @@ BRANCH_WORK: Final = 100_000
 SWEEP_WORK: Final = 500_000
 FIRST_DEEP_WORK: Final = 1_000_000
 GROWTH: Final = 4
-FIRST_CREDIT: Final = 6_000_000
+FIRST_STAKE: Final = 2_000_000
 MOST_CREDIT: Final = 1_000_000_000
-ALLOWANCE: Final = 300_000  # for each query that `deepen` leaves, so that it tries again now and then
+# For each query that it leaves, `deepen` is allowed a small part of the solver's work, to try again later.
+ALLOWANCE_PARTS: Final = 32
+MOST_ALLOWANCE: Final = 2_000_000
 MODEL_DISCOUNT: Final = 16  # `repair` and solvers find a model so many times sooner than a refutation.
 
 
@@ -79,24 +81,34 @@ class Deepening(_KernelStage):
 
     def __init__(self, below: Stage, context: Context) -> None:
         super().__init__("deepen", below, context)
-        self._credit = FIRST_CREDIT
+        self._credit = FIRST_STAKE
+        self._stake = FIRST_STAKE  # After a failure it saves up, so that the next try goes deeper.
 
     def search(self, native: Native) -> int:
         kernel = native.kernel
         worth = min(_solver_work(kernel.weight()), MOST_CREDIT)
         start = kernel.work()
-        limit = start + min(worth, self._credit)
-        outcome, budget = UNDECIDED, FIRST_DEEP_WORK
-        while outcome == UNDECIDED and kernel.work() + budget <= limit:
-            outcome = kernel.branch(budget)
-            budget *= GROWTH
-            if outcome == UNDECIDED:
-                outcome = kernel.sweep(min(2 * budget, max(limit - kernel.work(), 0)))
-        earned = ALLOWANCE
-        if outcome != UNDECIDED:
+        outcome = UNDECIDED
+        if self._credit >= min(self._stake, worth):
+            outcome = _search_until(native, start + min(self._credit, worth))
+            self._stake = min(2 * self._stake, MOST_CREDIT) if outcome == UNDECIDED else FIRST_STAKE
+        if outcome == UNDECIDED:
+            earned = min(worth // ALLOWANCE_PARTS, MOST_ALLOWANCE)
+        else:
             earned = worth // MODEL_DISCOUNT if outcome == SATISFIED else worth
         self._credit = min(self._credit + earned - (kernel.work() - start), MOST_CREDIT)
         return outcome
+
+
+def _search_until(native: Native, limit: int) -> int:
+    kernel = native.kernel
+    outcome, budget = UNDECIDED, FIRST_DEEP_WORK
+    while outcome == UNDECIDED and kernel.work() + budget <= limit:
+        outcome = kernel.branch(budget)
+        budget *= GROWTH
+        if outcome == UNDECIDED:
+            outcome = kernel.sweep(min(2 * budget, max(limit - kernel.work(), 0)))
+    return outcome
 
 
 def _solver_work(gates: int) -> int:
