@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip --quiet --disable-pip-version-check
-PYTEST := $(BIN)/pytest -q -n auto
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 PACKAGES := rewriter parsers backends memsight kleaver_compat bench
 SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*')
 CORPUS ?= ../shared/corpus

@@ -21,6 +21,7 @@ UNDECIDED: Final = 0
 SATISFIED: Final = 1
 REFUTED: Final = 2
 WIDEST: Final = 64  # bits
+_WORD: Final = (1 << WIDEST) - 1  # From Python 3.15, passing a wider number to C is deprecated.
 _NONE: Final = -1
 
 
@@ -68,7 +69,7 @@ class Native:
         """Later searches try these values first, as they do those of the kernel's own models."""
         for key, value in model.items():
             if key in self._inputs:
-                self.kernel.hint(self._inputs[key], value)
+                self.kernel.hint(self._inputs[key], value & _WORD)
 
     def _add(self, term: Term) -> int:
         args = [self._numbers[arg] for arg in term.args] + [_NONE, _NONE, _NONE]
@@ -88,6 +89,6 @@ class Native:
         if not isinstance(cells, bytes):
             cells = b"".join([cell.to_bytes(8, sys.byteorder) for cell in cells if code != self._other])
         return self.kernel.add(
-            code, term.width, args[0], args[1], args[2], leaf, payload,
-            facts.low, facts.high, facts.zeros, facts.ones, cells,
+            code, term.width, args[0], args[1], args[2], leaf, payload & _WORD,
+            facts.low & _WORD, facts.high & _WORD, facts.zeros & _WORD, facts.ones & _WORD, cells,
         )  # fmt: skip
