@@ -24,3 +24,7 @@ void rows_keep(Rows *rows, Origin origin);
 static inline const Word *rows_at(const Rows *rows, size_t number) {
   return rows->words + number * rows->width;
 }
+
+static inline size_t rows_bytes(const Rows *rows) {
+  return rows->count * (rows->width * sizeof(Word) + sizeof(Origin)) + rows->slot_count * sizeof *rows->slots;
+}

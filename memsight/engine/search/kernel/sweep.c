@@ -7,7 +7,7 @@
 #include "plan.h"
 #include "rows.h"
 
-enum { MOST_CHOICES = 1 << 16, MOST_FREE_READS = 8, ROW_WORK = 12, MOST_ROW_WORDS = 1 << 22 };
+enum { MOST_CHOICES = 1 << 16, MOST_FREE_READS = 8, ROW_WORK = 12, MOST_BYTES = 64 << 20 };
 
 typedef struct {
   Problem *problem;
@@ -177,6 +177,8 @@ static bool run_level(Sweep *s, int level) {
   if (!list_choices(s, level)) return false;
   list_kept(s, level);
   uint64_t start = p->work;
+  size_t earlier_bytes = 0;
+  for (int at = 0; at <= level; at++) earlier_bytes += rows_bytes(&s->levels[at]);
   for (size_t parent = 0; parent < last->count; parent++) {
     for (size_t choice = 0; choice < s->choices.count;) {
       int count = (int)least(s->choices.count - choice, (Word)(BLOCK - s->count));
@@ -188,9 +190,8 @@ static bool run_level(Sweep *s, int level) {
     /* The first rows tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
     bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
-    if (s->free_read != NONE || p->work > s->limit || is_too_long ||
-        next->count * next->width > MOST_ROW_WORDS)
-      return false;
+    bool is_too_large = earlier_bytes + rows_bytes(next) > MOST_BYTES;
+    if (s->free_read != NONE || p->work > s->limit || is_too_long || is_too_large) return false;
   }
   run_block(s, level);
   memcpy(s->carried, s->kept, next->width * sizeof *s->kept);
@@ -226,11 +227,10 @@ Outcome sweep(Problem *p, uint64_t budget) {
   static Word *storage; /* Kept, because fresh pages cost more than a small sweep. */
   static size_t storage_room;
   RESERVE(storage, storage_room, (size_t)p->count * BLOCK);
-  int **lists[5];
   Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage};
-  lists[0] = &s.plan.order, lists[1] = &s.plan.starts, lists[2] = &s.carried, lists[3] = &s.chosen,
-  lists[4] = &s.kept;
-  for (int at = 0; at < 5; at++) *lists[at] = zeroed(p->count, sizeof(int));
+  int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept};
+  enum { LIST_COUNT = sizeof lists / sizeof *lists };
+  for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(p->count, sizeof(int));
   s.plan.uses = zeroed(p->count, sizeof *s.plan.uses);
   s.columns = zeroed(p->count, sizeof *s.columns);
   s.levels = zeroed(p->input_count + MOST_FREE_READS, sizeof *s.levels);
@@ -248,7 +248,7 @@ Outcome sweep(Problem *p, uint64_t budget) {
     s.plan.uses[s.free_read].is_free = true;
   }
 
-  for (int at = 0; at < 5; at++) free(*lists[at]);
+  for (int at = 0; at < LIST_COUNT; at++) free(*lists[at]);
   free(s.plan.uses);
   free(s.columns);
   free(s.levels);
