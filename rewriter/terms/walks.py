@@ -17,14 +17,15 @@ def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
     stack.reverse()
     while stack:
         term = stack[-1]
-        if term not in is_listed and term not in done:
+        listed = is_listed.get(term)
+        if listed is None and term not in done:
             is_listed[term] = False
             for arg in term.args:
                 if arg not in is_listed:
                     stack.append(arg)
             continue
         stack.pop()
-        if not is_listed.get(term, True):
+        if listed is False:
             is_listed[term] = True
             order.append(term)
     return order

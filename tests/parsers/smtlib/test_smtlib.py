@@ -97,6 +97,14 @@ def test_a_value_has_the_sort_that_its_term_was_written_in():
     assert shown == dict.fromkeys(truths, "True") | dict.fromkeys(bits, "1")
 
 
+def test_macros_may_swap_ignore_or_return_their_parameters():
+    script = f"""{X}(define-sort B () (_ BitVec 8))(define-fun sub ((a B) (b B)) B (bvsub a (bvadd b x)))
+    (define-fun swap ((a B) (b B)) B (sub b a))(define-fun same ((a B) (b B)) B (sub a b))
+    (define-fun last ((a B) (b B)) B b)(define-fun none ((a B)) B x)(assert (= x #x01))(check-sat)
+    (get-value ((swap #x02 #x09) (same #x09 #x03) (last x #x04) (none #x07)))"""
+    assert list(answers(script)[0].model.values()) == [6, 5, 4, 1]
+
+
 def test_a_macro_is_not_remembered_past_its_scope():
     script = "(define-fun f ((p Bool)) Bool {})(assert (f true))(check-sat)(reset)"
     assert results(script.format("true") + script.format("false")) == ["sat", "unsat"]
