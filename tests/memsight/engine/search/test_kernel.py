@@ -40,7 +40,7 @@ def outcomes(conjuncts):
 def test_conjuncts_with_a_model_are_never_refuted(with_rules, round_):
     solved = Counter()
     for seed in range(round_ * CASES, (round_ + 1) * CASES):
-        case = Witnessed(seed)
+        case = Witnessed(seed, reads=seed % 3 == 0)
         assertions = case.conjuncts()
         for way, outcome, model in outcomes(simplified(case.terms, assertions, with_rules)):
             assert outcome != REFUTED, (seed, way)
