@@ -1,4 +1,4 @@
-"""`python -m bench.live`: the figures of docs/live-klee.md, as Markdown. It needs KLEE and its clang."""
+"""`python -m bench.live`: live KLEE on small programs, as Markdown tables. It needs KLEE and its clang."""
 
 from __future__ import annotations
 
@@ -96,7 +96,10 @@ def memory(lab: Lab, _: argparse.Namespace) -> None:
 
 
 def _proof_rows(lab: Lab) -> Iterator[Row]:
-    for program, instructions in (TIMED | dict.fromkeys(("bomb", "merged", "oddnames"), 0)).items():
+    runs = TIMED | dict.fromkeys(("bomb", "merged", "oddnames"), 0)
+    if lab.backend == "z3":
+        runs["hashtab"] = 330  # Stock KLEE on Z3 needs minutes for its later queries.
+    for program, instructions in runs.items():
         found = prove(lab, lab.compile(program), instructions)
         if not found.holds():
             raise UsageError(f"{program}: the run differs from stock KLEE's, or Z3 disputes an answer")
