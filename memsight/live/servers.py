@@ -96,13 +96,16 @@ class PrivateServer:
     def weigh(self) -> int:
         """The megabytes that its workers and their solvers hold now, with shared pages counted once.
 
-        The kernel caps each of them. If together they are past that cap, the heaviest is killed.
+        The kernel caps each of them. If together they are past that cap, the heaviest solver is killed, or
+        the worker once it has none.
         """
         weights = {pid: _kilobytes(pid) for pid in _descendants(self._child.pid)} if self._child else {}
         total, cap = sum(weights.values()) >> 10, self._options.max_memory
         if cap is not None and total > cap:
-            with suppress(ProcessLookupError):
-                os.kill(max(weights, key=weights.__getitem__), signal.SIGKILL)
+            heaviest = max(weights, key=lambda pid: (not _descendants(pid), weights[pid]))
+            with suppress(OSError):
+                os.kill(heaviest, signal.SIGKILL)
+                print(f"memsight: a solver is stopped at {total} MB, past --solver-memory", file=sys.stderr)
         return total
 
     def stop(self) -> None:

@@ -84,7 +84,7 @@ def test_the_memory_cap_holds_for_all_the_solvers_processes_together(klee, tmp_p
         driver.process.terminate()
         said = driver.process.stderr.read()
         driver.process.stderr.close()
-    assert int(re.search(r"peak memory: (\d+) MB", said)[1]) > 200
+    assert int(re.search(r"peak memory: (\d+) MB", said)[1]) > 200 and "past --solver-memory" in said
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["private server", "shared server"])
