@@ -27,13 +27,17 @@ static Reply decode(Buffer *message) {
   return is_failure ? reply : failure(CRASHED, "the server's reply makes no sense");
 }
 
-static Reply ask_once(uint64_t index, Query query, uint64_t limit) {
+/* `spent` is the time of the query's tries so far, which share its limit. */
+static Reply ask_once(uint64_t index, Query query, uint64_t limit, uint64_t *spent) {
   static Buffer message;
   link_open();
   if (link_time_limit() < limit) limit = link_time_limit();
   const Buffer *request = wire_request(query);
   spool_request(index, request);
-  switch (link_exchange(request, &message, limit == NEVER ? NEVER : now() + limit)) {
+  uint64_t start = now();
+  LinkStatus status = link_exchange(request, &message, limit == NEVER ? NEVER : start + limit - *spent);
+  *spent += now() - start;
+  switch (status) {
   case LINK_OK: return decode(&message);
   case LINK_LATE: return failure(TIMEOUT, "SOLVER TIMEOUT");
   case LINK_CUT_OFF: return failure(CUT_OFF, "KLEE is to halt");
@@ -49,8 +53,9 @@ static unsigned resends_allowed(Status status) {
 }
 
 Reply ask(uint64_t index, Query query, uint64_t limit) {
+  uint64_t spent = 0;
   for (unsigned resends = 0;; resends++) {
-    Reply reply = ask_once(index, query, limit);
+    Reply reply = ask_once(index, query, limit, &spent);
     reply.resends = resends;
     if (resends >= resends_allowed(reply.status)) return reply;
   }

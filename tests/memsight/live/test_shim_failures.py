@@ -5,7 +5,8 @@ import signal
 import socket
 import struct
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
 import pytest
 from serving import Server, busy_worker, children, is_alive, serving, socket_path, until
@@ -152,7 +153,7 @@ def test_a_server_that_stays_away_stops_klee_with_a_message(sanitized, mode):
 
 
 @contextmanager
-def mock_server(reply, version=1):
+def mock_server(reply, version=1, delay=0):
     def serve():
         while True:
             try:
@@ -163,7 +164,9 @@ def mock_server(reply, version=1):
                 connection.recv(8)
                 connection.sendall(b"\x7fMSW" + struct.pack("<II", version, 0))
                 if connection.recv(1 << 16):
-                    connection.sendall(reply)
+                    time.sleep(delay)
+                    with suppress(BrokenPipeError):
+                        connection.sendall(reply)
 
     with socket_path() as path, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path)
@@ -194,6 +197,12 @@ def test_a_damaged_reply_is_no_answer(sanitized, reply):
     with mock_server(reply) as path, Driver(sanitized, path) as driver:
         assert driver.ask([]).status == TIMED_OUT
         assert "query 0 has no answer" in driver.end()[1]
+
+
+def test_the_tries_of_a_query_share_its_time_limit(sanitized):
+    with mock_server(b"", delay=0.6) as path, Driver(sanitized, path) as driver:
+        assert driver.ask([], seconds=1).status == TIMED_OUT
+    assert driver.record()["failures"] == {"timed out": 1}
 
 
 def test_a_server_of_another_version_is_not_used(sanitized):
