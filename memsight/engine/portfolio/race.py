@@ -23,7 +23,8 @@ SECOND_FORM_DELAY: Final = 3.0
 SECONDS_PER_TERM: Final = 2e-5  # A head start leaves time to build the terms.
 # A solver that holds more than this waits, as long as another holds less.
 FIRST_MEGABYTES: Final = 600
-MEGABYTES_PER_SECOND: Final = 30
+MEGABYTES_PER_SECOND: Final = 15
+CHALLENGERS_SHARE: Final = 0.3  # While the challengers hold more of that together, no other one starts.
 
 
 class OutOfTimeError(UndecidedError):
@@ -78,11 +79,7 @@ class Race:
             self._turn += 1
             rounds = self._turn // (2 * len(field))
             self._turn_ends = now + min(FIRST_TURN * (1 << min(rounds, 8)), LONGEST_TURN)
-        fit = [solver for solver in field if solver.megabytes <= allowance]
-        if now < self._start + SECOND_FORM_DELAY:
-            doubled = [solver.name for solver in fit if solver.as_read]
-            fit = [solver for solver in fit if solver.as_read or solver.busy or solver.name not in doubled]
-        running = self._choose(fit or field[:1])
+        running = self._choose(self._fit(now - self._start, allowance) or field[:1])
         for solver in field:
             solver.set_paused(solver not in running)
         for solver in running:
@@ -90,6 +87,17 @@ class Race:
                 self._ask(solver)
                 self.by_clock = True
         return [solver for solver in running if solver.busy]
+
+    def _fit(self, seconds: float, allowance: int) -> list[SolverProcess]:
+        """Those that may have a turn."""
+        fit = [solver for solver in self._field if solver.megabytes <= allowance]
+        held = sum([solver.megabytes for solver in self._field[1:]])
+        if held > CHALLENGERS_SHARE * allowance and any(solver.busy for solver in fit):
+            return [solver for solver in fit if solver.busy]
+        if seconds < SECOND_FORM_DELAY:
+            doubled = [solver.name for solver in fit if solver.as_read]
+            return [solver for solver in fit if solver.as_read or solver.busy or solver.name not in doubled]
+        return fit
 
     def _ask(self, solver: SolverProcess) -> int:
         """The number of terms that it has to build. If the question has no form for it, it is left out."""

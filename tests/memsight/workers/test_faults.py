@@ -1,5 +1,6 @@
 """Whatever fails costs one query, and is never mistaken for an answer."""
 
+import contextlib
 import json
 import os
 import resource
@@ -69,18 +70,28 @@ def until(condition):
     return value
 
 
+def cpu_ticks(pids):
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(each[11]) for each in fields)
+
+
+@contextlib.contextmanager
 def start_on_hard_query(*arguments):
-    """The command, once it has answered an easy query and so is at the hard one."""
+    """The command, once it has answered an easy query and is at work on the hard one."""
     command = [*MEMSIGHT, "solve", "--format", "jsonl", "--shortcuts", "none", *arguments]
     pipe = subprocess.PIPE
-    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
-    process.stdin.write(A + EASY)
-    process.stdin.flush()
-    assert json.loads(process.stdout.readline())["index"] == 0
-    process.stdin.write(HARD + EASY)
-    process.stdin.flush()
-    time.sleep(0.4)
-    return process
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            process.stdin.write(A + EASY)
+            process.stdin.flush()
+            assert json.loads(process.stdout.readline())["index"] == 0
+            before = cpu_ticks(children(process.pid)[:2])
+            process.stdin.write(HARD + EASY)
+            process.stdin.flush()
+            until(lambda: cpu_ticks(children(process.pid)) > before + 15)
+            yield process
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
