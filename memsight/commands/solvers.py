@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import select
 import subprocess
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from backends import registry, stp_location
 from memsight.commands import arguments as shared
 from memsight.commands.display import printable
 from memsight.live import attach
+from memsight.workers.child import Child, Parent
 from rewriter.errors import SolverMissingError, UsageError
 
 
@@ -23,7 +25,7 @@ def main(argv: list[str]) -> int:
         default = registry.resolve("auto")[0]
     for name in registry.SOLVERS:
         try:
-            version = registry.version(name)
+            version = _version(name)
         except SolverMissingError as error:
             print(f"{name:<9} missing: {error}")
         else:
@@ -33,6 +35,28 @@ def main(argv: list[str]) -> int:
     print("--solver also takes the command line of any SMT-LIB solver, such as 'cvc5 --lang smt2'.")
     print(printable(_klee_line(arguments.klee)))
     return 0
+
+
+def _version(solver: str) -> str:
+    """From a child, since a broken library may crash whoever loads it."""
+    location = registry.resolve(solver)[1]
+
+    def report(parent: Parent) -> None:
+        try:
+            parent.send((True, registry.version(solver)))
+        except SolverMissingError as error:
+            parent.send((False, str(error)))
+
+    child = Child(report)
+    replies: list[tuple[bool, str]] = []
+    while not replies and not child.hung_up:
+        select.select([child.source], [], [])
+        replies = child.receive()
+    child.stop()
+    is_usable, text = replies[0] if replies else (False, f"{location} crashes when it is loaded")
+    if not is_usable:
+        raise SolverMissingError(text)
+    return text
 
 
 def _klee_line(name: str) -> str:

@@ -203,10 +203,8 @@ def test_a_cross_check_changes_no_right_answer(ours):
 def test_the_default_back_end_hands_a_query_over(ours, tmp_path, monkeypatch):
     (tmp_path / "libyices.so").write_text("no library")
     monkeypatch.setenv("MEMSIGHT_LIBYICES", str(tmp_path / "libyices.so"))
-    x, y = "(ReadLSB w64 0 n)", "(ReadLSB w64 8 n)"
-    query = (
-        f"array n[16] : w32 -> w8 = symbolic\n(query [(Ult {x} {y}) (Ult {y} (LShr w64 {x} 1))] false [] [n])"
-    )
+    x, y = "(ReadLSB w128 0 n)", "(ReadLSB w128 16 n)"  # Too wide for the kernel, so a solver is needed.
+    query = f"array n[32] : w32 -> w8 = symbolic\n(query [(Ult {x} {y}) (Ult {y} {x})] false [] [n])"
     assert ours(stdin=query).stdout.startswith("Query 0:\tVALID")
     assert "FAIL" in ours("--solver-backend=yices", stdin=query).stdout
 

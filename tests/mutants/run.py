@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KERNEL = "memsight/engine/search/kernel"
 PIPELINE, STAGES = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/stages"
 ENCODING = f"{PIPELINE}::test_an_encoding_has_the_models_of_the_query_and_no_others"
+LOADS, RULES = "tests/rewriter/memory/test_loads.py", "tests/rewriter/simplify/test_rules.py"
 GATE_TESTS = ["tests/memsight/engine/search/test_kernel_facts.py"]
 SEARCH_TESTS = ["tests/memsight/engine/search/test_kernel.py"]
 TESTS = {
@@ -33,16 +34,19 @@ TESTS = {
         "tests/rewriter/analysis/test_bounds.py",
         f"{PIPELINE}::test_bounds_hold_in_a_model",
     ],
-    "rewriter/analysis/narrowing.py": [f"{PIPELINE}::test_narrowing_keeps_the_models"],
-    "rewriter/simplify/rules/[a-z]*.py": [
-        "tests/rewriter/simplify/test_rules.py::test_each_firing_keeps_the_value"
+    "rewriter/analysis/narrowing.py": [PIPELINE, "-k", "narrow"],
+    "rewriter/simplify/rules/[a-z]*.py": [RULES, "-k", "near_misses or each_firing"],
+    "rewriter/memory/loads.py": [
+        ENCODING,
+        LOADS,
+        "-k",
+        "an_encoding or goes_through",
     ],
-    "rewriter/memory/loads.py": [ENCODING],
-    "rewriter/memory/implicit.py": [ENCODING],
+    "rewriter/memory/implicit.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
     "memsight/engine/search/linear_system.py": [
         f"{STAGES}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],
-    "memsight/engine/stages/linear.py": [f"{STAGES}/test_linear.py"],
+    "memsight/engine/stages/linear.py": [STAGES, "-k", "linear"],
     "memsight/engine/stages/free_terms.py": [f"{STAGES}/test_free_terms.py"],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("facts", "forward", "backward")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in ("reads", "propagate", "branch", "plan", "sweep")},
@@ -93,11 +97,14 @@ def judge(path, mutant, tests, rounds):
     return SURVIVED if rounds == 1 or passes(tests, rounds) else MISSED
 
 
-def mutate(path, tests, rounds):
+def mutate(path, tests, rounds, names):
     original, counts = path.read_text(), Counter()
+    chosen = [each for each in mutants(original) if any(name in f"{path}:{each.line}:" for name in names)]
+    if not chosen:
+        return counts
     if not passes(tests, 1):
         sys.exit(f"the tests of {path} fail with no mutant")
-    for mutant in mutants(original):
+    for mutant in chosen:
         fate = judge(path, mutant, tests, rounds)
         counts[fate] += 1
         if fate in (MISSED, SURVIVED):
@@ -109,7 +116,9 @@ def mutate(path, tests, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only the files whose paths hold one of these")
+    parser.add_argument(
+        "names", nargs="*", help="only the places that hold one of these, such as bounds.py:40:"
+    )
     parser.add_argument("--rounds", type=int, default=4, help="how much longer a survivor is tested")
     arguments = parser.parse_args()
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -124,8 +133,7 @@ def main():
         build_kernel(Path(KERNEL).glob("*.c"))
         for pattern, tests in TESTS.items():
             for path in sorted(Path().glob(pattern)):
-                if any(name in str(path) for name in arguments.names or [""]):
-                    counts += mutate(path, tests, arguments.rounds)
+                counts += mutate(path, tests, arguments.rounds, arguments.names or [""])
     print(f"in all: {dict(counts)}")
     return 1 if counts[MISSED] else 0
 

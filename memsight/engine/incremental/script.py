@@ -114,7 +114,10 @@ class ScriptSolver:
         if len(part) >= MANY_ASSERTIONS and self._guess(failing, part):
             self._evaluator.forget(component)
             return True
-        model = self._solve(part)
+        pins = self._scatter(component) if len(part) >= MANY_ASSERTIONS else []
+        model = self._solve(part + pins) if pins else None
+        if model is None:
+            model = self._solve(part)
         if model is None:
             self._contradictory = positions[-1] + 1
             return False
@@ -123,6 +126,17 @@ class ScriptSolver:
             self._satisfied = 0
             raise UndecidedError("the model that was found fails the query, so it is withheld")
         return True
+
+    def _scatter(self, component: list[Term]) -> list[Term]:
+        """Assertions that send each variable index to a random cell. The first unused one, which a search
+        would choose, is often the next that the script speaks of."""
+        reads = [term for term in component if term.op == ops.SELECT]
+        indices = {read.args[1]: None for read in reads if read.args[1].op == ops.VAR}
+        terms = self._terms
+        return [
+            terms.binary(ops.EQ, index, terms.const(index.width, self._random.getrandbits(index.width)))
+            for index in indices
+        ]
 
     def _guess(self, failing: list[Term], part: list[Term]) -> bool:
         """Tries random values for the inputs of `failing`, and keeps them if they satisfy `part`.

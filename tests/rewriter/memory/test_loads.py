@@ -95,10 +95,23 @@ def test_bounds_and_implicit_writes_do_not_outlive_their_query(encoding):
         f"[(Ult {I} 2)] (Ult (Read w8 {I} t) 3)": "unsat",
         f"[(Eq {I} {J})] (Eq (Read w8 {I} [0=0] @ t) (Read w8 {J} [0=0, 1=2] @ t))": "unsat",
         f"[] (Eq (Read w8 {I} t) (Read w8 {I} u))": "sat",
+        f"[(Eq {I} {J})] (Eq (Read w8 (Or w32 512 {I}) big) (Read w8 (Or w32 512 {J}) big))": "unsat",
         f"[(Ult (ZExt w32 (Read w8 {I} t)) 1) (Ult {I} 4)] false": "unsat",
     }
     text = table + "\n".join(f"(query {query})" for query in queries)
-    assert results(text, encoding=encoding) == list(queries.values())
+    for shortcuts in ("all", "none"):
+        assert results(text, encoding=encoding, shortcuts=shortcuts) == list(queries.values())
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_load_goes_through_a_constant_array_and_a_choice_of_arrays(encoding):
+    terms = TermTable()
+    index, choice, value = terms.variable("i", 9), terms.variable("p", 1), terms.variable("v", 4)
+    read = terms.select(terms.ite(choice, terms.fill(9, value), terms.array("a", 9, 4)), index)
+    rewriter = Rewriter(terms, encoding)
+    loaded = rewriter.encoder.encode(rewriter.simplifier.simplify(read))
+    origins = [to_z3(p) == to_z3(origin) for p, origin in rewriter.encoder.origins.items()]
+    assert verdict(to_z3(read) != to_z3(loaded), z3.And(origins)) == "unsat"
 
 
 def test_auto_leaves_to_the_solver_what_would_grow_too_large():

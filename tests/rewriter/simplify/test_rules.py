@@ -44,7 +44,9 @@ def random_term(rng, terms, widths, width, depth):
         base = rng.getrandbits(other)
         index = terms.resize(sub(rng.choice(widths)), other)
         address = terms.binary(ops.ADD, terms.const(other, base), index)
-        return terms.binary(ops.ULT, address, terms.const(other, base + rng.randrange(9)))
+        return terms.binary(
+            ops.ULT, address, rng.choice([terms.const(other, base + rng.randrange(9)), sub(other)])
+        )
     if width == 1 and kind < 0.38:
         op, constant = rng.choice(MODULAR), terms.const(other, rng.randrange(16))
         return terms.binary(ops.EQ, *[terms.binary(op, constant, sub(other)) for _ in "xy"])
@@ -72,11 +74,14 @@ def random_term(rng, terms, widths, width, depth):
             return terms.extract(sub(other), width, rng.randint(0, other - width))
         return terms.resize(sub(other), width, rng.choice([ops.ZEXT, ops.SEXT]))
     if kind < 0.8 and other < width:
-        if rng.random() < 0.15:
-            whole = sub(width + 1)
-            return terms.binary(
-                ops.CONCAT, terms.extract(whole, width - other, other), terms.extract(whole, other)
+        if rng.random() < 0.3:
+            whole = sub(2 * width)  # Two slices of it, which may or may not be neighbours.
+            offsets = [rng.choice([0, other, width - other]) for _ in range(2)]
+            high, low = (
+                terms.extract(whole, width - other, offsets[0]),
+                terms.extract(whole, other, offsets[1]),
             )
+            return terms.binary(ops.CONCAT, high, low)
         return terms.binary(ops.CONCAT, sub(width - other), sub(other))
     if kind < 0.87:
         cells = pack(width, [rng.getrandbits(width) for _ in range(rng.choice([3, 4, 8]))])
@@ -111,6 +116,20 @@ each_rule = pytest.mark.parametrize(
 )
 # These act on single bits alone, or on tables of bytes.
 NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "compare_lookup": 8}
+
+
+def test_near_misses_of_patterns_keep_their_meaning():
+    terms = TermTable()
+    x, y = terms.variable("x", 4), terms.variable("y", 4)
+    three_x = terms.binary(ops.MUL, terms.const(4, 3), x)
+    large = terms.binary(ops.OR, terms.const(4, 8), x)
+    for term in [
+        terms.binary(ops.EQ, three_x, terms.binary(ops.MUL, x, y)),
+        terms.binary(ops.ULT, terms.binary(ops.ADD, terms.const(4, 9), large), y),
+        terms.binary(ops.CONCAT, terms.extract(x, 1, 1), terms.extract(x, 2, 0)),
+        terms.binary(ops.CONCAT, terms.extract(x, 1, 0), terms.extract(x, 2, 2)),
+    ]:
+        assert verdict(to_z3(term) != to_z3(Simplifier(terms, RULES).simplify(term))) == "unsat"
 
 
 def test_each_firing_keeps_the_value():

@@ -36,13 +36,14 @@ def agrees_with_brute_force(terms, assertions):
 
 
 @pytest.mark.parametrize("op", [op for op in ops.OPERATORS if ops.is_binary(op)])
-@pytest.mark.parametrize("operands", ["xy", "xx", "xb", "bx", "x3", "3x", "x2"])
+@pytest.mark.parametrize("operands", ["xy", "xx", "xb", "bx", "x3", "3x", "x6", "xo", "ox"])
 def test_each_operator_at_each_value(op, operands):
     found_free = set()
     for value in range(1 << ops.result_width(op, WIDTH, WIDTH))[:: 5 if op == ops.CONCAT else 1]:
         terms = TermTable()
         named = {name: terms.variable(name, WIDTH) for name in "xyb"}
-        named |= {"2": terms.const(WIDTH, 2), "3": terms.const(WIDTH, 3)}
+        named |= {str(value): terms.const(WIDTH, value) for value in (1, 2, 3, 6)}
+        named["o"] = terms.binary(ops.OR, named["1"], named["b"])
         result = terms.binary(op, *[named[name] for name in operands])
         bound = terms.binary(ops.EQ, terms.const(WIDTH, 5), terms.binary(ops.MUL, named["3"], named["b"]))
         wanted = terms.binary(ops.EQ, terms.const(result.width, value), result)
@@ -59,6 +60,14 @@ def test_a_shared_free_term_is_one_variable(low, square):
     bound = terms.binary(ops.ULE, terms.const(2, low), shared)
     squared = terms.binary(ops.EQ, terms.binary(ops.MUL, shared, shared), terms.const(2, square))
     assert agrees_with_brute_force(terms, [bound, squared])
+
+
+@pytest.mark.parametrize("value", range(0, 32, 3))
+def test_a_word_of_uneven_parts_times_an_odd_number(value):
+    terms = TermTable()
+    word = terms.binary(ops.CONCAT, terms.variable("x", 2), terms.variable("y", 3))
+    product = terms.binary(ops.MUL, terms.const(5, 3), word)
+    assert agrees_with_brute_force(terms, [terms.binary(ops.EQ, terms.const(5, value), product)])
 
 
 def test_a_cell_that_a_symbolic_index_can_reach_is_not_free():

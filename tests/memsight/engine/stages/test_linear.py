@@ -21,10 +21,10 @@ def holds(rows, values, width):
 
 
 def test_elimination_agrees_with_brute_force():
-    rng, width = random.Random(1), 3
-    for _ in range(600 * ROUNDS):
+    rng, width = random.Random(1), 4
+    for _ in range(200 * ROUNDS):
         unknowns = rng.randint(1, 3)
-        rows = [rng.choices([0, 1, 2, 2, 3, 4, 4, 6, -1], k=unknowns + 1) for _ in range(rng.randint(1, 3))]
+        rows = [rng.choices([0, 1, 2, 3, 4, 5, 6, 8, -1], k=unknowns + 1) for _ in range(rng.randint(1, 3))]
         system = LinearSystem(rows, width)
         every = itertools.product(range(1 << width), repeat=unknowns)
         assert system.is_consistent == any(holds(rows, values, width) for values in every), rows
@@ -33,7 +33,7 @@ def test_elimination_agrees_with_brute_force():
 
 
 def no_solver(conjuncts):
-    raise LookupError
+    raise NotImplementedError
 
 
 def random_sum(rng, terms, words):
@@ -56,7 +56,7 @@ def test_equations_of_mixed_widths_agree_with_z3():
         context = Context(Rewriter(terms, "auto"))
         try:
             model = Linear(FunctionStage(no_solver), context).solve(context.rewriter.simplify(equations))
-        except LookupError:
+        except NotImplementedError:
             continue
         found.append(model is None)
         if model is None:
