@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +51,13 @@ def _measure(log: Path, arguments: argparse.Namespace) -> dict[str, Cost]:
     costs = {name: statistics.median_low([turn[name] for turn in turns]) for name in commands}
     cutoff = arguments.cutoff
     for kleaver in arguments.kleaver:  # Each is cut off at the best time so far.
-        cost = _run([kleaver, "--use-forked-solver=false", *TUNING], log, cutoff)
+        try:
+            cost = _run([kleaver, "--use-forked-solver=false", *TUNING], log, cutoff)
+        except UsageError as error:
+            if kleaver == arguments.kleaver[-1] and KLEAVER not in costs:
+                raise
+            print(f"{error}, so it is left out there", file=sys.stderr)
+            continue
         if KLEAVER not in costs or not cost.cut_off:
             costs[KLEAVER], cutoff = cost, cost.wall
     return costs

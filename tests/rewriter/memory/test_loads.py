@@ -99,8 +99,8 @@ def test_bounds_and_implicit_writes_do_not_outlive_their_query(encoding):
         f"[(Ult (ZExt w32 (Read w8 {I} t)) 1) (Ult {I} 4)] false": "unsat",
     }
     text = table + "\n".join(f"(query {query})" for query in queries)
-    for shortcuts in ("all", "none"):
-        assert results(text, encoding=encoding, shortcuts=shortcuts) == list(queries.values())
+    for shortcuts in ("all", "none"):  # Under `auto`, a solver of the query as read would hide a fault.
+        assert results(text, encoding=encoding, shortcuts=shortcuts, solver="z3") == list(queries.values())
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

@@ -122,9 +122,12 @@ def test_near_misses_of_patterns_keep_their_meaning():
     terms = TermTable()
     x, y = terms.variable("x", 4), terms.variable("y", 4)
     three_x = terms.binary(ops.MUL, terms.const(4, 3), x)
+    lookup = terms.make(ops.LOOKUP, 2, (x,), terms.number(bytes([1, 3, 2, 0] * 4)))
     large = terms.binary(ops.OR, terms.const(4, 8), x)
     for term in [
         terms.binary(ops.EQ, three_x, terms.binary(ops.MUL, x, y)),
+        terms.binary(ops.EQ, three_x, terms.binary(ops.XOR, terms.const(4, 3), y)),
+        terms.binary(ops.CONCAT, terms.extract(x, 2, 2), lookup),
         terms.binary(ops.ULT, terms.binary(ops.ADD, terms.const(4, 9), large), y),
         terms.binary(ops.CONCAT, terms.extract(x, 1, 1), terms.extract(x, 2, 0)),
         terms.binary(ops.CONCAT, terms.extract(x, 1, 0), terms.extract(x, 2, 2)),
