@@ -3,7 +3,7 @@
 Each mutant meets the quick tests of its file. One that passes them meets the same tests on more random cases.
 If it fails there, it changes an answer and was missed. The rest are listed: most only lose precision.
 
-It is our own, because it must mutate C too, and fork each run from a warm process to finish within an hour.
+It is our own, because it must mutate C too, and fork each run from a warm process to save its start-up.
 """
 
 import argparse
