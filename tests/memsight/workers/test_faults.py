@@ -71,8 +71,11 @@ def until(condition):
 
 
 def cpu_ticks(pids):
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
-    return sum(int(each[11]) for each in fields)
+    ticks = 0
+    for pid in pids:
+        with contextlib.suppress(OSError):  # A solver that has lost a race may be gone.
+            ticks += int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11])
+    return ticks
 
 
 @contextlib.contextmanager

@@ -54,8 +54,9 @@ def random_term(rng, terms, widths, width, depth):
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)
         )
-    if kind < 0.36:
-        return terms.binary(rng.choice(MODULAR), terms.const(width, rng.getrandbits(width)), sub(width))
+    if kind < 0.36:  # The same operator twice, which chance alone seldom gives.
+        op, constants = rng.choice(MODULAR), [terms.const(width, rng.getrandbits(width)) for _ in "ck"]
+        return terms.binary(op, constants[0], terms.binary(op, constants[1], sub(width)))
     if kind < 0.4 and other < width:  # Small operands, on which the rules that narrow act.
         small = [terms.resize(sub(bits), width) for bits in (other, rng.choice([1, other]))]
         return terms.binary(rng.choice(BINARY), small[0], rng.choice([small[1], terms.const(width, 3)]))
