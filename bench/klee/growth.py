@@ -15,6 +15,7 @@ from pathlib import Path
 
 from bench.klee.lab import Lab
 from memsight import UsageError
+from memsight.server import sockets
 
 QUARTERS = 4
 # So that each query reaches the solver, and KLEE itself keeps none of them.
@@ -99,8 +100,7 @@ def _text_soak(server: int, path: str, queries: int) -> list[list[float]]:
             for line in lines:
                 answered += b'sat"' in line
 
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(path)
+    with sockets.connect(path) as connection:
         receiver = threading.Thread(target=receive, daemon=True)
         threading.Thread(target=send, daemon=True).start()
         receiver.start()

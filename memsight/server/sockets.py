@@ -12,6 +12,7 @@ from struct import Struct
 from rewriter.errors import UsageError
 
 LONGEST_PATH = 107  # bytes
+_ROOT = 0
 _CREDENTIALS = Struct("iII")  # process, user, group
 
 
@@ -21,6 +22,7 @@ def _check(path: str) -> None:
 
 
 def connect(path: str) -> socket.socket:
+    """Refuses another user's listener, which could read the queries and make up the answers."""
     _check(path)
     connection = socket.socket(socket.AF_UNIX)
     try:
@@ -30,6 +32,13 @@ def connect(path: str) -> socket.socket:
         raise UsageError(
             f"no server answers at {path} ({error.strerror}); `memsight serve --socket PATH` starts one"
         ) from None
+    user = user_of(connection)
+    if user not in (os.geteuid(), _ROOT):
+        connection.close()
+        raise UsageError(
+            f"another user (uid {user}) listens at {path}, so nothing was sent; "
+            "start your own server, in a folder that only you can write to"
+        )
     return connection
 
 
