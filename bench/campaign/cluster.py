@@ -14,9 +14,9 @@ from typing import Any
 
 from bench.campaign.executors import TICK, J, T
 from memsight import MemSightError, UsageError
+from parsers.text.decoding import compression
 
 CONNECT_SECONDS = 10
-_PACKED = (b"\x1f\x8b", b"\xfd7zXZ")
 
 
 class Cluster:
@@ -87,7 +87,7 @@ class _Shipment:
 
 def _packed(path: str) -> bytes:
     data = Path(path).read_bytes()
-    return data if data.startswith(_PACKED) else gzip.compress(data, compresslevel=1)
+    return data if compression(data) else gzip.compress(data, compresslevel=1)
 
 
 def _unload(shipment: _Shipment) -> list[Any]:

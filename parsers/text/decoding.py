@@ -7,7 +7,9 @@ import io
 import os
 import select
 import stat
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 from rewriter.errors import InputError
@@ -19,11 +21,16 @@ PATIENCE = 0.25  # seconds of silence after which a writer is taken to be waitin
 WAITING = 0  # Nothing can be read just now.
 IDLE = 1  # Nothing has come for PATIENCE.
 
-_GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
+_PACKED = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ\x00": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x50\x2a\x4d\x18": "zstd",  # as pzstd starts it
+    b"BZh": "bzip2",
+}
 _GZIP_FORMAT = 31  # as zlib's `wbits`
 _UNREADABLE = {
-    b"BZh": "bzip2 data; unpack it, or pipe it through bzcat",
-    b"\x28\xb5\x2f\xfd": "zstd data; unpack it, or pipe it through zstdcat",
+    b"\x04\x22\x4d\x18": "lz4 data; unpack it, or pipe it through lz4cat",
     b"PK\x03\x04": "a zip archive; unpack it first",
     b"KTEST": "a KLEE test case, not a query; record queries with --use-query-log or --write-kqueries",
     b"BC\xc0\xde": "LLVM bitcode, not a query; run KLEE on it with --use-query-log",
@@ -68,12 +75,32 @@ def _peek(chunks: Iterator[bytes | int], size: int) -> tuple[bytes, Iterator[byt
     return head, again()
 
 
-def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
-    import zlib
+def compression(head: bytes) -> str | None:
+    """The name of the format that data with this start is compressed in."""
+    return next((kind for mark, kind in _PACKED.items() if head.startswith(mark)), None)
 
+
+def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
+    """What unpacks one stream, and what it raises on damage. Imported late, for a quick start."""
+    if kind == "gzip":
+        import zlib
+
+        return lambda: zlib.decompressobj(_GZIP_FORMAT), zlib.error
     if kind == "xz":
         import lzma
-    damage = lzma.LZMAError if kind == "xz" else zlib.error
+
+        return lzma.LZMADecompressor, lzma.LZMAError
+    if kind == "bzip2":
+        import bz2
+
+        return bz2.BZ2Decompressor, OSError
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    return zstd.ZstdDecompressor, zstd.ZstdError
+
+
+def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
+    """The libraries' `open` would block on a silent pipe, with answers still held back."""
+    new_stream, damage = _decompressor(kind)
     stream: Any = None
     for data in chunks:
         if isinstance(data, int):
@@ -85,7 +112,7 @@ def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
                 data = data.lstrip(b"\0")  # Streams may follow each other, with padding between.
                 if not data:
                     break
-                stream = lzma.LZMADecompressor() if kind == "xz" else zlib.decompressobj(_GZIP_FORMAT)
+                stream = new_stream()
             try:
                 # A call that meets damage loses all that it has unpacked, so each unpacks little.
                 text = stream.decompress(data, CHUNK // 2)
@@ -121,9 +148,9 @@ def _encoding(head: bytes) -> str:
 
 def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
     """The text, with every line end as a line feed. Raises InputError after the last text that is whole."""
-    head, chunks = _peek(chunks, len(_XZ))
-    if head.startswith((_GZIP, _XZ)):
-        head, chunks = _peek(_unpack(chunks, "xz" if head.startswith(_XZ) else "gzip"), 4)
+    head, chunks = _peek(chunks, max(map(len, _PACKED)))
+    if kind := compression(head):
+        head, chunks = _peek(_unpack(chunks, kind), 4)
     encoding = _encoding(head)
     errors = "surrogateescape" if encoding == "utf-8" else "replace"  # KLEE's names can be any bytes.
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)

@@ -19,6 +19,10 @@ _EVIDENCE = re.compile(
 )
 _LOGS = ("solver-queries", "all-queries", "memsight-queries")
 _SUFFIXES = (".kquery", ".pc", ".smt2")
+# Those that cannot be unpacked are here too: such a log must get an error, and not be passed over.
+_PACKED_SUFFIX = re.compile(r"\.(gz|xz|zstd?|bz2|lz4|lzma|zip|7z)$")
+
+Text = str | bytes | bytearray | memoryview
 
 
 def _scanner(text: str, final: bool, limits: Limits, recorded: bool) -> Scanner | None:
@@ -68,12 +72,9 @@ def _events(texts: Iterator[str | int], limits: Limits, recorded: bool) -> Itera
         yield failure
 
 
-def split_chunks(
-    chunks: Iterator[bytes | int], name: str, limits: Limits, recorded: bool = False
-) -> Iterator[Event]:
-    """The events of one file, given as `decoding.read_chunks` gives it."""
+def _placed(events: Iterator[Event], name: str) -> Iterator[Event]:
     index = 0
-    for event in _events(decoding.decode(chunks), limits, recorded):
+    for event in events:
         if isinstance(event, Unit):
             event.file, event.index = name, index
             index += 1
@@ -82,10 +83,27 @@ def split_chunks(
         yield event
 
 
-def split_text(text: str | bytes, name: str, limits: Limits, recorded: bool = False) -> Iterator[Event]:
-    data = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+def _refusing_emptiness(events: Iterator[Event]) -> Iterator[Event]:
+    is_empty = True
+    for event in events:
+        is_empty = is_empty and isinstance(event, Pause)
+        yield event
+    if is_empty:
+        yield InputError("it holds no query, so nothing was checked")
+
+
+def split_chunks(
+    chunks: Iterator[bytes | int], name: str, limits: Limits, recorded: bool = False
+) -> Iterator[Event]:
+    """The events of one file, given as `decoding.read_chunks` gives it. An empty one passes no check."""
+    events = _events(decoding.decode(chunks), limits, recorded)
+    return _placed(_refusing_emptiness(events) if recorded else events, name)
+
+
+def split_text(text: Text, name: str, limits: Limits, recorded: bool = False) -> Iterator[Event]:
+    data = text.encode(errors="surrogateescape") if isinstance(text, str) else memoryview(text).tobytes()
     chunks = (data[start : start + decoding.CHUNK] for start in range(0, len(data), decoding.CHUNK))
-    return split_chunks(chunks, name, limits, recorded)
+    return _placed(_events(decoding.decode(chunks), limits, recorded), name)
 
 
 def find_logs(folder: str) -> list[str]:
@@ -97,7 +115,7 @@ def find_logs(folder: str) -> list[str]:
     names = sorted(os.listdir(folder))
     for suffix in _SUFFIXES:
         for name in names:
-            plain = name.removesuffix(".gz").removesuffix(".xz")
+            plain = _PACKED_SUFFIX.sub("", name.lower())
             if plain.endswith(suffix):
                 stem = plain.removesuffix(suffix)
                 same_run = stem in _LOGS or re.fullmatch(r"test\d{6}", stem)

@@ -1,10 +1,16 @@
 import gzip
 import json
+import os
+import socket
 import subprocess
 
 import pytest
 from harness import MEMSIGHT, records, run
-from serving import serving
+from serving import serving, socket_path
+
+from memsight import UsageError
+from memsight.server import sockets
+from memsight.server.client import solve_files
 
 DECLARATION = "array a[2] : w32 -> w8 = symbolic\n"
 QUERY = "(query [(Eq 7 (Read w8 0 a))] false [] [a])\n"
@@ -60,3 +66,30 @@ def test_it_says_when_there_is_no_server_or_an_option_is_the_servers(server):
     assert absent.returncode == 2 and "no server answers" in absent.stderr
     misplaced = run("solve", "--server", server.path, "--timeout", "5", stdin=QUERY)
     assert misplaced.returncode == 2 and "--timeout has no effect with --server" in misplaced.stderr
+
+
+@pytest.mark.parametrize("text", ["", "# cut short\n", DECLARATION])
+def test_an_empty_log_passes_no_check(server, text):
+    for where in ([], ["--server", server.path]):
+        done = run("solve", "--check", *where, stdin=text)
+        assert done.returncode == 2 and "<stdin>: it holds no query" in done.stderr
+    assert run("solve", stdin=text).returncode == 0
+
+
+def test_another_users_listener_is_sent_nothing(tmp_path, monkeypatch):
+    (tmp_path / "q").write_text(DECLARATION + QUERY)
+    monkeypatch.setattr(sockets, "user_of", lambda _: os.geteuid() + 1)
+    with socket_path() as path, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path)
+        listener.listen()
+        with pytest.raises(UsageError, match="another user"):
+            next(solve_files(path, [str(tmp_path / "q")], check=False))
+        with listener.accept()[0] as connection:
+            assert connection.recv(1) == b""
+
+
+def test_roots_listener_is_trusted(server, monkeypatch):
+    monkeypatch.setattr(sockets, "user_of", lambda _: 0)
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    with sockets.connect(server.path) as connection:
+        assert connection.getpeername() == server.path

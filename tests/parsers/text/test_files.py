@@ -1,8 +1,10 @@
 """Files as people save them."""
 
+import bz2
 import gzip
 import io
 import lzma
+import sys
 import tarfile
 
 import pytest
@@ -13,6 +15,11 @@ from parsers.text.limits import Limits
 from parsers.text.splitting import find_logs, split_chunks
 from parsers.text.units import Unit
 from rewriter.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 TEXTS = {
     "kquery": (DATA / "semantics" / "update-order.kquery").read_text(),
@@ -29,6 +36,10 @@ SAVED = {
         for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
     },
     "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "two zstd frames": lambda text: zstd.compress(text[:99].encode()) + zstd.compress(text[99:].encode()),
+    "pzstd": lambda text: b"P*M\x18\4\0\0\0size" + zstd.compress(text.encode()),
+    "zstd of many chunks": lambda text: zstd.compress(text.replace("\n", " " * 5000 + "\n").encode()),
     "xz of utf-16": lambda text: lzma.compress(text.encode("utf-16")),
     "two gzip streams": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
 }
@@ -69,6 +80,7 @@ def test_a_stream_cut_short_keeps_its_whole_entries(kind, compress):
 @pytest.mark.parametrize(
     ("data", "message"),
     [(b"\x7fELF\x02\x01\x00\x00", "binary data"), (b"BZh91AY", "bzip2"), (b"KTEST\0\0\0\3", "KLEE test case"),
+     (b"\x28\xb5\x2f\xfd" + b"\xff" * 20, "zstd data is damaged"), (b"\x04\x22\x4d\x18", "lz4 data"),
      (b"\x1f\x8bnot gzip at all", "gzip data is damaged"), (b"hello there\n", "q:1:1: unexpected 'hello'")],
 )  # fmt: skip
 def test_what_is_no_query_is_named(data, message):
@@ -102,3 +114,22 @@ def test_a_tar_archive_is_called_one(mode):
     with tarfile.open(fileobj=data, mode=mode) as archive:
         archive.add(__file__, "queries.kquery")
     assert [str(event) for event in events(data.getvalue())] == ["q: this is a tar archive; unpack it first"]
+
+
+@pytest.mark.parametrize(
+    "name", ["A.KQUERY", "a.Smt2.GZ", "solver-queries.kquery.zst", "a.pc.bz2", "a.pc.zip"]
+)
+def test_a_folder_passes_no_log_over_for_its_spelling(tmp_path, name):
+    (tmp_path / name).touch()
+    assert find_logs(str(tmp_path)) == [str(tmp_path / name)]
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress, bz2.compress, zstd.compress])
+def test_a_compressed_pipe_is_read_as_it_arrives(compress):
+    def pipe():
+        yield compress(b"(query [] true)\n")
+        yield decoding.WAITING
+        yield decoding.IDLE
+        pytest.fail("it waited for more")
+
+    assert any(isinstance(event, Unit) for event in split_chunks(pipe(), "q", Limits()))
