@@ -13,7 +13,7 @@ from memsight.options import Options
 from memsight.workers.differences import explain_difference
 from memsight.workers.worker import Worker
 from parsers.text.units import Event, Pause, Unit
-from rewriter.errors import InputError
+from rewriter.errors import InputError, UsageError
 
 BATCH = 128  # units in one message
 NAP = 0.003  # seconds in which answers gather: being woken for each would cost both sides more
@@ -90,6 +90,8 @@ class Supervisor:
         queue = self._queue
         exhausted = False
         while queue or not exhausted:
+            if queue is not self._queue:
+                raise UsageError("the Solver was closed before all its answers were taken")
             for _ in range(BATCH):
                 if exhausted or not self._may_read():
                     break
@@ -103,7 +105,7 @@ class Supervisor:
             wait = stalled and bool(queue) and not _is_ready(queue[0])
             if not self._exchange(wait) and wait and heartbeat:
                 yield Pause()
-            while queue and _is_ready(queue[0]):
+            while queue is self._queue and queue and _is_ready(queue[0]):
                 yield self._finish(queue.popleft())
 
     def _may_read(self) -> bool:

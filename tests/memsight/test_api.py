@@ -76,3 +76,31 @@ def test_pysmt_formulas_are_rewritten(encoding):
     assert any(kinds) == (encoding == "arrays")
     assert memsight.solve_formula(rewritten).model["i"] == 2
     assert memsight.solve_formula(smt.And(rewritten, smt.BVULT(index, smt.BV(2, 32)))).result == "unsat"
+
+
+def test_an_iterator_that_outlives_its_solver_raises():
+    with memsight.Solver() as solver:
+        begun, not_begun = solver.solve(TABLE, TABLE, TABLE), solver.solve(TABLE)
+        next(begun)
+    with pytest.raises(memsight.UsageError, match="was closed"):
+        next(begun)
+    assert [answer.result for answer in not_begun] == ["sat"]
+
+
+def test_a_call_inside_another_disturbs_neither():
+    with memsight.Solver() as solver:
+        found = [(outer.result, solver.solve_text("(query [] true)")) for outer in solver.solve(*[TABLE] * 3)]
+    assert [(outer, inner.result) for outer, (inner,) in found] == [("sat", "unsat")] * 3
+
+
+@pytest.mark.parametrize("kind", [bytearray, memoryview])
+def test_any_bytes_are_text(kind):
+    text = kind(b"(query [] true)")
+    assert [answer.result for answer in memsight.solve_text(text)] == ["unsat"]
+    assert memsight.rewrite_text(text) == memsight.rewrite_text(bytes(text)) != []
+
+
+@pytest.mark.parametrize("text", [None, 7, [], ["(query [] true)"]])
+def test_what_is_no_text_is_refused(text):
+    with pytest.raises(TypeError):
+        memsight.solve_text(text)
