@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from memsight.version import VERSION
@@ -68,15 +69,22 @@ def _guard(program: str, command: Callable[[list[str]], int], failure: int) -> i
         if os.environ.get("MEMSIGHT_TRACEBACK"):
             raise
         message = f"internal error: {error!r}; MEMSIGHT_TRACEBACK=1 shows where"
-    print(f"{program}: {message}", file=sys.stderr)
+    return _fail(program, message, failure)
+
+
+def _fail(program: str, message: str, failure: int) -> int:
+    from memsight.commands.display import printable
+
+    with suppress(OSError):  # Standard error may be on the same full disk.
+        print(f"{program}:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     return failure
 
 
-def _discard_output() -> None:
-    """Point descriptor 1 at the null device. A program that we start finds it closed."""
+def _discard(descriptor: int) -> None:
+    """Point it at the null device. A program that we start finds it closed."""
     null = os.open(os.devnull, os.O_WRONLY)
-    if null != 1:
-        os.dup2(null, 1, inheritable=False)
+    if null != descriptor:
+        os.dup2(null, descriptor, inheritable=False)
         os.close(null)
 
 
@@ -87,19 +95,21 @@ def run_program(program: str, command: Callable[[list[str]], int], failure: int 
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None:
-        print(f"{program}: cannot write the output: it is closed", file=sys.stderr)
-        os._exit(failure)
+        os._exit(_fail(program, "cannot write the output: it is closed", failure))
     # Buffered even under PYTHONUNBUFFERED, which would let a short write to a full disk pass unnoticed.
     sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
     status = _guard(program, command, failure)
-    if status in (failure, PIPE_CLOSED):  # Python would try to flush again at exit, and complain.
-        _discard_output()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again at exit, complain, and change the status to 120.
+            _discard(stream.fileno())
     gc.freeze()  # Nothing is left that a last collection could free to any purpose.
     sys.exit(status)
 
 
 def run() -> NoReturn:
     if sys.stdout is None and NO_OUTPUT_NEEDED.intersection(sys.argv[1:2]):
-        _discard_output()  # Left free, the descriptor would go to the next file that is opened.
+        _discard(1)  # Left free, the descriptor would go to the next file that is opened.
         sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     run_program("memsight", main)

@@ -166,3 +166,18 @@ def test_kleaver_runs_the_rewritten_kquery(tmp_path, encoding):
     ).stdout.splitlines()
     verdicts = [line.split()[2] for line in lines if line.startswith("Query")]
     assert verdicts == ["INVALID" if result == "sat" else "VALID" for result in results(EVERYTHING)]
+
+
+@pytest.mark.parametrize("command", [["solve"], ["rewrite"], ["explain", "-"], ["solve", "--oops"], ["oops"]])
+def test_a_full_disk_under_both_outputs_is_status_2(command):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*MEMSIGHT, *command], input=(A + SAT).encode(), stdout=full, stderr=full)
+    assert done.returncode == 2
+
+
+@pytest.mark.parametrize(
+    "command", [["solve"], ["rewrite"], ["explain"], ["explain", "--query=0"], ["bench"]]
+)
+def test_a_files_name_cannot_steer_the_terminal(command):
+    done = run(*command, "absent\x1b[2J")
+    assert done.returncode == 2 and "absent\\x1b[2J" in done.stderr and "\x1b" not in done.stderr
