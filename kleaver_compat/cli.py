@@ -10,6 +10,7 @@ from kleaver_compat.notices import warn
 from memsight import UsageError, __version__
 from memsight.cli import run_program
 from memsight.commands.display import printable
+from memsight.overwriting import refuse_overwriting
 
 FAILURE = 1
 
@@ -56,6 +57,9 @@ def main(argv: list[str]) -> int:
         version = f"memsight-kleaver {__version__}, for KLEE 3.2's kleaver"
         print(_help() if flags.action == "help" else version)
         return 0
+    option_files = [word[1:] for word in argv if word.startswith("@")]
+    logs = flags.log_paths() if flags.action == "evaluate" else {}
+    refuse_overwriting([flags.file, *option_files], logs)
     for name in flags.idle:
         warn(f"--{name} does nothing here")
     try:

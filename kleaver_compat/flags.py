@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -102,6 +103,14 @@ class Flags:
         self.crosscheck = "none"
         self.validates = False
         self.idle: list[str] = []  # the options given that do nothing
+
+    def log_paths(self) -> dict[str, str]:
+        """The path of each query log to write, and its language."""
+        suffix = ".gz" if self.compresses else ""
+        return {
+            os.path.join(self.log_folder, f"{stage}-queries.{language}{suffix}"): language
+            for stage, _, language in (name.partition(":") for name in self.logs)
+        }
 
 
 def parse(argv: list[str]) -> Flags:

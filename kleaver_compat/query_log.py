@@ -33,10 +33,8 @@ class QueryLogs:
         self._source = source
         self._count = 0
         self._logs: list[_Log] = []
-        for name in dict.fromkeys(flags.logs):
-            stage, _, language = name.partition(":")
-            suffix = ".gz" if flags.compresses else ""
-            file = _create(os.path.join(flags.log_folder, f"{stage}-queries.{language}{suffix}"))
+        for path, language in flags.log_paths().items():
+            file = _create(path)
             self._logs.append(
                 _Log(file, "#", print_query) if language == "kquery" else _Log(file, ";", print_script)
             )
@@ -64,7 +62,7 @@ class QueryLogs:
 
 def _create(path: str) -> TextIO:
     with suppress(FileNotFoundError):
-        os.unlink(path)  # It may be the input, which is still being read.
+        os.unlink(path)  # Another program may still be reading it, or it may be a link.
     return (
         gzip.open(path, "wt", encoding="utf-8") if path.endswith(".gz") else open(path, "w", encoding="utf-8")
     )

@@ -7,6 +7,7 @@ import fcntl
 import itertools
 import json
 import os
+import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,18 @@ def new_folder(stem: str = "bench-out") -> Path:
             os.mkdir(f"{stem}-{number}")
             break
     return Path(f"{stem}-{number}")
+
+
+def replace_file(path: Path, text: str) -> None:
+    """An interruption leaves the old file or the new one, and no other file is touched."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 class Campaign(ExitStack):
@@ -81,9 +94,7 @@ class Campaign(ExitStack):
         return stored
 
     def _save(self) -> None:
-        scratch = self._path.with_suffix(".tmp")
-        scratch.write_text(json.dumps(self._stored, indent=1) + "\n")
-        scratch.replace(self._path)
+        replace_file(self._path, json.dumps(self._stored, indent=1) + "\n")
 
     def survey(self, log: Log) -> Survey | None:
         known = self._stored["logs"].get(log.name)

@@ -21,6 +21,7 @@ from memsight.commands.arguments import new_parser
 from memsight.commands.display import printable
 from memsight.explain.explanation import legible
 from memsight.live.command_line import CommandLine
+from memsight.overwriting import refuse_overwriting
 from rewriter.errors import UsageError
 
 FORMAT = 1  # of compare.json
@@ -63,6 +64,8 @@ def main(argv: list[str]) -> int:
         parser.error("the program to run is missing, or is not a file")
     if line.program[:1] in (["klee"], ["-"]):
         raise UsageError("give KLEE's arguments without `klee` itself, and the program as a file")
+    option_files = [word[1:] for word in line.options if word.startswith("@")]
+    refuse_overwriting([*filter(os.path.isfile, line.program), *option_files, "-"])
     klee = configurations.locate(arguments.klee)
     chosen = [
         configurations.as_given(klee),

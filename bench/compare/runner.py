@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
+from bench.campaign.folder import replace_file
 from bench.compare import output, processes
 from bench.compare.configurations import Configuration, option_name, without
 from memsight.commands.progress import Progress
@@ -103,10 +104,7 @@ def in_turns(rivals: Sequence[_T], repeats: int) -> Iterator[tuple[_T, int]]:
 
 
 def save(path: Path, content: Mapping[str, object]) -> None:
-    """As JSON. An interruption leaves the old file or the new one."""
-    scratch = path.with_suffix(".tmp")
-    scratch.write_text(json.dumps(content, default=asdict) + "\n")
-    scratch.replace(path)
+    replace_file(path, json.dumps(content, default=asdict) + "\n")
 
 
 def command_of(configuration: Configuration, workload: Workload, results: Path) -> list[str]:

@@ -24,6 +24,7 @@ from memsight.explain.ranking import costliest_functions
 from memsight.explain.slowest import Slowest, Solved, arrays_of, solve_all
 from memsight.explain.survey import logs_at
 from memsight.options import Options
+from memsight.overwriting import refuse_overwriting
 from memsight.version import VERSION
 from parsers.text.splitting import find_logs, split_files
 from parsers.text.units import Event, Unit
@@ -72,6 +73,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
+    of_the_run = [os.path.join(arguments.file, name) for name in ("run.istats", "assembly.ll")]
+    refuse_overwriting([arguments.file, *of_the_run], [arguments.save] if arguments.save else [])
     options = shared.options_from(arguments)
     if arguments.top is not None and arguments.top < 1:
         raise UsageError(f"--top must be a positive number, not {arguments.top}")
@@ -215,8 +218,6 @@ def _find(events: Iterable[Event], index: int) -> Unit:
 
 
 def _save(unit: Unit, path: str) -> None:
-    if os.path.exists(path) and os.path.exists(unit.file) and os.path.samefile(path, unit.file):
-        raise UsageError(f"--save would overwrite {printable(path)}, which is the input")
     sign, name = "#" if unit.language == "kquery" else ";", printable(os.path.basename(unit.file))
     with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
         file.write(

@@ -7,6 +7,7 @@ import sys
 from memsight.commands import arguments as shared
 from memsight.commands.display import printable
 from memsight.engine.printing import FORMATS, rewrite_all
+from memsight.overwriting import refuse_overwriting
 from parsers.text.splitting import split_files
 from parsers.text.units import Pause
 
@@ -17,11 +18,11 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--to", choices=FORMATS, default="smt2", help="the language to print (default: smt2)")
     shared.add_rewriting(parser)
     arguments = parser.parse_intermixed_args(argv)
+    files = arguments.files or ["-"]
+    refuse_overwriting(files)
     options = shared.options_from(arguments)
     status = 0
-    for outcome in rewrite_all(
-        split_files(arguments.files or ["-"], options.limits()), options, arguments.to
-    ):
+    for outcome in rewrite_all(split_files(files, options.limits()), options, arguments.to):
         if isinstance(outcome, str):
             sys.stdout.write(outcome)
         elif isinstance(outcome, Pause):

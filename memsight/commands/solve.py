@@ -12,13 +12,14 @@ from memsight.answer import Answer
 from memsight.commands import arguments as shared
 from memsight.commands.display import Summary, answer_line, printable
 from memsight.commands.progress import Progress
+from memsight.overwriting import refuse_overwriting
 from memsight.workers.supervisor import Outcome, Supervisor
 from parsers.text.splitting import Position, split_files
 from parsers.text.units import Pause
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = shared.new_parser("solve", "Answer every query of KQuery or SMT-LIB files: plain, gzip or xz.")
+    parser = shared.new_parser("solve", "Answer every query of KQuery or SMT-LIB files, plain or compressed.")
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="a file or a klee-out-N folder; none or - is standard input")
     add("--check", action="store_true", help="compare with the answers recorded in the log")
@@ -33,6 +34,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
+    files = arguments.files or ["-"]
+    refuse_overwriting(files)
     options = shared.options_from(arguments)
     if not arguments.files and os.isatty(0):
         print("memsight: reading queries from the terminal; Ctrl-D ends", file=sys.stderr)
@@ -40,10 +43,10 @@ def main(argv: list[str]) -> int:
         from memsight.server.client import solve_files
 
         shared.refuse_with_server(arguments)
-        return present(solve_files(arguments.server, arguments.files or ["-"], arguments.check), arguments)
+        return present(solve_files(arguments.server, files, arguments.check), arguments)
     with Supervisor(options, fork=True) as supervisor:
         position = Position()
-        events = split_files(arguments.files or ["-"], options.limits(), arguments.check, position)
+        events = split_files(files, options.limits(), arguments.check, position)
         return present(supervisor.run(events, heartbeat=True), arguments, position)
 
 
