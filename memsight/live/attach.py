@@ -13,6 +13,7 @@ STP, Z3 = "stp", "z3"  # KLEE's names for its back ends, and ours for the shim's
 _QUERY_FUNCTION = {STP: "vc_query", Z3: "Z3_solver_check"}
 _PREFIXES = {STP: ("vc_", "getBV", "make_division_total"), Z3: ("Z3_",)}
 _EMULATED = {"fork", "_exit", "waitpid"}
+_KLEEF_BANNER = b"projects/kleef.html"  # in what its --version prints
 _INSTEAD = "or record a log with KLEE's --use-query-log=solver:kquery and give it to `memsight solve`"
 
 
@@ -42,6 +43,11 @@ class Attachment:
         if imports is None:
             raise self._refusal(
                 "it is a script or a launcher, not KLEE's own executable; give the path of that with --klee"
+            )
+        if elf.holds(path, _KLEEF_BANNER):
+            raise self._refusal(
+                "it is KLEEF, which MemSight does not support: it calls its solvers in ways that KLEE does "
+                "not, and its KQuery logs are in a dialect that `memsight solve` cannot read; use KLEE"
             )
         if os.stat(path).st_mode & 0o6000:
             raise self._refusal("nothing is preloaded into a set-id program; use a plain copy")

@@ -25,8 +25,9 @@ def test_tables_limits_memory_and_the_real_z3_beside_us(tmp_path):
     klee = build(tmp_path, f"SEMIPRIME={SEMIPRIME}ul")
     done = run("klee", "--klee", klee, "--record", tmp_path / "log", "--max-solver-time=1s", "a.bc")
     *lines, others, hard = done.stdout.splitlines()[2:]
-    assert lines == ["lookup 2", "lookup -1", "past the end 1", "level 1", "second context true"]
-    assert "libz3.so" in others and hard == "hard -2" and "2 sat, 81 unsat, 1 timed out" in done.stderr
+    assert lines[:4] == ["lookup 2", "lookup -1", "past the end 1", "shifted bit 7"]
+    assert lines[4:] == ["level 1", "second context true"]
+    assert "libz3.so" in others and hard == "hard -2" and "3 sat, 81 unsat, 1 timed out" in done.stderr
     assert "array table_1[4] : w32 -> w8 = [0 10 20 30]" in (tmp_path / "log").read_text()
 
 
@@ -40,6 +41,13 @@ def test_a_static_stp_is_passed_over_with_a_note(tmp_path):
     ]:
         done = run("klee", "--klee", klee, option, "a.bc")
         assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+def test_kleef_is_refused_by_name_and_not_told_to_record_a_log(tmp_path):
+    klee = build(tmp_path, 'ALSO=puts("KLEEF 3.1 (https://toolchain-labs.com/projects/kleef.html)")')
+    done = run("klee", "--klee", klee, "a.bc")
+    assert (done.returncode, done.stdout) == (2, "") and "it is KLEEF" in done.stderr
+    assert "record a log" not in done.stderr and "it is KLEEF" in run("solvers", "--klee", klee).stdout
 
 
 def test_a_function_that_the_shim_lacks_is_named_before_klee_starts(tmp_path):

@@ -50,6 +50,12 @@ static int solve(Z3_ast formula, Z3_ast wanted) {
   return found;
 }
 
+/* KLEE's arithmetic shift of a formula by a formula, which a KLEE with no assertions builds. */
+static Z3_ast shifted_bit(Z3_ast bit, Z3_ast amount) {
+  unsigned width = Z3_get_bv_sort_size(z3, Z3_get_sort(z3, bit));
+  return keep(Z3_mk_ite(z3, keep(Z3_mk_bvult(z3, amount, number(width, width))), bit, number(width, 0)));
+}
+
 int main(int count, char **arguments) {
   while (--count) puts(*++arguments);
 #ifdef ALSO
@@ -69,6 +75,8 @@ int main(int count, char **arguments) {
     printf("lookup %d\n", solve(keep(Z3_mk_and(z3, 2, both)), first));
   }
   printf("past the end %d\n", solve(keep(Z3_mk_eq(z3, number(8, 21), lookup)), first) >= 4);
+  Z3_ast no_shift = keep(Z3_mk_not(z3, keep(Z3_mk_eq(z3, first, number(8, 7)))));
+  printf("shifted bit %d\n", solve(shifted_bit(keep(Z3_mk_true(z3)), no_shift), first));
 
   int heap[2] = {0}; /* the peak in each half */
   for (unsigned round = 0, lasting = kept_count; round < 80; round++) {

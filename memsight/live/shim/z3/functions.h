@@ -51,6 +51,7 @@ FUNCTION(Ast, Z3_mk_extract, (Context context, unsigned high, unsigned low, Ast 
 FUNCTION(Ast, Z3_mk_sign_ext, (Context context, unsigned more, Ast a), (context, more, a))
 FUNCTION(int, Z3_get_ast_kind, (Context context, Ast a), (context, a))
 FUNCTION(int, Z3_get_numeral_int, (Context context, Ast a, int *value), (context, a, value))
+FUNCTION(int, Z3_get_numeral_uint, (Context context, Ast a, unsigned *value), (context, a, value))
 
 FUNCTION(Params, Z3_mk_params, (Context context), (context))
 FUNCTION(void, Z3_params_inc_ref, (Context context, Params params), (context, params))

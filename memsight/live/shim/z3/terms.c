@@ -64,7 +64,10 @@ int Z3_get_sort_kind(UNUSED_CONTEXT, Sort sort) {
   return sort == BYTE_ARRAY_SORT ? Z3_ARRAY_SORT : width_of(sort) == BOOL ? Z3_BOOL_SORT : Z3_BV_SORT;
 }
 
-unsigned Z3_get_bv_sort_size(UNUSED_CONTEXT, Sort sort) { return width_of(sort); }
+/* KLEE asks this of a formula when it shifts a single bit. */
+unsigned Z3_get_bv_sort_size(UNUSED_CONTEXT, Sort sort) {
+  return width_of(sort) == BOOL ? 1 : width_of(sort);
+}
 
 /* KLEE wants this only to count references, which sorts do not need. */
 Ast Z3_sort_to_ast(UNUSED_CONTEXT, UNUSED(Sort sort)) { return NULL; }
@@ -165,4 +168,9 @@ int Z3_get_ast_kind(UNUSED_CONTEXT, Ast a) {
 int Z3_get_numeral_int(UNUSED_CONTEXT, Ast a, int *value) {
   *value = (int)a->value;
   return a->op == OP_CONST && a->value <= INT32_MAX;
+}
+
+int Z3_get_numeral_uint(UNUSED_CONTEXT, Ast a, unsigned *value) {
+  *value = (unsigned)a->value;
+  return a->op == OP_CONST && a->value <= UINT32_MAX;
 }
