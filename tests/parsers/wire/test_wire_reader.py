@@ -1,4 +1,5 @@
 import struct
+from decimal import Decimal
 from random import Random
 
 import pytest
@@ -75,6 +76,43 @@ def test_what_klee_lowered_is_lifted(node, op):
     assert term.op == op
     assert sum(found.op == ops.ITE for found in postorder([term])) <= (op == ops.ITE)
     assert differs(term, node) == "unsat"
+
+
+def lowerings(width):
+    """Each pattern at that width. A ladder has an arm for each bit, so those stop at 65."""
+    words = [word(A, 8), word(A, 8, 8)]
+    x, y = [extract(source, width) if width <= 64 else Node("sext", width, (source,)) for source in words]
+    ones = const(width, -1) if width <= 64 else Node("sext", width, (const(64, -1),))
+    yield from [zext(x, width + 1), apply("eq", x, const(width, 1)), apply("ite", P, apply("not", x), x)]
+    yield from [apply("ite", P, value, const(width, 0)) for value in (const(width, 1), ones)]
+    yield from [apply("add", x, x), apply("sub", x, x), times(x, [], [0])]
+    farthest = min(width - 1, 64)
+    yield from [times(x, [farthest], [0]), times(x, [0], [farthest]), times(x, [farthest, farthest], [])]
+    for kind in ("shl", "lshr", "ashr"):
+        yield from [shift(kind, x, by) for by in {min(1, farthest), farthest}]
+        if width <= 65:
+            yield from [variable_shift(kind, x, y, for_z3) for for_z3 in (False, True)]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_each_pattern_keeps_its_meaning_at_the_least_widths(width):
+    for node in lowerings(width):
+        assert differs(lifted(node), node) == "unsat"
+
+
+@pytest.mark.parametrize("width", [64, 65, Limits().max_width - 1])
+def test_each_pattern_keeps_its_meaning_at_the_greatest_widths(width, monkeypatch):
+    """Z3 cannot prove products this wide, so it evaluates both sides, with amounts around the width."""
+    monkeypatch.setattr(z3.z3, "_to_int_str", lambda number: f"{Decimal(number):f}")  # `str` has a limit.
+    random = Random(width)
+    amounts = [0, 1, 63, 64, 65, 1 << 63] if width <= 65 else [1]
+    inputs = [random.randbytes(8) + amount.to_bytes(8, "little") for amount in amounts]
+    for node in lowerings(width):
+        term = lifted(node)
+        (source,) = [to_z3(found) for found in postorder([term]) if found.op == ops.ARRAY]
+        same = to_z3(term) == meaning(node)
+        for cells in [meaning(array("values", values)) for values in inputs]:
+            assert z3.is_true(z3.simplify(z3.substitute(same, (source, cells), (z3_array("a"), cells))))
 
 
 def near_misses(node):
