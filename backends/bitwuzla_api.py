@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from backends.base import FAST_EXTRA, Backend
-from rewriter.errors import UndecidedError
+from rewriter.errors import SolverMissingError, UndecidedError
 from rewriter.terms import ops
 from rewriter.terms.term import Term
 
+_FIRST_SOUND = [0, 10]  # 0.9 finds satisfiable sums of shifts unsatisfiable, and no check of ours sees that.
 _LOGIC = {
     ops.NOT: "NOT", ops.AND: "AND", ops.OR: "OR", ops.XOR: "XOR", ops.EQ: "EQUAL",
     ops.ITE: "ITE",
@@ -39,6 +41,11 @@ class Bitwuzla(Backend):
     def __init__(self, location: str) -> None:
         super().__init__(location)
         self._api = import_module("bitwuzla")
+        if [int(part) for part in re.findall(r"\d+", self.version())] < _FIRST_SOUND:
+            raise SolverMissingError(
+                f"Bitwuzla {self.version()} is not used, since versions before 0.10 answer unsat wrongly; "
+                "run: pip install --upgrade bitwuzla"
+            )
         self._logic = {op: self._api.Kind[name] for op, name in _LOGIC.items()}
         self._operators = {op: self._api.Kind[name] for op, name in _OPERATORS.items()}
         self._manager = self._api.TermManager()

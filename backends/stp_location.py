@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from backends.search_path import first_match
 
+_SYSTEM_FOLDERS = ["/usr/local/lib", "/usr/local/lib64", "/usr/lib", "/usr/lib64"]
 _programs = ["stp", "stp_simple", "klee"]  # that may show where it is
 
 
@@ -29,19 +30,25 @@ def find_libstp() -> str | None:
     found = first_match(folders + beside, "libstp")
     # The other ways come last, since they run programs.
     found = found or next(filter(None, map(_loaded_by, programs)), None)
-    if found is None:
-        from ctypes.util import find_library
-
-        return find_library("stp")
-    return os.path.normpath(found)
+    found = found or _of_the_system()
+    return found and os.path.normpath(found)
 
 
 def _loaded_by(program: str) -> str | None:
     """The loader knows best: it follows the program's RPATH."""
+    return _listed_by("ldd", program)
+
+
+def _of_the_system() -> str | None:
+    """`ctypes.util.find_library` would go on to start gcc, which leaves files behind if it is killed."""
+    return _listed_by("/sbin/ldconfig", "-p") or first_match(_SYSTEM_FOLDERS, "libstp")
+
+
+def _listed_by(*command: str) -> str | None:
     import subprocess
 
     with suppress(OSError):
-        listing = subprocess.run(["ldd", program], stdin=subprocess.DEVNULL, capture_output=True).stdout
-        if found := re.search(rb"\blibstp\.so\S* => (/.*) \(0x", listing):
+        listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout
+        if found := re.search(rb"\blibstp\.so.* => (/.*?)(?: \(0x\w+\))?$", listing, re.MULTILINE):
             return os.fsdecode(found[1])
     return None

@@ -1,9 +1,13 @@
 """Every solver behind the one interface."""
 
+import os
+import subprocess
+from itertools import product
+
 import pytest
 from harness import DATA, SOLVERS, answers, program, run
 
-from backends import registry
+from backends import registry, stp_location
 from rewriter.encode import ENCODINGS
 from rewriter.terms import evaluate, ops
 from rewriter.terms.table import TermTable
@@ -45,6 +49,32 @@ def test_every_operator_means_what_the_evaluator_says(solver, width):
         backend.close()
 
 
+def sums_of_shifts():
+    """`(t << b) + t` is what it is at some values, with t = c << a. Bitwuzla 0.9 denied many of these."""
+    a, b = "(Read w8 0 x)", "(Read w8 1 x)"
+    yield "array x[2] : w32 -> w8 = symbolic"
+    for c, first, second in product([3, 7], [0, 1, 2], [0, 1, 2]):
+        t, total = f"(Shl w8 {c} {a})", ((c << first << second) + (c << first)) % 256
+        bounds = f"(Ule {a} {first}) (Ule {b} {second})"
+        yield f"(query [{bounds} (Eq {total} (Add w8 (Shl w8 {t} {b}) {t}))] false)"
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_sums_of_shifts_are_satisfiable(solver):
+    found = answers("\n".join(sums_of_shifts()), solver=solver, shortcuts="none")
+    assert [answer.result for answer in found] == ["sat"] * 18
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "0.9.1", "0.8.2-dev"])
+def test_an_unsound_bitwuzla_is_not_used(version, tmp_path, monkeypatch):
+    (tmp_path / "bitwuzla.py").write_text(f"def version(): return {version!r}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    log, cause = "\n".join(sums_of_shifts()), f"Bitwuzla {version} is not used"
+    done = run("solve", "--solver", "bitwuzla", "--shortcuts", "none", stdin=log)
+    assert cause in done.stdout and "18 unknown" in done.stderr
+    assert f"bitwuzla  missing: {cause}" in run("solvers").stdout
+
+
 @pytest.mark.parametrize(
     ("name", "flags"), [("cvc5", "--lang smt2"), ("z3", "-in"), ("yices-smt2", ""), ("stp", "--SMTLIB2")]
 )
@@ -69,3 +99,24 @@ def test_a_missing_solver_says_how_to_get_it(monkeypatch):
 def test_auto_falls_back_on_z3(monkeypatch):
     monkeypatch.setenv("MEMSIGHT_LIBYICES", "/nowhere/libyices.so")
     assert registry.resolve("auto")[0] == "z3"
+
+
+@pytest.mark.parametrize(
+    ("listing", "expected"),
+    [
+        ("", None),
+        ("\tlibstp.so.2.3 (libc6,x86-64) => /a b/libstp.so.2.3\n\tlibz.so => /z\n", "/a b/libstp.so.2.3"),
+    ],
+)
+def test_stp_is_looked_for_in_the_loaders_cache_and_with_no_compiler(listing, expected, monkeypatch):
+    started = []
+
+    class Program(subprocess.Popen):
+        def __init__(self, command, **keywords):
+            started.append(os.path.basename(command[0]))
+            super().__init__(["/bin/sh", "-c", 'printf %s "$0"', listing], **keywords)
+
+    monkeypatch.setattr(subprocess, "Popen", Program)
+    monkeypatch.setattr(stp_location, "_programs", [])
+    monkeypatch.setattr(stp_location, "first_match", lambda folders, library: None)
+    assert (stp_location.find_libstp(), started) == (expected, ["ldconfig"])
