@@ -171,11 +171,14 @@ def test_query_logs_replay_to_their_recorded_answers(ours, tmp_path):
     assert [record["result"] for record in found] == [record["recorded"] for record in found] == expected
 
 
-def test_a_log_may_replace_the_input(ours, tmp_path):
-    (tmp_path / "all-queries.kquery.gz").write_bytes(gzip.compress(EVERY_FORM.encode()))
-    done = ours("--use-query-log=all:kquery", "--compress-query-log", "all-queries.kquery.gz")
-    assert without_constructs(done.stdout) == ANSWERS
-    assert b"#     a = [2,1]\n" in gzip.decompress((tmp_path / "all-queries.kquery.gz").read_bytes())
+def test_a_log_may_not_replace_the_input(ours, tmp_path):
+    log, packed = tmp_path / "all-queries.kquery.gz", gzip.compress(EVERY_FORM.encode())
+    log.write_bytes(packed)
+    logging = ["--use-query-log=all:kquery", "--compress-query-log"]
+    assert ours(*logging, log.name).returncode == 1 and log.read_bytes() == packed
+    log.rename(tmp_path / "other.gz")
+    assert without_constructs(ours(*logging, "other.gz").stdout) == ANSWERS
+    assert b"#     a = [2,1]\n" in gzip.decompress(log.read_bytes())
 
 
 XOR = f"{DECLARATIONS}(query [(Eq 5 (Xor w8 (Read w8 0 a) (Read w8 1 a)))] false [] [a])\n"
