@@ -11,7 +11,6 @@ from memsight.commands import arguments as shared
 from memsight.options import Options
 from memsight.smt.commands import CommandCutter
 from memsight.smt.dialogue import Dialogue
-from memsight.workers.loop import set_limits
 from parsers.text import decoding
 
 
@@ -27,7 +26,6 @@ def main(argv: list[str]) -> int:
     registry.resolve(options.solver)  # A missing solver is reported now, and not by each check-sat.
     if options.verify_with is not None:
         registry.resolve(options.verify_with)
-    set_limits(options)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A client gets its own symbols back, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with open(0 if arguments.file == "-" else arguments.file, "rb", buffering=0) as source:
@@ -45,6 +43,6 @@ def _converse(descriptor: int, options: Options) -> None:
                 dialogue.respond(command)
                 if dialogue.has_ended:
                     return
-            dialogue.settings.output.flush()
+            dialogue.flush()
         if unfinished := cutter.finish():
             dialogue.respond(unfinished)

@@ -17,8 +17,8 @@ from parsers.smtlib.sexpressions import string_literal
 from parsers.smtlib.splitter import level_count
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.names import shown
-from parsers.text.units import Statement, text_of
-from rewriter.errors import InputError
+from parsers.text.units import Statement, error_at, text_of
+from rewriter.errors import InputError, MemSightError
 
 SUCCESS: Final = "success"
 UNSUPPORTED: Final = "unsupported"
@@ -26,8 +26,8 @@ UNSUPPORTED: Final = "unsupported"
 LOGICS: Final = ("QF_BV", "QF_ABV", "QF_UFBV", "QF_AUFBV", "QF_UF", "ALL")
 
 _NAME: Final = re.compile(r'\((?:\s|;[^\n]*\n)*([^\s()|";]*)')
-_INTRODUCTIONS: Final = (
-    "declare-const", "declare-fun", "declare-sort", "define-const", "define-fun", "define-sort",
+_ADDITIONS: Final = (
+    "assert", "declare-const", "declare-fun", "declare-sort", "define-const", "define-fun", "define-sort",
 )  # fmt: skip
 _LACKING: Final = (
     "declare-datatype", "declare-datatypes", "declare-sort-parameter", "define-fun-rec", "define-funs-rec",
@@ -49,10 +49,9 @@ class Dialogue:
         self._has_logic = False
         self._answer: Answer | None = None  # to the last check, until the assertions change
         self._checks = 0
+        self._additions: list[Statement] = []  # They go to the worker together, which saves a wait for each.
         self._handlers: dict[str, Callable[[Statement], str]] = {
-            **dict.fromkeys(_INTRODUCTIONS, self._introduce),
             **dict.fromkeys(_LACKING, lambda _: UNSUPPORTED),
-            "assert": self._assert,
             "check-sat": self._check,
             "check-sat-assuming": self._check,
             "echo": self._echo,
@@ -75,34 +74,37 @@ class Dialogue:
         self.settings.output.flush()
 
     def respond(self, command: Statement | InputError) -> None:
-        """Writes the response. A command that fails changes nothing."""
-        response = _error(str(command)) if isinstance(command, InputError) else self._execute(command)
+        """Writes the response, by the next `flush` at the latest. A command that fails changes nothing."""
+        if not isinstance(command, InputError) and _name_of(command) in _ADDITIONS:
+            self._additions.append(command)
+            return
+        self._add_waiting()
+        self._write(_error(str(command)) if isinstance(command, InputError) else self._execute(command))
+
+    def flush(self) -> None:
+        self._add_waiting()
+        self.settings.output.flush()
+
+    def _write(self, response: str) -> None:
         if response != SUCCESS or self.settings.is_on(":print-success"):
             self.settings.output.write(response + "\n")
 
+    def _add_waiting(self) -> None:
+        commands, self._additions = self._additions, []
+        for command, error in zip(commands, self._solver.add(commands), strict=True):
+            # A declaration keeps the model, as in Z3: clients define the terms that they ask for.
+            if error is None and _name_of(command) == "assert":
+                self._answer = None
+            self._write(SUCCESS if error is None else _failure(command, error))
+
     def _execute(self, command: Statement) -> str:
-        text, line, column = command
-        head = _NAME.match(text)
-        name = head.group(1) if head else ""
+        name = _name_of(command)
         try:
             if name not in self._handlers:
                 raise InputError(f"{shown(name)} is not a command")
             return self._handlers[name](command)
-        except InputError as error:
-            return _error(str(error if error.line else InputError(error.cause, line, column)))
-        except MemoryError:
-            self._answer = None
-            self._solver.restart()
-            return _error("out of memory")
-
-    def _introduce(self, command: Statement) -> str:
-        self._solver.add(command)  # The model stays, as in Z3: clients define the terms that they ask for.
-        return SUCCESS
-
-    def _assert(self, command: Statement) -> str:
-        self._solver.add(command)
-        self._answer = None
-        return SUCCESS
+        except MemSightError as error:
+            return _failure(command, error)
 
     def _push(self, command: Statement) -> str:
         self._solver.stack.push(_levels(command))
@@ -152,6 +154,8 @@ class Dialogue:
             raise InputError("there is no model, as no check-sat has followed the last assert, push or pop")
         if self._answer.result != "sat":
             raise InputError(f"there is no model, as the answer was {self._answer.result}")
+        if not self._solver.has_model:
+            raise InputError("there is no model, as the solver has failed since the last check-sat")
 
     def _get_value(self, command: Statement) -> str:
         self._require_model()
@@ -206,6 +210,16 @@ class Dialogue:
 
     def _get_option(self, command: Statement) -> str:
         return self.settings.get(*_operands(command, ":KEYWORD")) or UNSUPPORTED
+
+
+def _name_of(command: Statement) -> str:
+    head = _NAME.match(text_of(command))
+    return head.group(1) if head else ""
+
+
+def _failure(command: Statement, error: MemSightError) -> str:
+    is_placed = isinstance(error, InputError) and error.line
+    return _error(str(error if is_placed else error_at(command, str(error))))
 
 
 def _operands(command: Statement, form: str) -> list[str]:

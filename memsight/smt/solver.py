@@ -1,81 +1,85 @@
-"""An assertion stack with a session behind it. It knows terms and models, but no responses."""
+"""An assertion stack with a worker behind it."""
 
 from __future__ import annotations
 
-import gc
-import signal
-from typing import NoReturn
+from typing import Any, cast
 
 from memsight.answer import Answer
-from memsight.engine.session import Session
 from memsight.options import Options
-from memsight.smt.values import value_text
-from memsight.workers.loop import answer_in_time
-from parsers.smtlib.reader import SmtlibReader
-from parsers.smtlib.scope import Sort
+from memsight.smt import worker
+from memsight.workers.child import Child, cause_of_death
 from parsers.smtlib.stack import AssertionStack
-from parsers.text.units import Statement, Unit
-from rewriter.errors import InputError, MemSightError
-from rewriter.terms.term import Term
-
-
-class _TimeoutError(MemSightError):
-    """Not an UndecidedError, which the engine may take for one solver's failure."""
+from parsers.text.units import Statement
+from rewriter.errors import InputError, UndecidedError
 
 
 class StackSolver:
-    """The stack holds text, so a session that has failed or grown too large is simply replaced."""
+    """The stack holds text, so a worker that has died is simply replaced. Its model is lost with it."""
 
     def __init__(self, options: Options) -> None:
         self.stack = AssertionStack()
+        self.has_model = False
         self._options = options
-        self._session = Session(options, interactive=True)
-        signal.signal(signal.SIGALRM, self._time_out)
+        self._child: Child | None = None
+        self._context: list[Statement] | None = None  # the one that the worker has,
+        self._sent = 0  # and how much of it
 
-    def _time_out(self, *_: object) -> NoReturn:
-        raise _TimeoutError(f"timeout after {self._options.timeout:g} s")
+    def close(self) -> int:
+        child, self._child, self._context = self._child, None, None
+        self.has_model = False
+        return 0 if child is None else child.stop()
 
-    def close(self) -> None:
-        self._session.close()
-
-    def restart(self) -> None:
-        self.close()
-        self._session = Session(self._options, interactive=True)
-        gc.collect()
-
-    def _reader(self) -> SmtlibReader:
-        """Brought up to the stack."""
-        reader = self._session.workspace.smtlib_reader()
-        reader.enter(self.stack.context, len(self.stack.context))
-        return reader
-
-    def add(self, command: Statement) -> None:
-        """A declaration, definition or assertion. One that raises an error leaves no trace."""
-        self.stack.add(command)
-        try:
-            self._reader()
-        except (InputError, MemoryError):
-            self.stack.withdraw_last()
-            raise
+    def add(self, commands: list[Statement]) -> list[InputError | None]:
+        """Declarations, definitions and assertions. Returns the error of each; a bad one leaves no trace."""
+        errors: list[InputError | None] = []
+        while rest := commands[len(errors) :]:
+            for command in rest:
+                self.stack.add(command)
+            try:
+                accepted, error = self._request("add", len(rest))
+            except UndecidedError:
+                # They stay, unread: without an assertion, the next check could give a wrong `sat`.
+                accepted, error = len(rest), None
+            errors += [None] * accepted
+            if error is not None:
+                self.stack.withdraw(len(rest) - accepted)
+                errors.append(error)
+        return errors
 
     def check(self, command: Statement) -> Answer:
-        unit = Unit("smtlib", [command], self.stack.context, len(self.stack.context))
-        answer, is_sound = answer_in_time(self._session, unit, self._options.timeout)
-        if not is_sound:
-            self.restart()
+        try:
+            answer = Answer(*self._result("check", command))
+        except UndecidedError as death:
+            answer = Answer("unknown", str(death))
+        self.has_model = answer.result == "sat"
+        if answer.result == "unknown":
+            self.close()
         return answer
 
     def values(self, get_value: Statement) -> list[str]:
         """Of the terms that it lists, in the model of the last check."""
-        return [self._value(term, sort) for term, sort in self._reader().asked_terms(get_value)]
+        return cast("list[str]", self._result("values", get_value))
 
-    def model(self) -> list[tuple[str, Sort, str]]:
+    def model(self) -> list[tuple[str, str, str]]:
         """The name, sort and value of each declared constant."""
-        scope = self._reader().scope
-        return [
-            (name, scope.sort_of[name], self._value(scope.constants[name], scope.sort_of[name]))
-            for name in scope.declared
-        ]
+        return cast("list[tuple[str, str, str]]", self._result("model", None))
 
-    def _value(self, term: Term, sort: Sort) -> str:
-        return value_text(self._session.script_solver().evaluator_for([term]), term, sort)
+    def _result(self, method: str, argument: object) -> Any:
+        result, error = self._request(method, argument)
+        if error is not None:
+            raise error
+        return result
+
+    def _request(self, method: str, argument: object) -> tuple[Any, InputError | None]:
+        """Raises UndecidedError if the worker dies."""
+        if self._child is None:
+            self._child = Child(lambda parent: worker.serve(parent, self._options))
+        context = self.stack.context
+        is_same = context is self._context
+        additions = context[self._sent if is_same else 0 :]
+        self._context, self._sent = context, len(context)
+        reply = self._child.call((method, is_same, additions, argument))
+        if reply is None:
+            raise UndecidedError(cause_of_death(self.close(), self._options.timeout))
+        result, error = reply
+        return result, None if error is None else InputError(*error)

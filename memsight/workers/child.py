@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import marshal
 import os
+import select
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from typing import Any, NoReturn
 
 PIPE_SIZE = 1 << 20
 _SIZE_BYTES = 8  # before each message
+_OUT_OF_MEMORY = 12  # an exit status, as there may be no memory left for a message
 _BOOT = "import sys; sys.path[:] = sys.argv[1].split('\\n'); from memsight.workers.child import boot; boot()"
 
 
@@ -41,7 +43,7 @@ class Child:
     """A process that runs `main` and then ends. Messages are whatever `marshal` can write.
 
     It has a process group of its own, which the kernel kills when this process ends, however that happens.
-    No method but `stop` blocks: poll `source`, and also `sink` while there is something `unsent`.
+    Only `call` and `stop` block: poll `source`, and also `sink` while there is something `unsent`.
 
     `keep` lists the descriptors that it inherits. `tied=False` leaves it in our group, with our signal
     settings, and lets it outlive us. `fork=False` starts a new interpreter, which is slower but safe in a
@@ -115,6 +117,21 @@ class Child:
         del received[:start]
         return messages
 
+    def call(self, request: Any) -> Any:
+        """Waits for its one reply, which is None if it has died."""
+        self.send(request)
+        while not self.hung_up:
+            poll = select.poll()
+            poll.register(self.source, select.POLLIN)
+            if self.unsent:
+                poll.register(self.sink, select.POLLOUT)
+            poll.poll()
+            if self.unsent:
+                self.flush()
+            for reply in self.receive():
+                return reply
+        return None
+
     def has_ended(self) -> bool:
         """It stays unreaped, so that its id cannot be someone else's when `stop` uses it."""
         return os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
@@ -139,8 +156,12 @@ class Child:
             os.close(descriptor)
 
 
-def cause_of_death(status: int) -> str:
+def cause_of_death(status: int, timeout: float | None = None) -> str:
     """Why a query has no answer, from the status of the process that was solving it."""
+    if status == -signal.SIGALRM and timeout is not None:
+        return f"timeout after {timeout:g} s"
+    if status == _OUT_OF_MEMORY:
+        return "out of memory"
     if status == -signal.SIGKILL:
         return "the solver was killed, perhaps for lack of memory"
     cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
@@ -183,6 +204,8 @@ def _run(main: Main, descriptors: tuple[int, int, int], keep: tuple[int, ...], t
             _tie(lifeline)
         main(Parent(requests, replies))
         status = 0
+    except MemoryError:
+        status = _OUT_OF_MEMORY
     finally:
         os._exit(status)
 

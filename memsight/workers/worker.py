@@ -51,8 +51,9 @@ class Worker:
     def stop(self, overdue: bool = False) -> Answer:
         """Kill it, and return the answer for the unit that it was working on."""
         status = self.child.stop()
-        if self._timeout is not None and (overdue or status == -signal.SIGALRM):
-            answer = Answer("unknown", f"timeout after {self._timeout:g} s")
+        if overdue:
+            status = -signal.SIGALRM
+        answer = Answer("unknown", cause_of_death(status, self._timeout))
+        if self._timeout is not None and status == -signal.SIGALRM:
             answer.seconds["solve"] = self._timeout
-            return answer
-        return Answer("unknown", cause_of_death(status))
+        return answer

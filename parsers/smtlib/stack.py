@@ -51,8 +51,9 @@ class AssertionStack:
     def add(self, command: Statement) -> None:
         self._append(command, self.global_declarations)
 
-    def withdraw_last(self) -> None:
-        self._cut(len(self._commands) - 1)
+    def withdraw(self, count: int) -> None:
+        """Takes back the last `count` commands that were added."""
+        self._cut(len(self._commands) - count)
 
     def push(self, levels: int) -> None:
         if levels:

@@ -34,7 +34,10 @@ class _KernelStage(Stage):
 
     def solve(self, conjuncts: list[Term]) -> Model | None:
         native = self._context.native()
-        outcome = native.propagate(conjuncts)
+        try:
+            outcome = native.propagate(conjuncts)
+        except MemoryError:
+            return self._below.solve(conjuncts)
         if outcome == UNDECIDED:
             outcome = self.search(native)
         if outcome != UNDECIDED:

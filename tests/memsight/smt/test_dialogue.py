@@ -1,10 +1,14 @@
 """`memsight smt`, command by command."""
 
 import os
+import signal
+import subprocess
+from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 import z3
-from harness import run
+from harness import MEMSIGHT, run
 
 from memsight.smt.commands import CommandCutter
 
@@ -165,3 +169,44 @@ def test_commands_are_the_same_however_the_text_arrives(size):
     found = [command for at in range(0, len(text), size) for command in cutter.feed(text[at : at + size])]
     assert found == [(commands[0], 2, 1), (commands[1], 3, 5), (commands[2], 4, 10)]
     assert cutter.finish() is None
+
+
+def hash_rounds(count):
+    """Commands that define `count` rounds of a hash of six bytes, and assert its value."""
+    commands = [f"(declare-const b{at} (_ BitVec 8))" for at in range(6)]
+    commands.append("(define-fun h0 () (_ BitVec 32) #x811c9dc5)")
+    for at in range(count):
+        mixed = f"(bvmul (bvxor h{at} ((_ zero_extend 24) b{at % 6})) #x01000193)"
+        commands.append(f"(define-fun h{at + 1} () (_ BitVec 32) (bvxor {mixed} (bvlshr h{at} #x0000000d)))")
+    return "\n".join([*commands, f"(assert (= h{count} #x12345678))"])
+
+
+@pytest.mark.parametrize("megabytes", [30, 40, 55])
+def test_lack_of_memory_costs_one_check(megabytes):
+    script = f"(push 1){hash_rounds(1500)}(check-sat)(pop 1){X}(assert (distinct x x))(check-sat)"
+    done = run("smt", "--max-memory", megabytes, "--timeout", 1, stdin=script + '(echo "alive")')
+    first, second, echo = done.stdout.splitlines()
+    assert (done.returncode, echo) == (0, '"alive"')
+    assert first in ("sat", "unknown") and second in ("unsat", "unknown")
+
+
+def test_a_worker_that_dies_costs_its_model_and_no_assertion():
+    with subprocess.Popen([*MEMSIGHT, "smt"], stdin=PIPE, stdout=PIPE, text=True, bufsize=1) as smt:
+
+        def ask(commands):
+            smt.stdin.write(commands + "\n")
+            return smt.stdout.readline().strip()
+
+        def kill_worker():
+            (worker,) = Path(f"/proc/{smt.pid}/task/{smt.pid}/children").read_text().split()
+            os.kill(int(worker), signal.SIGKILL)
+
+        assert ask(f"{X}(assert (= x #x07))(check-sat)") == "sat"
+        kill_worker()
+        assert ask("(check-sat)") == "unknown"
+        assert "killed" in ask("(get-info :reason-unknown)")
+        assert ask("(check-sat)") == "sat"
+        kill_worker()
+        assert "no model" in ask("(declare-const y Bool)(declare-const z Bool)(get-value (x))")
+        assert ask("(assert (and y z))(check-sat)") == "sat"
+        assert ask("(get-value (x y))") == "((x #x07) (y true))"

@@ -164,8 +164,8 @@ Outcome branch(Problem *p, uint64_t budget) {
   uint64_t limit = p->work + budget;
   search.blame = calloc((size_t)p->count, sizeof *search.blame);
   search.role = malloc((size_t)p->count);
-  if (!search.blame || !search.role) abort();
-  int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS, stuck = 0;
+  int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS;
+  int stuck = search.blame && search.role ? 0 : styles;
   Outcome outcome = UNDECIDED;
   for (int attempt = 0; outcome == UNDECIDED && p->work <= limit && stuck < styles; attempt++) {
     search.keeps_values = attempt == 0;

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-void reserve_bytes(void *items, size_t *capacity, size_t count, size_t size) {
+bool reserve_bytes(void *items, size_t *capacity, size_t count, size_t size) {
   void *memory;
   memcpy(&memory, items, sizeof memory);
-  *capacity = count + count / 2;
-  memory = realloc(memory, *capacity * size);
-  if (!memory) abort();
+  memory = realloc(memory, (count + count / 2) * size);
+  if (!memory) return false;
   memcpy(items, &memory, sizeof memory);
+  *capacity = count + count / 2;
+  return true;
 }
 
 /* The value of an operand of a function of one byte, when that byte is `byte`. */
@@ -20,9 +21,11 @@ static Word operand(const Graph *graph, int number, Word byte) {
 }
 
 static void tabulate(const Graph *graph, Node *node, int leaf) {
-  size_t capacity = 0;
-  Word *map = NULL, values = (Word)1 << graph->nodes[leaf].width;
-  reserve_bytes(&map, &capacity, 1, BYTE_VALUES * sizeof *map);
+  Word *map = malloc(BYTE_VALUES * sizeof *map), values = (Word)1 << graph->nodes[leaf].width;
+  if (!map) {
+    node->op = OTHER;
+    return;
+  }
   unsigned inner = graph->nodes[node->args[0]].width;
   for (Word byte = 0; byte < values; byte++) {
     Word a = operand(graph, node->args[0], byte), b = operand(graph, node->args[1], byte);
@@ -37,8 +40,8 @@ static void tabulate(const Graph *graph, Node *node, int leaf) {
 int graph_add(Graph *graph, Node node, int leaf) {
   for (int at = 0; at < 3 && node.args[at] != NONE; at++)
     if (graph->nodes[node.args[at]].op == OTHER) node.op = OTHER;
+  if (!RESERVE(graph->nodes, graph->capacity, graph->count + 1)) return NONE;
   if (leaf != NONE && node.op != OTHER) tabulate(graph, &node, leaf);
-  RESERVE(graph->nodes, graph->capacity, graph->count + 1);
   graph->nodes[graph->count] = node;
   return (int)graph->count++;
 }

@@ -44,15 +44,15 @@ typedef struct {
   size_t count, capacity;
 } Graph;
 
-/* `leaf` is the one input byte that the node depends on, or NONE. Returns the node's number. */
+/* `leaf` is the one input byte that the node depends on, or NONE. Returns the node's number, or NONE
+   if there is no memory for it. */
 int graph_add(Graph *graph, Node node, int leaf);
 void graph_free(Graph *graph);
 
-/* Makes `*items` hold at least `count` items. Out of memory it ends the process, which costs one query. */
-void reserve_bytes(void *items, size_t *capacity, size_t count, size_t size);
-#define RESERVE(items, capacity, count)                                                                  \
-  ((size_t)(count) > (capacity) ? reserve_bytes(&(items), &(capacity), (size_t)(count), sizeof *(items)) \
-                                : (void)0)
+/* Makes `*items` hold at least `count` items. False if there is no memory: a search then gives up. */
+bool reserve_bytes(void *items, size_t *capacity, size_t count, size_t size);
+#define RESERVE(items, capacity, count) \
+  ((size_t)(count) <= (capacity) || reserve_bytes(&(items), &(capacity), (size_t)(count), sizeof *(items)))
 
 static inline Word mask_of(unsigned width) { return width >= 64 ? ~(Word)0 : ((Word)1 << width) - 1; }
 static inline Word sign_of(unsigned width) { return (Word)1 << (width - 1); }

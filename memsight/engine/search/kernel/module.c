@@ -46,7 +46,8 @@ static PyObject *kernel_add(Kernel *self, PyObject *arguments) {
     if (!set_cells(self, &node, cells)) return NULL;
   }
   self->is_loaded = false; /* The nodes may move. */
-  return PyLong_FromLong(graph_add(&self->graph, node, leaf));
+  int number = graph_add(&self->graph, node, leaf);
+  return number == NONE ? PyErr_NoMemory() : PyLong_FromLong(number);
 }
 
 static PyObject *kernel_hint(Kernel *self, PyObject *arguments) {

@@ -10,10 +10,8 @@ static int arity(const Node *node) {
 }
 
 static void add_input(Problem *p, Gate *gate) {
-  RESERVE(p->inputs, p->room.inputs, p->input_count + 1);
   p->inputs[p->input_count++] = p->count;
   if (gate->width > 8) return;
-  RESERVE(p->domains, p->room.domains, p->domain_count + 1);
   gate->domain = p->domain_count++;
   for (unsigned at = 0; at < BYTE_VALUES / 64; at++) {
     unsigned values = 1u << gate->width;
@@ -22,7 +20,6 @@ static void add_input(Problem *p, Gate *gate) {
 }
 
 static void add_gate(Problem *p, Graph *graph, Node *node) {
-  RESERVE(p->gates, p->room.gates, p->count + 1);
   Gate *gate = &p->gates[p->count];
   *gate = (Gate){node->op, node->width, 0, {NONE, NONE, NONE}, NONE, node};
   for (int at = arity(node) - 1; at >= 0; at--) {
@@ -32,6 +29,16 @@ static void add_gate(Problem *p, Graph *graph, Node *node) {
   if (node->op == INPUT) add_input(p, gate);
   node->seen = p->number;
   node->gate = p->count++;
+}
+
+/* For one more gate. */
+static bool make_room(Problem *p) {
+  return RESERVE(p->gates, p->room.gates, p->count + 1) && RESERVE(p->facts, p->room.facts, p->count + 1) &&
+         RESERVE(p->values, p->room.values, p->count + 1) &&
+         RESERVE(p->entries, p->room.entries, p->count + 1) &&
+         RESERVE(p->changed, p->room.changed, p->count + 1) &&
+         RESERVE(p->inputs, p->room.inputs, p->input_count + 1) &&
+         RESERVE(p->domains, p->room.domains, p->domain_count + 1);
 }
 
 static bool add_cone(Problem *p, Graph *graph, int root) {
@@ -45,6 +52,7 @@ static bool add_cone(Problem *p, Graph *graph, int root) {
     if (at < count) {
       p->stack[depth++] = node->args[at];
     } else {
+      if (!make_room(p)) return false;
       add_gate(p, graph, node);
       depth--;
     }
@@ -57,17 +65,13 @@ bool problem_load(Problem *p, Graph *graph, const int *conjuncts, int count) {
   p->nodes = graph->nodes;
   p->count = p->root_count = p->domain_count = p->input_count = 0;
   p->is_partial = false;
-  RESERVE(p->stack, p->room.stack, MOST_GATES + 1);
-  RESERVE(p->roots, p->room.roots, count);
+  if (!RESERVE(p->stack, p->room.stack, MOST_GATES + 1) || !RESERVE(p->roots, p->room.roots, count))
+    return false;
   for (int at = 0; at < count; at++) {
     if (graph->nodes[conjuncts[at]].op == OTHER) p->is_partial = true;
     else if (!add_cone(p, graph, conjuncts[at])) return false;
     else p->roots[p->root_count++] = graph->nodes[conjuncts[at]].gate;
   }
-  RESERVE(p->facts, p->room.facts, p->count);
-  RESERVE(p->values, p->room.values, p->count);
-  RESERVE(p->entries, p->room.entries, p->count);
-  RESERVE(p->changed, p->room.changed, p->count);
   p->clock = 1;
   for (int at = 0; at < p->count; at++) {
     p->facts[at] = p->gates[at].node->facts;

@@ -29,12 +29,15 @@ static uint32_t *find(const Rows *rows, const Word *row) {
 
 Word *rows_draft(Rows *rows) {
   if (2 * rows->count >= rows->slot_count) {
+    size_t slot_count = rows->slot_count ? 4 * rows->slot_count : 512;
+    if (!RESERVE(rows->words, rows->word_room, slot_count / 2 * rows->width + 1) ||
+        !RESERVE(rows->origins, rows->origin_room, slot_count / 2))
+      return NULL;
+    uint32_t *slots = calloc(slot_count, sizeof *slots);
+    if (!slots) return NULL;
     free(rows->slots);
-    rows->slot_count = rows->slot_count ? 4 * rows->slot_count : 512;
-    rows->slots = calloc(rows->slot_count, sizeof *rows->slots);
-    if (!rows->slots) abort();
-    RESERVE(rows->words, rows->word_room, rows->slot_count / 2 * rows->width + 1);
-    RESERVE(rows->origins, rows->origin_room, rows->slot_count / 2);
+    rows->slots = slots;
+    rows->slot_count = slot_count;
     for (size_t at = 0; at < rows->count; at++) *find(rows, rows_at(rows, at)) = (uint32_t)at + 1;
   }
   return rows->words + rows->count * rows->width;

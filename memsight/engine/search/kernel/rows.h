@@ -17,7 +17,8 @@ typedef struct {
 
 void rows_free(Rows *rows);
 
-/* Where the next row is to be written, before `rows_keep` adds it unless it is there already. */
+/* Where the next row is to be written, before `rows_keep` adds it unless it is there already. NULL if
+   there is no memory. */
 Word *rows_draft(Rows *rows);
 void rows_keep(Rows *rows, Origin origin);
 

@@ -18,6 +18,7 @@ typedef struct {
   int *carried, *chosen,
       *kept;     /* the gates whose values are in the last rows, in `choices` and in the new rows */
   int free_read; /* a read that has turned out to see a cell that nothing has set, or NONE */
+  bool lacks_memory; /* A row was lost, so those that are left prove nothing. */
 
   /* One block of rows. A column is made when it is first used. */
   Word *storage, **columns;
@@ -108,6 +109,10 @@ static void run_block(Sweep *s, int level) {
   for (int row = 0; row < s->count; row++) {
     if (!s->alive[row]) continue;
     Word *draft = rows_draft(next);
+    if (!draft) {
+      s->lacks_memory = true;
+      break;
+    }
     for (size_t at = 0; at < next->width; at++) draft[at] = s->columns[s->kept[at]][row];
     rows_keep(next, s->origins[row]);
     p->work += ROW_WORK + 2 * next->width;
@@ -136,6 +141,7 @@ static bool list_choices(Sweep *s, int level) {
         (gate->domain != NONE && !domain_has(&p->domains[gate->domain], value)))
       continue;
     Word *draft = rows_draft(&s->choices);
+    if (!draft) return false;
     for (size_t at = 0; at < s->choices.width; at++)
       draft[at] = s->chosen[at] == input ? value : p->gates[s->chosen[at]].node->map[value];
     rows_keep(&s->choices, (Origin){0, value});
@@ -190,18 +196,18 @@ static bool run_level(Sweep *s, int level) {
     /* The first rows tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
     bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
-    bool is_too_large = earlier_bytes + rows_bytes(next) > MOST_BYTES;
+    bool is_too_large = s->lacks_memory || earlier_bytes + rows_bytes(next) > MOST_BYTES;
     if (s->free_read != NONE || p->work > s->limit || is_too_long || is_too_large) return false;
   }
   run_block(s, level);
   memcpy(s->carried, s->kept, next->width * sizeof *s->kept);
-  return s->free_read == NONE && p->work <= s->limit;
+  return s->free_read == NONE && !s->lacks_memory && p->work <= s->limit;
 }
 
 static Outcome run_levels(Sweep *s) {
   Problem *p = s->problem;
   const Plan *plan = &s->plan;
-  rows_draft(&s->levels[0]);
+  if (!rows_draft(&s->levels[0])) return UNDECIDED;
   rows_keep(&s->levels[0], (Origin){0, 0});
   for (int level = 0; level < plan->level_count; level++) {
     if (!run_level(s, level)) return UNDECIDED;
@@ -217,26 +223,26 @@ static Outcome run_levels(Sweep *s) {
   return problem_try(p) == NONE ? SATISFIED : UNDECIDED;
 }
 
-static void *zeroed(int count, size_t size) {
+static void *zeroed(Sweep *s, int count, size_t size) {
   void *memory = calloc((size_t)count + 2, size);
-  if (!memory) abort();
+  if (!memory) s->lacks_memory = true;
   return memory;
 }
 
 Outcome sweep(Problem *p, uint64_t budget) {
   static Word *storage; /* Kept, because fresh pages cost more than a small sweep. */
   static size_t storage_room;
-  RESERVE(storage, storage_room, (size_t)p->count * BLOCK);
+  if (!RESERVE(storage, storage_room, (size_t)p->count * BLOCK)) return UNDECIDED;
   Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage};
   int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept};
   enum { LIST_COUNT = sizeof lists / sizeof *lists };
-  for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(p->count, sizeof(int));
-  s.plan.uses = zeroed(p->count, sizeof *s.plan.uses);
-  s.columns = zeroed(p->count, sizeof *s.columns);
-  s.levels = zeroed(p->input_count + MOST_FREE_READS, sizeof *s.levels);
+  for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(&s, p->count, sizeof(int));
+  s.plan.uses = zeroed(&s, p->count, sizeof *s.plan.uses);
+  s.columns = zeroed(&s, p->count, sizeof *s.columns);
+  s.levels = zeroed(&s, p->input_count + MOST_FREE_READS, sizeof *s.levels);
 
   Outcome outcome = UNDECIDED;
-  for (int attempt = 0; attempt <= MOST_FREE_READS && p->work < s.limit; attempt++) {
+  for (int attempt = 0; attempt <= MOST_FREE_READS && !s.lacks_memory && p->work < s.limit; attempt++) {
     s.free_read = NONE;
     s.stored = 0;
     s.count = 0;

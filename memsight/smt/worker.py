@@ -1,0 +1,69 @@
+"""The worker's side of `memsight smt`. It knows terms and models, but no responses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from memsight.engine.session import Session
+from memsight.options import Options
+from memsight.smt.values import value_text
+from memsight.workers import loop
+from memsight.workers.child import Parent
+from parsers.smtlib.reader import SmtlibReader
+from parsers.smtlib.scope import Sort
+from parsers.text.units import Statement, Unit
+from rewriter.errors import InputError
+from rewriter.terms.term import Term
+
+
+def serve(parent: Parent, options: Options) -> None:
+    """A request names a method of `_Stack`. A reply has its result, and the error that it raised or None."""
+    loop.set_limits(options)
+    stack = _Stack(options)
+    for method, same_context, additions, argument in parent.messages():
+        if not same_context:
+            stack.context = []
+        stack.context += additions
+        try:
+            parent.send((getattr(stack, method)(argument), None))
+        except InputError as error:
+            parent.send((stack.accepted, (error.cause, error.line, error.column)))
+
+
+class _Stack:
+    def __init__(self, options: Options) -> None:
+        self.context: list[Any] = []
+        self.accepted = 0  # of the commands that `add` was last given
+        self._timeout = options.timeout
+        self._session = Session(options, interactive=True)
+
+    def _reader(self, count: int) -> SmtlibReader:
+        """Brought up to that many entries of the context."""
+        reader = self._session.workspace.smtlib_reader()
+        reader.enter(self.context, count)
+        return reader
+
+    def add(self, count: int) -> int:
+        """Reads the last `count` commands, each within the limits."""
+        self.accepted = 0
+        for end in range(len(self.context) - count + 1, len(self.context) + 1):
+            self._reader(end)
+            self.accepted += 1
+        return count
+
+    def check(self, command: Statement) -> tuple[str, str | None]:
+        unit = Unit("smtlib", [command], self.context, len(self.context))
+        answer, _ = loop.answer_in_time(self._session, unit, self._timeout)
+        return answer.result, answer.reason
+
+    def values(self, get_value: Statement) -> list[str]:
+        asked = self._reader(len(self.context)).asked_terms(get_value)
+        return [self._value(term, sort) for term, sort in asked]
+
+    def model(self, _: None) -> list[tuple[str, str, str]]:
+        scope = self._reader(len(self.context)).scope
+        sorts = [(name, scope.sort_of[name]) for name in scope.declared]
+        return [(name, str(sort), self._value(scope.constants[name], sort)) for name, sort in sorts]
+
+    def _value(self, term: Term, sort: Sort) -> str:
+        return value_text(self._session.script_solver().evaluator_for([term]), term, sort)
