@@ -16,9 +16,9 @@ QUERY = """array a[4] : w32 -> w8 = symbolic
 """
 
 
-def medians(commands: list[list[str]], repeats: int, folder: Path) -> list[float]:
+def medians(commands: list[list[str]], repeats: int) -> list[float]:
     """The commands take turns, so that a slow spell of the machine hits them alike."""
-    rounds = [[time_process(command, folder, None) for command in commands] for _ in range(repeats)]
+    rounds = [[time_process(command, None) for command in commands] for _ in range(repeats)]
     if failed := [run for turn in rounds for run in turn if run.status]:
         raise SystemExit(failed[0].complaint())
     return [statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)]
@@ -32,11 +32,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "small.kquery").write_text(QUERY)
-        python, small = medians(
-            [[sys.executable, "-c", "pass"], [*solve, f"{name}/small.kquery"]], 41, folder
-        )
+        python, small = medians([[sys.executable, "-c", "pass"], [*solve, f"{name}/small.kquery"]], 41)
         print(f"one small query: {small * 1000:.0f} ms, {small / python:.1f} times `python -c pass`")
-        one, two = medians([[*solve, "--jobs", jobs, *logs] for jobs in "12"], 9, folder)
+        one, two = medians([[*solve, "--jobs", jobs, *logs] for jobs in "12"], 9)
         print(f"--jobs 1: {one:.2f} s; --jobs 2: {two:.2f} s, {one / two:.2f} times faster")
 
 

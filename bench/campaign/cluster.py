@@ -49,7 +49,7 @@ class Cluster:
             room = 2 * max(1, self._threads()) - len(running)
             for job in [waiting.popleft() for _ in range(min(room, len(waiting)))]:
                 # As an argument, not scattered, the log outlives the worker that gets it.
-                shipment = _Shipment(function, job, _packed(job.log.path))
+                shipment = _Shipment(function, job, _packed(job.log.snapshot))
                 running[self._client.submit(_unload, shipment, pure=False)] = job
             try:
                 self._dask.wait(list(running), timeout=TICK, return_when="FIRST_COMPLETED")

@@ -14,7 +14,7 @@ import memsight
 from bench.campaign import configuration, logs, machine, runner
 from bench.campaign.configuration import Configuration
 from bench.campaign.executors import Executor, LocalCores
-from bench.campaign.folder import Campaign, new_folder
+from bench.campaign.folder import FILES, Campaign, new_folder, replace_file
 from bench.campaign.logs import Log
 from bench.campaign.records import Settings
 from bench.campaign.task import interleave
@@ -25,6 +25,7 @@ from memsight.commands.arguments import new_parser
 from memsight.commands.display import printable
 from memsight.explain.survey import Survey
 from memsight.options import Options
+from memsight.overwriting import refuse_overwriting
 
 CUTOFF = 60.0
 MOST_LINES = 20
@@ -103,18 +104,20 @@ def _as_it_began(campaign: Campaign, texts: list[str], shortcuts: str) -> list[C
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
+    stored = [Path(arguments.out, name) for name in FILES] if arguments.out else []
+    refuse_overwriting(arguments.logs, stored)
+    refuse_overwriting(stored)  # Resuming reads them.
     settings = _settings(arguments)
-    found = logs.find(arguments.logs)
     warnings.simplefilter("ignore", memsight.InputWarning)  # Each run would repeat what the survey says.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Children and scratch files must go too.
-    with closing(_executor(arguments)) as executor:
+    with logs.snapshots(arguments.logs) as found, closing(_executor(arguments)) as executor:
         texts = arguments.config or _default_configs(executor)
         configurations = _configurations(texts, arguments)
         machines = executor.everywhere(machine.describe, configurations)  # It may refuse them.
         with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
             if (resumed := _as_it_began(campaign, texts, arguments.shortcuts)) != configurations:
                 configurations, machines = resumed, executor.everywhere(machine.describe, resumed)
-            surveys = runner.survey_all(campaign, executor, found)
+            surveys = runner.survey_all(campaign, executor, logs.named_as_in(campaign.origins, found))
             usable = _usable(surveys, configurations)
             tasks = list(interleave(usable, configurations, arguments.repeat, settings))
             left = [task for task in tasks if not campaign.has_done(task)]
@@ -164,7 +167,7 @@ def _present(analysis: Analysis, campaign: Campaign, paths: list[str], damaged: 
     _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
     _say_all(failures)
     path = campaign.folder / "report.html"
-    path.write_text(page.render(analysis, campaign.invocations, paths), encoding="utf-8")
+    replace_file(path, page.render(analysis, campaign.invocations, paths))
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")
     if analysis.settings.whole_process or (

@@ -27,7 +27,7 @@ class Executor(Protocol):
         """What `function` returns on each machine."""
 
     def run(self, function: Callable[[J, str], Iterator[T]], jobs: Sequence[J]) -> Iterator[T | None]:
-        """What `function` yields for each job and its log's path, and None every TICK of silence.
+        """What `function` yields for each job and its log's snapshot, and None every TICK of silence.
 
         Jobs start in order, and each one's items come in order.
         """
@@ -80,7 +80,7 @@ def _work(
 ) -> None:
     try:
         while job := _next(waiting):
-            for item in function(job, job.log.path):
+            for item in function(job, job.log.snapshot):
                 items.put(item)
     except BaseException as error:
         items.put(_End(error))

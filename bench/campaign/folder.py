@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from backends.registry import SOLVERS
-from bench.campaign.logs import Log
+from bench.campaign.logs import Log, Origin
 from bench.campaign.machine import AUTO
 from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
@@ -23,6 +23,7 @@ from memsight.engine.stages import SHORTCUTS
 from memsight.explain.survey import Survey
 
 FORMAT = 1  # of campaign.json and of the two CSV files
+FILES = ("campaign.json", "results.csv", "runs.csv", "report.html")
 _FIRST_SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "repair")  # where a folder lists none
 
 
@@ -66,7 +67,7 @@ class Campaign(ExitStack):
 
     def _load(self, settings: Settings) -> dict[str, Any]:
         if not self._path.exists():
-            for name in ("results.csv", "runs.csv", "report.html"):
+            for name in FILES:
                 if (self.folder / name).exists():
                     raise UsageError(f"{self.folder} has a {name} but no campaign.json; choose another --out")
             return {
@@ -96,14 +97,25 @@ class Campaign(ExitStack):
     def _save(self) -> None:
         replace_file(self._path, json.dumps(self._stored, indent=1) + "\n")
 
+    @property
+    def origins(self) -> dict[str, Origin]:
+        return {name: Origin(log.get("path"), log["sha256"]) for name, log in self._stored["logs"].items()}
+
     def survey(self, log: Log) -> Survey | None:
         known = self._stored["logs"].get(log.name)
         if known is not None and known["sha256"] != log.sha256:
-            raise UsageError(f"{self.folder} has measured another log as {log.name}; choose another --out")
+            raise UsageError(
+                f"{self.folder} has measured another log as {log.name}: {log.path} has changed since; "
+                "choose another --out"
+            )
         return None if known is None else Survey(**known["survey"])
 
     def add_survey(self, log: Log, survey: Survey) -> None:
-        self._stored["logs"][log.name] = {"sha256": log.sha256, "survey": dataclasses.asdict(survey)}
+        self._stored["logs"][log.name] = {
+            "path": os.path.realpath(log.path),
+            "sha256": log.sha256,
+            "survey": dataclasses.asdict(survey),
+        }
         self._save()
 
     @property

@@ -33,15 +33,31 @@ class Sheet(Generic[R]):
         self._types = list(typing.get_type_hints(kind).values())
         self.records: dict[tuple[Any, ...], R] = {}
         data = path.read_bytes() if path.exists() else b""
-        whole = data[: data.rfind(b"\n") + 1]  # A killed run may have left half a line.
-        for record in self._read(whole.decode("utf-8-sig", errors="replace")):
+        whole = self._without_half_line(data)
+        for record in self._read(whole):
             self.records.setdefault(record[:key_length], record)
+        first_end = re.search(rb"\r\n?|\n", whole)  # Another program may have saved it with its own.
+        line_end = first_end[0].decode() if first_end else "\n"
         self._file = path.open("a", encoding="utf-8", newline="")
         self._file.truncate(len(whole))
-        self._writer = csv.writer(self._file, lineterminator="\n")
+        self._writer = csv.writer(self._file, lineterminator=line_end)
         if not whole:
             self._writer.writerow(kind._fields)
-            self._file.flush()
+        elif not whole.endswith((b"\r", b"\n")):
+            self._file.write(line_end)
+        self._file.flush()
+
+    def _without_half_line(self, data: bytes) -> bytes:
+        """A killed run may have left one. A whole record that only lacks its line end is kept."""
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        last_line = data[end:].decode(errors="replace")
+        if not end:
+            return b"" if ",".join(self._kind._fields).startswith(last_line) else data
+        try:
+            self._record(next(csv.reader([last_line], strict=True)))
+        except (ValueError, csv.Error):
+            return data[:end]
+        return data
 
     def add(self, record: R) -> None:
         if record[: self._key_length] not in self.records:
@@ -54,7 +70,8 @@ class Sheet(Generic[R]):
     def close(self) -> None:
         self._file.close()
 
-    def _read(self, text: str) -> Iterator[R]:
+    def _read(self, data: bytes) -> Iterator[R]:
+        text = data.decode("utf-8-sig", errors="replace")
         lines = csv.reader(io.StringIO(text, newline=""))
         try:
             if text and next(lines) != list(self._kind._fields):

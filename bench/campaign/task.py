@@ -25,6 +25,10 @@ class Task:
     def key(self) -> RunKey:
         return RunKey(self.log.name, self.configuration.name, self.repeat)
 
+    @property
+    def doing(self) -> str:
+        return f"running {self.configuration.name} on {self.log.name}"
+
 
 def interleave(
     surveys: dict[Log, Survey], configurations: list[Configuration], repeats: int, settings: Settings

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bench.campaign import machine_faults
 from bench.campaign.configuration import KLEAVER, SMTLIB
 from bench.campaign.records import Row, Run
 from bench.campaign.task import Task
@@ -11,7 +12,21 @@ from bench.contenders import kleaver, ours, smtlib
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:
-    """`path` is where this machine has the task's log."""
+    """`path` is where this machine has the task's log. Raises MachineError.
+
+    A run that is killed is done once more. Only a second killing is laid at the contender's door.
+    """
+    for is_last_try in (False, True):
+        for record in _run(task, path):
+            machine_faults.raise_if_named(record.reason, task.doing)
+            if machine_faults.was_killed(record.reason) and not is_last_try:
+                break
+            yield record
+        else:
+            return
+
+
+def _run(task: Task, path: str) -> Iterator[Row | Run]:
     if task.configuration.kind == KLEAVER:
         return kleaver.measure(task, path)
     if task.configuration.kind == SMTLIB:

@@ -18,7 +18,7 @@ TUNING = (
     "--use-cex-cache=false",
     "--use-branch-cache=false",
 )
-_VERDICT = re.compile(r"Query \d+:\t ?(VALID|INVALID|FAIL)(.*)\n")
+_VERDICT = re.compile(r"(?m)^Query \d+:\t ?(VALID|INVALID|FAIL)(.*)\n")
 _ELAPSED = re.compile(r"#   (?:OK|FAIL) -- Elapsed: ([0-9.e+-]+)")
 
 
@@ -33,8 +33,8 @@ def _flags(settings: Settings) -> list[str]:
 def measure(task: Task, path: str) -> Iterator[Row | Run]:
     with unpacked(task, path) as log:
         command = ["kleaver", *_flags(task.settings), f"--query-log-dir={log.parent}", str(log)]
-        ended = time_process(command, log.parent, task.settings.cutoff)
-        verdicts = _matches(_VERDICT, ended.output)
+        ended = time_process(command, task.settings.cutoff)
+        verdicts = _VERDICT.finditer(ended.output)
         rows = [_row(task, query, *verdict.groups()) for query, verdict in enumerate(verdicts)]
         problem = ""
         if not task.settings.whole_process:
@@ -46,13 +46,6 @@ def measure(task: Task, path: str) -> Iterator[Row | Run]:
         yield from conclude(task, rows, ended, problem)
 
 
-def _matches(pattern: re.Pattern[str], path: Path) -> list[re.Match[str]]:
-    if not path.exists():
-        return []
-    with path.open(errors="replace") as lines:
-        return [match for match in map(pattern.match, lines) if match]
-
-
 def _row(task: Task, query: int, verdict: str, detail: str) -> Row:
     if verdict == "FAIL":
         return Row(*task.key, query, TIMEOUT if "TIMEOUT" in detail else "unknown", reason=verdict + detail)
@@ -60,7 +53,10 @@ def _row(task: Task, query: int, verdict: str, detail: str) -> Row:
 
 
 def _times(task: Task, query_log: Path) -> list[float]:
-    times = [float(match[1]) for match in _matches(_ELAPSED, query_log)]
+    if not query_log.exists():
+        return []
+    with query_log.open(errors="replace") as lines:
+        times = [float(match[1]) for match in map(_ELAPSED.match, lines) if match]
     for query in task.survey.literal:  # kleaver answers these at once, and does not log them.
         times.insert(query, 0.0)
     return times

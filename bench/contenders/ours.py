@@ -40,11 +40,11 @@ def measure_process(task: Task, path: str) -> Iterator[Row | Run]:
             "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver_to_run}",
             f"--encoding={chosen.encoding}", f"--shortcuts={chosen.shortcuts}", str(log),
         )  # fmt: skip
-        ended = time_process(command, log.parent, task.settings.cutoff)
+        ended = time_process(command, task.settings.cutoff)
         if ended.status == INTERRUPTED:
             raise KeyboardInterrupt
-        with ended.output.open() as lines:
-            rows = [_row(task, json.loads(line), str(log)) for line in lines if line.endswith("\n")]
+        *whole_lines, _ = ended.output.split("\n")
+        rows = [_row(task, json.loads(line), str(log)) for line in whole_lines]
         yield from conclude(task, rows, ended)
 
 

@@ -34,7 +34,7 @@ def measure(task: Task, path: str) -> Iterator[Row | Run]:
         with log.open("rb") as lines, script.open("wb") as out:  # A solver stops at the first `exit`.
             out.writelines(line.replace(b"(exit)", b"(reset)") for line in lines)
         command = [*command_words(task.configuration.solver), str(script)]
-        ended = time_process(command, log.parent, task.settings.cutoff)
-        with ended.output.open(errors="replace") as replies:
-            results = [word for word in map(str.strip, replies) if word in ("sat", "unsat", "unknown")]
+        ended = time_process(command, task.settings.cutoff)
+        replies = ended.output.splitlines()
+        results = [word for word in map(str.strip, replies) if word in ("sat", "unsat", "unknown")]
         yield from conclude(task, [Row(*task.key, *answer) for answer in enumerate(results)], ended)

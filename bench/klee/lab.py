@@ -62,7 +62,7 @@ class Lab:
     def run(
         self, start: list[str], bitcode: Path, instructions: int = 0, cutoff: float | None = None
     ) -> Exit:
-        end = time_process(self.command(start, bitcode, instructions), self.folder, cutoff)
+        end = time_process(self.command(start, bitcode, instructions), cutoff)
         if end.status and not end.cut_off:
             raise UsageError(f"{' '.join(start)} failed on {bitcode.name} ({end.complaint()})")
         return end

@@ -41,6 +41,8 @@ def shell(tmp_path):
         "memsight explain . >> hard",
         "memsight explain - --query 1 --save hard < soft",
         "memsight explain . --query 1 --save soft",
+        "memsight bench . >> hard",
+        "mkdir o; ln hard o/report.html; memsight bench soft --out o",
         "memsight compare hard >> soft",
         "memsight compare @hard program.bc >> soft",
         f"{LOGGING} solver-queries.kquery",

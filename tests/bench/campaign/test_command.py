@@ -209,3 +209,46 @@ def test_refusals(bench, arguments, cause):
     bench.log("a", "s")
     done = bench(*arguments)
     assert done.returncode == 2 and cause in done.stderr and not bench.rows()
+
+
+def test_a_second_klee_folder_can_be_added(bench):
+    folders = ["klee-out-0", "klee-out-1"]
+    for folder, kinds in zip(folders, ["s", "uu"], strict=True):
+        (bench.folder / folder).mkdir()
+        bench.log(f"{folder}/solver-queries.kquery", kinds)
+        assert bench(folder, "--config=z3").returncode == 0
+    assert "2 of 2 runs are done" in bench(*folders, "--config=z3").stderr
+    added = "klee-out-1/solver-queries.kquery"
+    assert [row["log"] for row in bench.rows()] == ["solver-queries", added, added]
+
+
+def test_a_growing_log_is_measured_as_it_was(bench):
+    bench.program("kleaver", r"echo '(query [] true)' >> a; printf 'Query 0:\tINVALID\n'")
+    done = bench(bench.log("a", "s"), "--config=kleaver", "--config=z3", "--whole-process", "--repeat=2")
+    assert done.returncode == 0
+    assert "(query [] true)" in (bench.folder / "a").read_text()
+    assert [row["query"] for row in bench.rows()] == ["0"] * 4
+
+
+VERDICTS = r"printf 'Query 0:\tINVALID\nQuery 1:\tVALID\n'"
+
+
+@pytest.mark.parametrize("fault", ["exec cat a > /dev/full", "kill -XFSZ $$"])
+def test_a_failure_of_the_machine_is_not_stored(bench, fault, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    arguments = [bench.log("a", "su"), "--config=kleaver", "--whole-process"]
+    bench.program("kleaver", fault)
+    done = bench(*arguments)
+    assert (done.returncode, done.stdout) == (2, "") and "the machine's failure" in done.stderr
+    assert bench.rows() == bench.rows("runs.csv") == []
+    bench.program("kleaver", VERDICTS)
+    assert bench(*arguments).returncode == 0
+    assert [row["result"] for row in bench.rows()] == ["sat", "unsat"]
+
+
+@pytest.mark.parametrize(("again", "status"), [(VERDICTS, "finished"), ("kill -KILL $$", "failed")])
+def test_a_killed_run_is_done_once_more(bench, again, status):
+    first = '[ "$1" = --version ] && exit; mkdir once && kill -KILL $$'
+    bench.program("kleaver", f"{first}; {again}")
+    bench(bench.log("a", "su"), "--config=kleaver", "--whole-process")
+    assert [run["status"] for run in bench.rows("runs.csv")] == [status]

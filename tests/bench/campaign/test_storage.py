@@ -82,3 +82,32 @@ def test_text_is_never_a_formula_and_keys_read_back(log, reason):
                 assert list(sheet.records) == [(log, "z3", 0)]
         _, cells = csv.reader(path.read_text().splitlines())
     assert not any(cell.lstrip().startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+@pytest.mark.parametrize("is_ended", [True, False])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_rows_that_were_saved_again_are_kept(folder, line_end, is_ended):
+    saved = line_end.join(FORMAT_1["results.csv"].splitlines())
+    (folder / "results.csv").write_bytes((saved + line_end * is_ended).encode())
+    with Campaign(folder, Settings()) as campaign:
+        campaign.rows.add(Row("b", "z3", 0, 0, "sat"))
+        assert len(campaign.rows.records) == 2
+    assert (folder / "results.csv").read_bytes().decode() == line_end.join(
+        [saved, "b,z3,0,0,sat,,,,,,,,,", ""]
+    )
+
+
+@pytest.mark.parametrize("half", ["b,z3,0,fini", "b,z3,0,finished,1", 'b,z3,0,failed,1.5,"one, t'])
+def test_half_a_line_is_dropped(folder, half):
+    (folder / "runs.csv").write_text(FORMAT_1["runs.csv"] + half)
+    Campaign(folder, Settings()).close()
+    assert (folder / "runs.csv").read_text() == FORMAT_1["runs.csv"]
+
+
+def test_a_users_files_are_left_alone(folder):
+    (folder / "campaign.tmp").write_text("mine")
+    (folder / "runs.csv").write_text("my one line")
+    with pytest.raises(InputError, match="the header is not"):
+        Campaign(folder, Settings())
+    assert [(folder / name).read_text() for name in ("campaign.tmp", "runs.csv")] == ["mine", "my one line"]
+    assert {path.name for path in folder.iterdir()} == {*FORMAT_1, "campaign.tmp"}

@@ -1,10 +1,11 @@
+import hashlib
 import random
 from collections import Counter
 
 import pytest
 
 from bench.campaign import configuration
-from bench.campaign.logs import Log, find
+from bench.campaign.logs import Log, Origin, named_as_in, snapshots
 from bench.campaign.records import FINISHED, Row, Run, Settings
 from bench.campaign.task import interleave
 from bench.report import page, tables
@@ -104,10 +105,19 @@ def test_logs_with_one_name_are_told_apart(tmp_path, monkeypatch):
     for folder in ("klee-out-0", "klee-out-1"):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "solver-queries.kquery").touch()
-    assert [log.name for log in find(["klee-out-0", "./klee-out-0"])] == ["solver-queries"]
-    assert [log.name for log in find(["klee-out-0", "klee-out-1"])] == [
-        f"klee-out-{number}/solver-queries.kquery" for number in (0, 1)
-    ]
+
+    def names(measured, *paths):
+        with snapshots(paths) as logs:
+            return [log.name for log in named_as_in(measured, logs)]
+
+    long = [f"klee-out-{number}/solver-queries.kquery" for number in (0, 1)]
+    assert names({}, "klee-out-0", "./klee-out-0") == ["solver-queries"]
+    assert names({}, "klee-out-0", "klee-out-1") == long
+    # The first release stored no paths, so its logs are known by their content.
+    (tmp_path / long[1]).write_text("(query [] true)")
+    old = {"solver-queries": Origin(None, hashlib.sha256().hexdigest())}
+    assert names(old, "klee-out-1", "klee-out-0") == [long[1], "solver-queries"]
+    assert names(old, "klee-out-1") == [long[1]]
 
 
 def repeated(**times):
