@@ -10,8 +10,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from memsight.explain.halt import Cost, Row, halts_share
 from rewriter.errors import InputError
 
+HALT = "(tests written at the halt)"  # in place of a function
 _POSITIONS = [b"instr", b"line"]  # the two columns before the counters
 _EVENTS = re.compile(rb"^events: (.*)$", re.MULTILINE)
 _ROW = re.compile(rb"^(\d.*)\n", re.MULTILINE)
@@ -38,22 +40,35 @@ def costliest_lines(folder: str) -> list[Line]:
     path = os.path.join(folder, "run.istats")
     text = _read(path)
     columns = _columns(text, path)
-    file = function = b""
+    places, rows = _costly_rows(text, columns)
+    costs = [Cost.of(row) for row in rows]
+    if share := halts_share(folder, rows):
+        last, cost = share
+        costs[last] = Cost(costs[last].microseconds - cost.microseconds, costs[last].queries - cost.queries)
+        places.append(_Place("", 0, HALT))
+        costs.append(cost)
     microseconds: Counter[_Place] = Counter()
     queries: Counter[_Place] = Counter()
+    for place, cost in zip(places, costs, strict=True):
+        microseconds[place] += cost.microseconds
+        queries[place] += cost.queries
+    lines = [Line(*place, time / 1e6, queries[place]) for place, time in microseconds.items() if time]
+    return sorted(lines, key=lambda line: (-line.seconds, line.file, line.line))
+
+
+def _costly_rows(text: bytes, columns: list[bytes]) -> tuple[list[_Place], list[Row]]:
+    """Those of the instructions that cost the solver any time, and where each is."""
+    file = function = b""
+    places, rows = [], []
     for record in _records(columns).finditer(text):
         if record["file"] is not None:
             file = record["file"]
         elif record["function"] is not None:
             function = record["function"]
         elif record["row"] is not None:
-            row = dict(zip(columns, map(int, record["row"].split()), strict=True))
-            place = _Place(os.fsdecode(file), row[b"line"], os.fsdecode(function))
-            microseconds[place] += row[b"Qtime"]
-            # The valid and the invalid ones. `Q` is of no use here: it also counts each branch on a constant.
-            queries[place] += row.get(b"Qv", 0) + row.get(b"Qiv", 0)
-    lines = [Line(*place, microseconds[place] / 1e6, queries[place]) for place in microseconds]
-    return sorted(lines, key=lambda line: (-line.seconds, line.file, line.line))
+            rows.append(dict(zip(columns, map(int, record["row"].split()), strict=True)))
+            places.append(_Place(os.fsdecode(file), rows[-1][b"line"], os.fsdecode(function)))
+    return places, rows
 
 
 def _read(path: str) -> bytes:

@@ -142,3 +142,51 @@ def test_a_real_run_adds_up_to_klees_own_time(tmp_path, debug):
     assert sum(line["seconds"] for line in lines) == pytest.approx(microseconds / 1e6)
     assert (lines[0]["function"], lines[0]["line"]) == ("is_square_root", 3 if debug else 0)
     assert ("x * x == " if debug else "compile the program with -g") in run("explain", out).stdout
+
+
+def halt(out, last_row, before, tests=4):
+    """Line 2 is a branch, and `last_row` is on line 3. `before` is the last but one of run.stats."""
+    (out / "run.istats").write_text(
+        f"events: I Q Qiv Qtime\nfl=a.c\nfn=f\n1 2 4 4 4 5000000\n2 3 {last_row}\n"
+    )
+    (out / "messages.txt").write_text("KLEE: halting execution, dumping remaining states\n")
+    for number in range(tests):
+        (out / f"test{number:06}.early").write_text("Execution halting.\n")
+    with closing(sqlite3.connect(out / "run.stats")) as table, table:
+        table.execute("CREATE TABLE stats (Instructions, Queries, SolverQueries, QueryTime)")
+        table.executemany("INSERT INTO stats VALUES (?, ?, ?, ?)", [before, (100, 20, 10, 8_000_000)])
+
+
+@pytest.mark.parametrize(
+    ("last_row", "before", "expected"),
+    [
+        ("9 4 4 3000000", (100, 16, 6, 5_000_000), [(2, 5, 4), (0, 3, 4)]),
+        ("9 13 6 3000000", (100, 16, 6, 6_000_000), [(2, 5, 4), (0, 2, 4), (3, 1, 2)]),
+        ("9 4 4 3000000", (60, 11, 5, 4_500_000), [(2, 5, 4), (0, 3, 4)]),
+        ("9 15 6 3000000", (60, 11, 5, 4_500_000), [(2, 5, 4), (3, 3, 6)]),
+    ],
+    ids=["no queries of its own", "a branch", "between two rows", "left open"],
+)
+def test_the_tests_of_a_halt_are_not_billed_to_the_last_line(out, last_row, before, expected):
+    halt(out, last_row, before)
+    lines = json.loads(run("explain", out, "--format=json").stdout)["lines"]
+    assert [(line["line"], line["seconds"], line["queries"]) for line in lines] == expected
+
+
+SPINNING = """int main(void) {
+  unsigned char x[4], sum = 0;
+  klee_make_symbolic(x, sizeof x, "x");
+  for (int i = 0; i < 3; i++) if (x[i] < x[i + 1]) sum++;
+  for (;;) sum++;
+}
+"""
+
+
+@pytest.mark.parametrize("limit", ["--max-time=1s", "--max-instructions=3000"])
+def test_a_real_halt_has_a_row_of_its_own(tmp_path, limit):
+    bitcode = compiled(tmp_path, "spin", SPINNING)
+    command = ["klee", limit, "--search=bfs", "--use-cex-cache=false", "--use-forked-solver=false", bitcode]
+    subprocess.run(command, check=True, capture_output=True)
+    lines = json.loads(run("explain", tmp_path / "klee-last", "--format=json").stdout)["lines"]
+    assert len(lines) == 2
+    assert {line["function"]: line["queries"] for line in lines}["(tests written at the halt)"] == 8
