@@ -12,6 +12,8 @@ from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 _DEFAULT = Limits()
+LIMITS = ("max_size", "max_depth", "max_width", "max_terms")
+UNLIMITED = (1 << 40) - 1  # the most that a limit may be
 
 
 class Options:
@@ -51,18 +53,9 @@ class Options:
         self.max_depth = max_depth
         self.max_width = max_width
         self.max_terms = max_terms
-        for name in (
-            "timeout",
-            "verify_timeout",
-            "jobs",
-            "max_memory",
-            "max_size",
-            "max_depth",
-            "max_width",
-            "max_terms",
-        ):
+        for name in ("timeout", "verify_timeout", "jobs", "max_memory", *LIMITS):
             value = getattr(self, name)
-            if value is not None and not 0 < value < (1e9 if name.endswith("timeout") else 1 << 40):
+            if value is not None and not 0 < value < (1e9 if name.endswith("timeout") else UNLIMITED + 1):
                 raise UsageError(
                     f"{name.replace('_', '-')} must be a positive number of a sane size, not {value}"
                 )
@@ -72,6 +65,10 @@ class Options:
 
     def replace(self, **changes: Any) -> Options:
         return Options(**(self.keywords() | changes))
+
+    def for_klee(self, given: object) -> Options:
+        """No limit refuses what KLEE has built, except those that the user has set: attributes of `given`."""
+        return self.replace(**{name: UNLIMITED for name in LIMITS if getattr(given, name, None) is None})
 
     def limits(self) -> Limits:
         return Limits(self.max_size, self.max_depth, self.max_width, self.max_terms)

@@ -8,21 +8,22 @@ import sys
 from time import monotonic_ns
 
 from backends import registry, stp_location
+from memsight.answer import DISPUTED
 from memsight.commands import arguments as shared
 from memsight.live import adapting, attach, launcher, signals
 from memsight.live.command_line import CommandLine
 from memsight.live.log_file import IN_OUTPUT_FOLDER, choose_log
 from memsight.live.servers import PrivateServer, SharedServer
-from memsight.server import protocol
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 PATIENCE = 30.0
 LEAST_MEMORY = 100  # megabytes; Python and a solver need most of that to load
 DISPUTED_STATUS = 1
-# None of these is an option of KLEE's. Its --max-memory and --max-depth are why our limits are not here.
-_SOLVING = ("--solver", "--encoding", "--timeout", "--shortcuts", "--solver-memory")
-_VALUED = (*_SOLVING, "--verify-with", "--verify-timeout", "--server", "--server-wait", "--record", "--klee")
+# None of these is an option of KLEE's, as --max-memory and --max-depth are.
+_SOLVING = ("--solver", "--encoding", "--shortcuts", "--verify-with", "--verify-timeout")
+_LIMITS = ("--timeout", "--solver-memory", "--max-terms", "--max-width")
+_VALUED = (*_SOLVING, *_LIMITS, "--server", "--server-wait", "--record", "--klee")
 _SWITCHES = ("--verify", "--record-in-output", "--plain-fork", "--help", "-h")
 
 
@@ -36,6 +37,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--shortcuts", metavar="LIST", help="as for `memsight solve` (default: all)")
     add("--timeout", type=float, metavar="SECONDS", help="for each query, like KLEE's --max-solver-time")
     add("--solver-memory", type=int, metavar="MB", help="for the worker and its solvers (default: no limit)")
+    add("--max-terms", type=int, metavar="N", help="terms that one query may expand to (default: no limit)")
+    add("--max-width", type=int, metavar="N", help="bits in one value (default: no limit)")
     shared.add_verifying(parser)
     add("--record", metavar="FILE", help="write the queries and their results as a KQuery log (or .gz, .xz)")
     add("--record-in-output", action="store_true", help=f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder")
@@ -64,21 +67,22 @@ def main(argv: list[str]) -> int:
     launcher.fill_closed_streams()
     klee = attach.find_klee(arguments.klee)
     attachment = attach.Attachment(klee, line.value("solver-backend"))
-    for remark in adapting.remarks(line, attachment):
-        print(f"memsight: {remark}", file=sys.stderr)
     stp_location.prefer_klee(klee)
     server = _server(arguments)
-    may_fail = (server.timeout, arguments.solver_memory, arguments.verify, arguments.verify_with)
-    settings = adapting.adapt(line, attachment, must_fail_softly=any(may_fail))
+    if server.timeout or arguments.solver_memory:
+        attachment = adapting.let_queries_fail(line, klee, attachment)
+    for remark in adapting.remarks(line, attachment):
+        print(f"memsight: {remark}", file=sys.stderr)
+    settings = adapting.adapt(line, attachment)
     settings["patience_ms"] = round(arguments.server_wait * 1000)
     settings["plain_fork"] = arguments.plain_fork or not attachment.may_emulate_fork
     log = choose_log(arguments.record, arguments.record_in_output, line.value("output-dir"))
-    record = launcher.run_klee([klee, *line.options, *line.program], server, log, settings, start)
+    record = launcher.run_klee([klee, *line.for_klee()], server, log, settings, start)
     status = record.status or 0
     if status < 0:
         signals.die_like(-status)
         return 128 - status
-    return status or (DISPUTED_STATUS if record.report.by_status[protocol.DISPUTED] else 0)
+    return status or (DISPUTED_STATUS if record.as_dict()["verification"][DISPUTED] else 0)
 
 
 def _server(arguments: argparse.Namespace) -> PrivateServer | SharedServer:
@@ -91,7 +95,7 @@ def _server(arguments: argparse.Namespace) -> PrivateServer | SharedServer:
         return SharedServer(os.path.abspath(arguments.server), arguments.server_wait)
     if memory is not None and not LEAST_MEMORY <= memory < 1 << 40:
         raise UsageError(f"solver-memory must be a number of megabytes, {LEAST_MEMORY} or more, not {memory}")
-    options = shared.options_from(arguments, max_memory=memory)
+    options = shared.options_from(arguments, max_memory=memory).for_klee(arguments)
     for solver in {options.solver, options.verify_with or options.solver}:
         registry.resolve(solver)  # A missing one is refused now, and not at each query.
     return PrivateServer(options)

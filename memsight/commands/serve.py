@@ -43,7 +43,7 @@ def main(argv: list[str]) -> int:
     registry.resolve(options.verify_with or "auto")
     for module in _PRELOADED:
         import_module(module)
-    daemon = Daemon(options, arguments.max_clients)
+    daemon = Daemon(options, options.for_klee(arguments), arguments.max_clients)
     with Listener(arguments.socket) as listener:
         print(printable(f"memsight: listening at {listener.path} (solver {solver})"), file=sys.stderr)
         daemon.run(listener.socket)

@@ -1,4 +1,4 @@
-"""`--verify`: a second solver decides an `unsat` again, with none of our reasoning in between."""
+"""Solving with none of our reasoning in between: for `--verify`, and where a query must have an answer."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import os
 
 from backends import registry
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
-from memsight.engine.portfolio.portfolio import Portfolio
+from memsight.engine import reporting
+from memsight.engine.portfolio.portfolio import Portfolio, Verdict
 from memsight.engine.portfolio.question import Question
 from memsight.engine.workspace import BUDGET, Workspace
 from memsight.explain.excerpt import excerpt
@@ -16,6 +17,13 @@ from parsers.kquery.printer import print_query
 from parsers.text.units import Unit
 from rewriter.encode.problem import verbatim_problem
 from rewriter.errors import MemSightError
+from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.query import Query
+
+
+class _Checked(Question):
+    def accepts(self, model: Model, as_read: bool) -> bool:
+        return not self.problem.wants_model or Evaluator(model).satisfies(self.problem.conjuncts)
 
 
 class Verifier:
@@ -34,17 +42,25 @@ class Verifier:
         for portfolio in self._portfolios.values():
             portfolio.stop()
 
-    def verify(self, unit: Unit, answer: Answer) -> None:
-        """Sets the verification of an answer that is `unsat`, and withdraws one that is disputed."""
-        if self._workspace.size() > BUDGET:
-            self.close()
-            self._workspace = self._new_workspace()
+    def solve(self, unit: Unit) -> Answer:
+        """By the options' own solvers, with no time limit."""
         try:
-            assertions = self._workspace.read(unit).assertions(self._workspace.terms)
-            problem = verbatim_problem(assertions)
-            problem.wants_model = False
-            portfolio = self._portfolio(answer, problem.has_whole_arrays)
-            verdict = portfolio.decide(Question(problem), 0, self._options.verify_timeout)
+            query, question = self._read(unit, wants_model=True)
+            verdict = self._portfolio(registry.candidates(self._options.solver)).decide(question, 0)
+        except MemSightError as error:
+            return Answer("unknown", str(error))
+        answer = Answer("unsat")
+        answer.solver_seconds, answer.by_clock = {verdict.solver: verdict.seconds}, verdict.by_clock
+        _take_model(answer, query, verdict)
+        return answer
+
+    def verify(self, unit: Unit, answer: Answer, wants_model: bool = False) -> None:
+        """Sets the verification of an answer that is `unsat`. One that is disputed becomes `unknown` or, with
+        `wants_model`, `sat` with the second solver's model, which is checked."""
+        try:
+            query, question = self._read(unit, wants_model)
+            portfolio = self._portfolio(self._second_solvers(answer, question.problem.has_whole_arrays))
+            verdict = portfolio.decide(question, 0, self._options.verify_timeout)
         except MemSightError:
             answer.verification = UNFINISHED
             return
@@ -55,16 +71,30 @@ class Verifier:
         answer.reason = (
             f"MemSight found unsat, but {verdict.solver} finds sat; {self._save(unit, verdict.solver)}"
         )
+        if wants_model:
+            _take_model(answer, query, verdict)
 
-    def _portfolio(self, answer: Answer, whole_arrays: bool) -> Portfolio:
+    def _read(self, unit: Unit, wants_model: bool) -> tuple[Query, Question]:
+        if self._workspace.size() > BUDGET:
+            self.close()
+            self._workspace = self._new_workspace()
+        query = self._workspace.read(unit)
+        problem = verbatim_problem(query.assertions(self._workspace.terms))
+        problem.wants_model = wants_model
+        return query, _Checked(problem)
+
+    def _second_solvers(self, answer: Answer, whole_arrays: bool) -> list[str]:
         chosen = self._options.verify_with
         solvers = self._installed if chosen in (None, "auto") else [chosen]
         if whole_arrays:
             solvers = [solver for solver in solvers if registry.backend_of(solver).whole_arrays]
         # The solver that answered is asked only if there is no other. It then still checks our rewriting.
-        key = tuple([solver for solver in solvers if solver not in answer.solver_seconds] or solvers)
+        return [solver for solver in solvers if solver not in answer.solver_seconds] or solvers
+
+    def _portfolio(self, solvers: list[str]) -> Portfolio:
+        key = tuple(solvers)
         if key not in self._portfolios:
-            self._portfolios[key] = Portfolio(list(key), self._options.jobs)
+            self._portfolios[key] = Portfolio(solvers, self._options.jobs)
         return self._portfolios[key]
 
     def _save(self, unit: Unit, solver: str) -> str:
@@ -85,3 +115,8 @@ class Verifier:
         except OSError as error:
             return f"the query could not be saved as {path}: {error.strerror}"
         return f"the query is saved as {path}"
+
+
+def _take_model(answer: Answer, query: Query, verdict: Verdict) -> None:
+    if verdict.model is not None:
+        answer.result, answer.model = "sat", reporting.report(query.requests, Evaluator(verdict.model))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from memsight.live.attach import STP, Z3, Attachment
@@ -9,7 +10,7 @@ from memsight.live.command_line import CommandLine
 from rewriter.errors import UsageError
 
 # KLEE sets its time limit on just those queries whose failure it can handle, and so tells the shim which
-# may be cut off. Given this one, the shim enforces none.
+# may fail. Given this one, the shim enforces none.
 MARK = "1000000s"
 _NEEDS_REAL_Z3 = {
     "debug-z3-dump-queries": "--use-query-log=solver:smt2",
@@ -34,19 +35,34 @@ def remarks(line: CommandLine, attachment: Attachment) -> list[str]:
     return found
 
 
-def adapt(line: CommandLine, attachment: Attachment, must_fail_softly: bool) -> dict[str, Any]:
-    """Changes KLEE's options, and returns the shim's settings that follow from them.
+def _is_unforked(line: CommandLine, attachment: Attachment) -> bool:
+    """KLEE forks in spite of the option if it has a time limit."""
+    is_wished = attachment.front_end == STP and line.is_off("use-forked-solver")
+    return is_wished and line.is_zero("max-solver-time")
 
-    `must_fail_softly` says that queries are expected to fail, which must then end only their paths.
+
+def let_queries_fail(line: CommandLine, klee: str, attachment: Attachment) -> Attachment:
+    """For a run with a limit on queries. An unforked STP has no way to tell KLEE of a failure.
+
+    Z3 has one with no fork. That is better than forking, where KLEE aborts on a model of 1 MiB.
     """
+    if not _is_unforked(line, attachment):
+        return attachment
+    if Z3 in attachment.linked and line.value("solver-backend") is None:
+        with suppress(UsageError):
+            attachment = Attachment(klee, Z3)
+            line.set("solver-backend", Z3)
+            return attachment
+    line.set("use-forked-solver", "true")  # As KLEE does for its own limit.
+    return attachment
+
+
+def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
+    """Changes KLEE's options, and returns the shim's settings that follow from them."""
     if attachment.has_static_stp and line.value("solver-backend") is None:
         line.set("solver-backend", Z3)
-    is_unforked = attachment.front_end == STP and line.is_off("use-forked-solver")
-    if is_unforked and must_fail_softly:
-        line.set("use-forked-solver", "true")  # As KLEE does for its own limit: only a child can fail.
-        is_unforked = False
     # A limit would make KLEE fork against the user's wish.
-    limit_is_mark = bool(line.program) and not is_unforked and line.value("max-solver-time") is None
+    limit_is_mark = line.is_zero("max-solver-time") and not _is_unforked(line, attachment)
     if limit_is_mark:
         line.set("max-solver-time", MARK)
     return {

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import re
 from collections.abc import Container
+
+from memsight.live.memory_file import memory_file
 
 _PROGRAM_SUFFIXES = (".bc", ".ll", ".bca")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _FALSE = ("false", "False", "FALSE", "0")
 _UNITS = {"h": 3600, "min": 60, "s": 1, "": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _LONGEST_SPAN = 1e9  # seconds; the shim counts nanoseconds in 64 bits
+_ZERO_SPAN = re.compile(r"0*\.?0+|(0+(h|min|s|ms|us|ns))*")
+# In an @file, as LLVM reads it: a backslash escapes the next character, even between quotes.
+_PIECE = re.compile(r"""\\(.)|"((?:\\.|[^"])*)"?|'((?:\\.|[^'])*)'?""", re.DOTALL)
+_WORD = re.compile(rf"(?:{_PIECE.pattern}|[^ \t\r\n])+", re.DOTALL)
 
 
 def _is_program(word: str, previous: str) -> bool:
@@ -31,6 +38,7 @@ class CommandLine:
     def __init__(self, words: list[str], valued: Container[str], switches: Container[str]) -> None:
         self.ours: list[str] = []
         self.options: list[str] = []  # KLEE's
+        words = _expand(words)
         at, previous = 0, ""
         while at < len(words) and not _is_program(words[at], previous):
             word = words[at]
@@ -42,12 +50,11 @@ class CommandLine:
                 self.options.append(word)
                 at, previous = at + 1, word
         self.program = words[at:]  # with its arguments
-        self._given = [word for option in self.options for word in _expand(option)]
 
     def value(self, name: str) -> str | None:
-        """What the user has set one of KLEE's options to. For a switch that stands alone, the next word."""
+        """What one of KLEE's options is set to. For a switch that stands alone, the next word."""
         found = None
-        words = self._given
+        words = self.options
         for word, following in zip(words, [*words[1:], ""], strict=False):
             option, equals, value = word.partition("=")
             if option in (f"-{name}", f"--{name}"):
@@ -60,6 +67,10 @@ class CommandLine:
     def is_on(self, name: str) -> bool:
         return self.value(name) not in (None, *_FALSE)
 
+    def is_zero(self, name: str) -> bool:
+        """Whether a span of time is missing or 0, both of which mean "no limit"."""
+        return _ZERO_SPAN.fullmatch(self.value(name) or "") is not None
+
     def seconds(self, name: str) -> float:
         """A span of time as KLEE reads it, such as 1.5 or 1h30min. KLEE itself complains of a bad one."""
         text = self.value(name)
@@ -69,20 +80,46 @@ class CommandLine:
         return min(sum(float(number) * _UNITS[unit] for number, unit in parts), _LONGEST_SPAN)
 
     def set(self, name: str, value: str) -> None:
-        """KLEE refuses an option that is given twice."""
-        others = [word for word in self.options if not word.lstrip("-").startswith(f"{name}=")]
-        self.options = [f"--{name}={value}", *others]
+        """KLEE refuses an option that is given twice. A switch must have been given with `=`, if at all."""
+        kept, words = [f"--{name}={value}"], iter(self.options)
+        for word in words:
+            if word in (f"-{name}", f"--{name}"):
+                next(words, None)
+            elif not word.startswith((f"-{name}=", f"--{name}=")):
+                kept.append(word)
+        self.options = kept
+
+    def for_klee(self) -> list[str]:
+        """KLEE's arguments. If they came from an @file that no command could hold, they go back into one."""
+        words = [*self.options, *self.program]
+        if sum(len(os.fsencode(word)) + 9 for word in words) < os.sysconf("SC_ARG_MAX") // 2:
+            return words
+        descriptor = memory_file("memsight-arguments")
+        os.set_inheritable(descriptor, True)
+        with open(descriptor, "wb", closefd=False) as file:
+            file.writelines(os.fsencode(re.sub(r"""([\s\\"'])""", r"\\\1", word) + "\n") for word in words)
+        return [f"@/proc/self/fd/{descriptor}"]
 
 
-def _expand(word: str, parents: tuple[str, ...] = ()) -> list[str]:
-    """KLEE reads more options from `@FILE`, and itself complains of one that it cannot read."""
-    if not word.startswith("@") or word in parents:
-        return [word]
-    import shlex
+def _expand(words: list[str], parents: tuple[str, ...] = ()) -> list[str]:
+    """KLEE takes any `@FILE` for the words in it, and itself complains of one that it cannot read."""
+    expanded = []
+    for word in words:
+        inner = _words_in(word[1:]) if word.startswith("@") and word not in parents else None
+        expanded += [word] if inner is None else _expand(inner, (*parents, word))
+    return expanded
 
+
+def _words_in(path: str) -> list[str] | None:
     try:
-        with open(word[1:], errors="replace") as file:
-            words = shlex.split(file.read())
-    except (OSError, ValueError):
-        return []
-    return [found for inner in words for found in _expand(inner, (*parents, word))]
+        with open(path, "rb") as file:
+            data = file.read()
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16") if is_wide else os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
+    except (OSError, UnicodeError):
+        return None
+    return [word for match in _WORD.finditer(text) if (word := _PIECE.sub(_unquote, match[0]))]
+
+
+def _unquote(piece: re.Match[str]) -> str:
+    return piece[1] or re.sub(r"(?s)\\(.)", r"\1", piece[2] or piece[3] or "")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from time import monotonic_ns
 from typing import TYPE_CHECKING
 
-from memsight.live import summary
+from memsight.live import halting, summary
 from memsight.live.log_file import LogFile
 from memsight.live.run_record import NAME, RunRecord
 from memsight.live.servers import PrivateServer, SharedServer
@@ -44,7 +44,7 @@ class Escort:
         witness = Witness(last_wish=self._update_record)
         # Not `sigtimedwait`, which can make up a signal when this process has been stopped and continued.
         signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
-        status = self._wait(witness)
+        status, remarks = halting.settle(record.report, self._wait(witness))
         witness.stop()
         self._server.stop()
         if self._recording:
@@ -57,7 +57,7 @@ class Escort:
             record.write()
         except OSError as error:
             summary.say(f"cannot write {NAME}: {error.strerror}")
-        for line in summary.lines(record.as_dict()) if record.report.attached else ():
+        for line in [*remarks, *summary.lines(record.as_dict())] if record.report.attached else ():
             summary.say(line)
 
     def _wait(self, witness: Witness) -> int:

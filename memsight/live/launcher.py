@@ -5,7 +5,9 @@ from __future__ import annotations
 
 import ctypes
 import os
+import resource
 import signal
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from memsight.live import build, environment
@@ -13,11 +15,13 @@ from memsight.live.log_file import LogFile
 from memsight.live.report import new_report
 from memsight.live.servers import PrivateServer, SharedServer
 from memsight.live.signals import AWAITED
+from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
     from memsight.live.run_record import RunRecord
 
 _READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
+_LEAST_DESCRIPTORS, _AMPLE_DESCRIPTORS = 21, 1024  # Three pipes lead to each child process.
 
 
 def run_klee(
@@ -31,6 +35,8 @@ def run_klee(
 
     The signals that KLEE should get stay blocked in this process, which is expected to end.
     """
+    users_limit, our_limit = _descriptor_limits()
+    resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
     library = build.shim_library()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would lose us KLEE's status.
@@ -42,18 +48,19 @@ def run_klee(
         environment.users_environment(command[0]),
         library,
         socket=server.address,
-        details=server.knows_details,
         report=counters,
         spool=spool,
         **settings,
     )
     _fix_addresses()
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
+    resource.setrlimit(resource.RLIMIT_NOFILE, users_limit)
     klee = os.posix_spawn(command[0], command, variables, setsigmask=mask, setsigdef=ignored_by_python)
 
-    # All the rest loads while KLEE does.
-    server.start()
     try:
+        resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
+        os.close(counters)
+        server.start()  # It and all the rest load while KLEE does.
         from memsight.live.escort import Escort
         from memsight.live.run_record import RunRecord
 
@@ -63,8 +70,30 @@ def run_klee(
             escort.record_queries(log, spool)
         escort.see_out()
         return record
+    except BaseException:
+        _end(klee)
+        raise
     finally:
         server.stop()
+
+
+def _descriptor_limits() -> tuple[tuple[int, int], tuple[int, int]]:
+    """The user's, which KLEE keeps, and those for our own processes. Raises UsageError if too few."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = len(os.listdir("/proc/self/fd")) + _LEAST_DESCRIPTORS
+    if hard < needed:
+        raise UsageError(
+            f"too few file descriptors: `ulimit -n` allows {hard}, and a run needs {needed} or more"
+        )
+    return (soft, hard), (max(soft, min(hard, _AMPLE_DESCRIPTORS)), hard)
+
+
+def _end(klee: int) -> None:
+    """It must not run on with nobody to look after it."""
+    with suppress(ChildProcessError):  # It has been waited for.
+        if not os.waitpid(klee, os.WNOHANG)[0]:
+            os.kill(klee, signal.SIGKILL)
+            os.waitpid(klee, 0)
 
 
 def fill_closed_streams() -> None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from memsight.live import report as shim
 from memsight.live.log_file import LogFile
 from memsight.live.summary import say
+from memsight.options import UNLIMITED
 from memsight.server import protocol
 from memsight.server.request_printer import RequestPrinter
 from memsight.workers.child import Child, Parent
@@ -24,7 +25,6 @@ from rewriter.errors import InputError
 ENTRY = struct.Struct("=4Q")  # SpoolEntry of shim/spool.h
 PAUSE = 0.05  # seconds between looks at a spool that has no news
 CHUNK = 1 << 20
-UNLIMITED = 1 << 40  # A query that the server refuses is one that the user will want to see.
 
 
 class Entry(NamedTuple):
@@ -107,6 +107,7 @@ class _LogPrinter:
     """The comments are those of KLEE's own logs."""
 
     def __init__(self) -> None:
+        # A query that the server refuses is one that the user will want to see.
         self._printer = RequestPrinter(Limits(UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED))
         self._requests = Requests(UNLIMITED)
         self._newest = -1

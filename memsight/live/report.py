@@ -11,7 +11,7 @@ from memsight.live.memory_file import memory_file
 from memsight.server import protocol
 
 # The shim's own conclusions, which follow the statuses of the protocol.
-TIMEOUT, CUT_OFF, CRASHED, STATUSES = range(protocol.VERIFYING + 1, protocol.VERIFYING + 5)
+TIMEOUT, CUT_OFF, CRASHED, STATUSES = range(protocol.WARNING + 1, protocol.WARNING + 5)
 _SLOWEST, _MOST_COUNTS, _PATH_MAX = 5, 32, 4096
 
 
@@ -38,6 +38,7 @@ class Report(ctypes.Structure):
         ("interrupted_at", c_uint64),
         ("by_status", c_uint64 * STATUSES),
         ("cut_off", TimedQuery),
+        ("errors_before_cut_off", c_uint64),
         ("slowest", TimedQuery * _SLOWEST),
         ("counts", _Count * _MOST_COUNTS),
         ("output_folder", c_char * _PATH_MAX),

@@ -21,17 +21,18 @@ class SharedServer:
 
     def __init__(self, path: str, patience: float) -> None:
         self.address = path
-        hello, reply = _sound_out(path, patience)
+        hello = _greeting(path, patience)
         if hello.startswith(b"{"):
             raise UsageError(f"{path}: {protocol.BUSY}")
         magic, version, milliseconds = protocol.SERVER_HELLO.unpack(hello.ljust(protocol.SERVER_HELLO.size))
-        if (magic, version) != (protocol.MAGIC, protocol.VERSION):
+        if magic != protocol.MAGIC:
+            raise UsageError(f"what listens at {path} does not answer as a MemSight server")
+        if version != protocol.SHIM_VERSION:
             raise UsageError(
-                f"what listens at {path} does not answer as a MemSight server of protocol {protocol.VERSION}"
+                f"the server at {path} speaks version {version} of the shim's protocol, "
+                f"not {protocol.SHIM_VERSION}; start it again with this MemSight"
             )
         self.timeout: float | None = milliseconds / 1000 or None
-        # A server of the first release refuses that request.
-        self.knows_details = protocol.REPLY.unpack(reply.ljust(protocol.REPLY.size))[1] == protocol.COUNTS
 
     def start(self) -> None:
         pass
@@ -46,22 +47,17 @@ class SharedServer:
         pass
 
 
-def _sound_out(path: str, patience: float) -> tuple[bytes, bytes]:
-    """The server's greeting, and the start of its reply to a request for details. Either may be cut short."""
-    hello = reply = b""
+def _greeting(path: str, patience: float) -> bytes:
+    """The server's, which may be cut short."""
     with sockets.connect(path) as connection, connection.makefile("rb") as source, suppress(OSError):
         connection.settimeout(max(patience, 5))
-        connection.sendall(protocol.CLIENT_HELLO.pack(protocol.MAGIC, protocol.VERSION))
-        hello = source.read(protocol.SERVER_HELLO.size)
-        connection.sendall(protocol.DETAILS_REQUEST.pack(4, protocol.DETAILS))
-        reply = source.read(protocol.REPLY.size)
-    return hello, reply
+        connection.sendall(protocol.CLIENT_HELLO.pack(protocol.MAGIC, protocol.SHIM_VERSION))
+        return source.read(protocol.SERVER_HELLO.size)
+    return b""
 
 
 class PrivateServer:
     """A daemon in a child process, which loads while KLEE does. It ends with this process, come what may."""
-
-    knows_details = True
 
     def __init__(self, options: Options) -> None:
         self.timeout = options.timeout
@@ -81,7 +77,7 @@ class PrivateServer:
         try:
             from memsight.server.daemon import Daemon
 
-            Daemon(self._options, owner_only=True).run(self._listener)
+            Daemon(self._options, self._options, owner_only=True).run(self._listener)
         except Exception as error:
             print(f"memsight: the server failed: {error!r}", file=sys.stderr, flush=True)
 

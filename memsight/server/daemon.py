@@ -19,9 +19,9 @@ LINGERING = 64  # refused connections that stay open, so that their clients can 
 
 
 class _Client:
-    def __init__(self, connection: socket.socket, options: Options) -> None:
+    def __init__(self, connection: socket.socket, options: Options, for_klee: Options) -> None:
         self.connection = connection
-        self.child = Child(lambda _: handler.run(connection, options), keep=(connection.fileno(),))
+        self.child = Child(lambda _: handler.run(connection, options, for_klee), keep=(connection.fileno(),))
 
     def close(self) -> None:
         self.child.stop()
@@ -31,12 +31,16 @@ class _Client:
 class Daemon:
     """From its making on, a stop signal ends `run` and not the process.
 
-    `owner_only` is for a socket that is no file, and so has no permissions to keep other users out.
+    `options` are for clients that send text, and `for_klee` for the shim. `owner_only` is for a socket that
+    is no file, and so has no permissions to keep other users out.
     """
 
-    def __init__(self, options: Options, max_clients: int = MAX_CLIENTS, owner_only: bool = False) -> None:
+    def __init__(
+        self, options: Options, for_klee: Options, max_clients: int = MAX_CLIENTS, owner_only: bool = False
+    ) -> None:
         self._owner_only = owner_only
         self._options = options
+        self._for_klee = for_klee
         self._max_clients = max_clients
         self._clients: dict[int, _Client] = {}  # by their connection's descriptor
         self._refused: deque[socket.socket] = deque()
@@ -79,7 +83,7 @@ class Daemon:
             self._refuse(connection, protocol.BUSY)
             return
         try:
-            self._clients[connection.fileno()] = _Client(connection, self._options)
+            self._clients[connection.fileno()] = _Client(connection, self._options, self._for_klee)
         except OSError as error:
             self._refuse(connection, f"the server cannot start a worker: {error.strerror}")
             return

@@ -10,12 +10,12 @@ from memsight.server import protocol, shim_protocol
 from memsight.workers import loop
 
 
-def run(connection: socket.socket, options: Options) -> None:
+def run(connection: socket.socket, options: Options, for_klee: Options) -> None:
     try:
         loop.set_limits(options)
         start = _read_start(connection)
         if start == protocol.MAGIC:
-            shim_protocol.converse(connection, options)
+            shim_protocol.converse(connection, for_klee)
         elif start:
             from memsight.server import text_protocol
 

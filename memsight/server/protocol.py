@@ -1,16 +1,14 @@
-"""The constants of both protocols. Later releases may add to them, but not change them."""
+"""The constants of both protocols. A change to one, other than an addition, raises its version."""
 
 from struct import Struct
 
-VERSION = 1
-
 # The shim's protocol.
+SHIM_VERSION = 2
 MAGIC = b"\x7fMSW"
 CLIENT_HELLO = Struct("<4sI")  # magic, version
 SERVER_HELLO = Struct("<4sII")  # magic, version, milliseconds for a query or 0
-SAT, UNSAT, UNKNOWN, REFUSED, TEXT, DISPUTED, COUNTS, VERIFYING = range(8)
-DETAILS = 3  # the kind of request that holds no query; parsers/wire/requests.py has the others
-DETAILS_REQUEST = Struct("<II")  # size of the rest, kind; then a folder
+SAT, UNSAT, UNKNOWN, REFUSED, TEXT, DISPUTED, COUNTS, VERIFYING, WARNING = range(9)
+DETAILS, NEEDED, VERBATIM = 3, 4, 5  # kinds of request; parsers/wire/requests.py has the first two
 REPLY = Struct("<II")  # size of the rest, status
 CELL = Struct("<IIB")  # array's node, index, byte
 COUNT_NAME_SIZE = 48
@@ -21,5 +19,6 @@ BY_CLOCK, PEAK_MEGABYTES = "clock", "megabytes"
 
 # The text protocol's optional first line is this, the version, a space and a JSON object.
 HEADER = b"memsight/"
+VERSION = 1
 LONGEST_HEADER = 1 << 16
 BUSY = "the server has as many clients as --max-clients allows"

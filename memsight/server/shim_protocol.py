@@ -16,7 +16,7 @@ from memsight.options import Options
 from memsight.server import protocol
 from memsight.workers import loop
 from parsers.wire import reader  # noqa: F401 - loaded now, and not in the first query's time
-from parsers.wire.requests import PRINT, Requests, WireUnit
+from parsers.wire.requests import PRINT, SOLVE, Requests, WireUnit
 from rewriter.errors import InputError, past_limit
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 WEIGHING_INTERVAL = 0.02  # seconds
 _STATUS = {"unsat": protocol.UNSAT, "unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
 _FAILURES = (protocol.UNKNOWN, protocol.REFUSED, protocol.DISPUTED)
-_DETAILS = protocol.DETAILS.to_bytes(4, "little")
+_SOLVE = SOLVE.to_bytes(4, "little")
 
 
 def converse(connection: socket.socket, options: Options) -> None:
@@ -35,8 +35,8 @@ def converse(connection: socket.socket, options: Options) -> None:
     version = int.from_bytes(source.read(4), "little")
     worker = _Worker(connection, options)
     milliseconds = min(math.ceil((options.timeout or 0) * 1000), (1 << 32) - 1)
-    connection.sendall(protocol.SERVER_HELLO.pack(protocol.MAGIC, protocol.VERSION, milliseconds))
-    while version == protocol.VERSION and len(prefix := source.read(4)) == 4:
+    connection.sendall(protocol.SERVER_HELLO.pack(protocol.MAGIC, protocol.SHIM_VERSION, milliseconds))
+    while version == protocol.SHIM_VERSION and len(prefix := source.read(4)) == 4:
         size = int.from_bytes(prefix, "little")
         try:
             if size > options.max_size:
@@ -61,21 +61,22 @@ class _Worker:
         self._connection = connection
         self._options = options
         self._requests = Requests(options.max_size)
-        self._session = Session(options.replace(verify=False, verify_with=None))  # `_verify` sees to that.
+        self._session = self._new_session()
         self._verifier: Verifier | None = None
         self._printer: RequestPrinter | None = None
         self._gives_details = False
         self._counts: list[bytes] = []
         self._next_weighing = 0.0
-        if options.timeout is not None:
-            self._session.portfolio.start()  # Before the greeting: loading it is not the first query's time.
 
     def respond(self, message: bytes) -> tuple[int, bytes]:
         """The reply's status and body. Raises InputError."""
-        if message.startswith(_DETAILS):
-            return self._start_details(os.fsdecode(message[len(_DETAILS) :]))
+        kind = int.from_bytes(message[:4], "little")
+        if kind == protocol.DETAILS:
+            return self._start_details(os.fsdecode(message[4:]))
+        if kind in (protocol.NEEDED, protocol.VERBATIM):
+            message = _SOLVE + message[4:]  # They differ only in how they are answered.
         unit = self._requests.decode(message)
-        return self._print(unit) if unit.kind == PRINT else self._solve(unit)
+        return self._print(unit) if kind == PRINT else self._solve(unit, kind)
 
     def take_counts(self) -> bytes:
         """The notice that goes before the reply, if there is anything to tell."""
@@ -91,26 +92,43 @@ class _Worker:
         self._count(f"{protocol.SOLVER_QUERIES} {_short_name(registry.resolve(self._options.solver)[0])}", 0)
         return protocol.TEXT, b""
 
-    def _solve(self, unit: WireUnit) -> tuple[int, bytes]:
-        answer, _ = loop.answer_in_time(self._session, unit, self._options.timeout)
+    def _solve(self, unit: WireUnit, kind: int) -> tuple[int, bytes]:
+        is_needed = kind != SOLVE
+        if kind == protocol.VERBATIM:
+            answer = self._second_opinion().solve(unit)
+        else:
+            answer, _ = loop.answer_in_time(self._session, unit, None if is_needed else self._options.timeout)
         if self._options.verify and answer.result == "unsat":
-            self._verify(unit, answer)
+            self._notify(protocol.VERIFYING)
+            self._second_opinion().verify(unit, answer, wants_model=is_needed)
         if self._gives_details:
             self._count_answer(answer)
         if answer.result == "sat":
+            if answer.verification == DISPUTED:
+                self._notify(protocol.WARNING, f"{answer.reason}; KLEE gets that solver's checked model")
+                self._session.close()
+                self._session = self._new_session()  # The old one may remember its wrong answer.
             return protocol.SAT, _cells(answer.model or {})
         is_disputed = self._gives_details and answer.verification == DISPUTED
         status = protocol.DISPUTED if is_disputed else _STATUS[answer.result]
         return status, (answer.reason or "").encode(errors="replace")
 
-    def _verify(self, unit: WireUnit, answer: Answer) -> None:
+    def _notify(self, status: int, text: str = "") -> None:
         if self._gives_details:
-            self._connection.sendall(_message(protocol.VERIFYING, b""))
+            self._connection.sendall(_message(status, text.encode(errors="replace")))
+
+    def _new_session(self) -> Session:
+        session = Session(self._options.replace(verify=False, verify_with=None))  # `_solve` sees to that.
+        if self._options.timeout is not None:
+            session.portfolio.start()  # Loading it is not the next query's time.
+        return session
+
+    def _second_opinion(self) -> Verifier:
         if self._verifier is None:
             from memsight.engine import verification
 
             self._verifier = verification.Verifier(self._options)
-        self._verifier.verify(unit, answer)
+        return self._verifier
 
     def _count_answer(self, answer: Answer) -> None:
         for solver, seconds in answer.solver_seconds.items():

@@ -6,7 +6,7 @@ import threading
 from typing import NamedTuple
 
 from harness import MEMSIGHT, ROUNDS, program
-from stp_formulas import FALSE, SIZE, const
+from stp_formulas import FALSE, SIZE, apply, const
 
 from memsight.live.environment import with_shim
 from memsight.live.report import new_report
@@ -116,6 +116,14 @@ class Driver:
         words = self.words(constraints, goal)
         arrays = [self._array(node, words) for node in wanted]
         self.say(*words, "query" if self.mode == "unforked" else "forked", seconds, len(arrays), *arrays)
+
+    def start_branch(self, constraints, seconds=1000):
+        """As KLEE asks whether the last constraint can hold too. Only such a query may fail."""
+        self.start(constraints[:-1], apply("not", constraints[-1]), seconds=seconds)
+
+    def branch(self, *arguments, **keywords):
+        self.start_branch(*arguments, **keywords)
+        return self.result()
 
     def result(self):
         status, really_forked, *cells = map(int, self.process.stdout.readline().split())

@@ -28,12 +28,13 @@ static Reply decode(Buffer *message) {
 }
 
 /* `spent` is the time of the query's tries so far, which share its limit. */
-static Reply ask_once(uint64_t index, Query query, uint64_t limit, uint64_t *spent) {
+static Reply ask_once(uint64_t index, Query query, RequestKind kind, uint64_t limit, uint64_t *spent) {
   static Buffer message;
   link_open();
-  if (link_time_limit() < limit) limit = link_time_limit();
+  if (kind == REQUEST_SOLVE && link_time_limit() < limit) limit = link_time_limit();
   const Buffer *request = wire_request(query);
   spool_request(index, request);
+  wire_set_kind(kind);
   uint64_t start = now();
   LinkStatus status = link_exchange(request, &message, limit == NEVER ? NEVER : start + limit - *spent);
   *spent += now() - start;
@@ -52,11 +53,24 @@ static unsigned resends_allowed(Status status) {
   return status == UNKNOWN || status == REFUSED ? 1 : 0;
 }
 
-Reply ask(uint64_t index, Query query, uint64_t limit) {
+static Reply ask_with_resends(uint64_t index, Query query, RequestKind kind, uint64_t limit) {
   uint64_t spent = 0;
   for (unsigned resends = 0;; resends++) {
-    Reply reply = ask_once(index, query, limit, &spent);
+    Reply reply = ask_once(index, query, kind, limit, &spent);
     reply.resends = resends;
     if (resends >= resends_allowed(reply.status)) return reply;
   }
+}
+
+Reply ask(uint64_t index, Query query, uint64_t limit) {
+  return ask_with_resends(index, query, REQUEST_SOLVE, limit);
+}
+
+Reply insist(uint64_t index, Query query) {
+  Reply reply = ask_with_resends(index, query, REQUEST_NEEDED, NEVER);
+  if (reply.status == SAT || reply.status == UNSAT || reply.status == DISPUTED) return reply;
+  unsigned tries = reply.resends + 1;
+  reply = ask_with_resends(index, query, REQUEST_VERBATIM, NEVER);
+  reply.resends += tries;
+  return reply;
 }

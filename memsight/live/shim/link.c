@@ -100,6 +100,8 @@ static LinkStatus receive_reply(Buffer *reply, uint64_t deadline) {
       report_counts(bytes + 4, size - 4);
     } else if (get_word(bytes) == VERIFYING) {
       deadline = NEVER; /* The answer came in time, and the second solver has a limit of its own. */
+    } else if (get_word(bytes) == WARNING) {
+      warning("%.*s", (int)size - 4, (const char *)bytes + 4);
     } else {
       reply->size = 0;
       buffer_add(reply, bytes, size);
@@ -112,15 +114,24 @@ static void send_greeting(void) {
   Buffer hello = {0};
   buffer_add_word(&hello, MAGIC);
   buffer_add_word(&hello, VERSION);
-  if (settings.details) {
-    size_t size = strlen(report->output_folder);
-    buffer_add_word(&hello, (uint32_t)(4 + size));
-    buffer_add_word(&hello, REQUEST_DETAILS);
-    buffer_add(&hello, report->output_folder, size);
-  }
+  size_t size = strlen(report->output_folder);
+  buffer_add_word(&hello, (uint32_t)(4 + size));
+  buffer_add_word(&hello, REQUEST_DETAILS);
+  buffer_add(&hello, report->output_folder, size);
   /* A refusal can be read even if this fails. */
   send_all(hello.data, hello.size, now() + LEAST_GREETING_TIME);
   buffer_free(&hello);
+}
+
+/* Whoever listens gets the queries and is believed, so it must be our own user or root. */
+static void check_listener(void) {
+  struct ucred peer;
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+    stop("cannot tell who listens at %s: %s", settings.socket, strerror(errno));
+  if (peer.uid != geteuid() && peer.uid != 0)
+    stop("another user (uid %u) listens at %s, so KLEE stops; the tests written so far are kept",
+         (unsigned)peer.uid, settings.socket);
 }
 
 /* This and the next return NULL, or what went wrong. */
@@ -133,6 +144,7 @@ static const char *dial(void) {
   socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(settings.socket));
   connection = hide_descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (connection < 0 || connect(connection, (struct sockaddr *)&address, size)) return strerror(errno);
+  check_listener();
   send_greeting();
   return NULL;
 }
@@ -142,10 +154,14 @@ static const char *receive_greeting(uint64_t deadline) {
   const unsigned char *hello;
   if (deadline < now() + LEAST_GREETING_TIME) deadline = now() + LEAST_GREETING_TIME;
   if (receive(&hello, SERVER_HELLO_SIZE, deadline) != LINK_OK) return "it does not answer";
-  if (hello[0] == '{') return "it has as many clients as --max-clients allows";
-  if (get_word(hello) != MAGIC || get_word(hello + 4) != VERSION) return "it speaks another protocol";
+  if (hello[0] == '{') return "it is at its --max-clients, or cannot start a worker";
+  if (get_word(hello) != MAGIC) return "it speaks another protocol";
+  if (get_word(hello + 4) != VERSION)
+    stop("the server at %s speaks version %u of the shim's protocol, not %d; "
+         "start it again with this MemSight",
+         settings.socket, (unsigned)get_word(hello + 4), VERSION);
   time_limit = get_word(hello + 8) ? get_word(hello + 8) * MILLISECOND : NEVER;
-  if (settings.details && (receive_reply(&details, deadline) != LINK_OK || get_word(details.data) != TEXT))
+  if (receive_reply(&details, deadline) != LINK_OK || get_word(details.data) != TEXT)
     return "it does not answer the request for details";
   greeted = true;
   return NULL;

@@ -1,9 +1,15 @@
 /* The numbers that go over the socket (docs/server.md). The operators' are in node.h. */
 #pragma once
 
-enum { MAGIC = 0x57534d7f, VERSION = 1 };
+enum { MAGIC = 0x57534d7f, VERSION = 2 };
 
-enum { REQUEST_SOLVE = 1, REQUEST_KQUERY = 2, REQUEST_DETAILS = 3 };
+typedef enum {
+  REQUEST_SOLVE = 1,
+  REQUEST_KQUERY = 2,
+  REQUEST_DETAILS = 3,
+  REQUEST_NEEDED = 4,   /* like REQUEST_SOLVE, but with no time limit */
+  REQUEST_VERBATIM = 5, /* like REQUEST_NEEDED, but with none of our rewriting */
+} RequestKind;
 
 typedef enum {
   SAT = 0,
@@ -15,10 +21,11 @@ typedef enum {
   /* Notices, which come before a reply. */
   COUNTS = 6,
   VERIFYING = 7,
+  WARNING = 8,
   /* The shim's own conclusions, which only the launcher gets to see. */
-  TIMEOUT = 8,
-  CUT_OFF = 9,
-  CRASHED = 10,
+  TIMEOUT = 9,
+  CUT_OFF = 10,
+  CRASHED = 11,
   STATUSES
 } Status;
 

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,18 @@ void report_output_folder(const char *path) {
   __atomic_store_n(report->output_folder, *whole, __ATOMIC_RELEASE);
 }
 
+uint64_t report_files(const char *suffix) {
+  uint64_t count = 0;
+  DIR *folder = opendir(report->output_folder);
+  if (!folder) return 0;
+  for (struct dirent *file; (file = readdir(folder));) {
+    const char *dot = strrchr(file->d_name, '.');
+    count += dot && !strcmp(dot, suffix);
+  }
+  closedir(folder);
+  return count;
+}
+
 uint64_t report_query(uint64_t start) {
   report->running_since = start;
   return report->queries++;
@@ -37,7 +50,10 @@ void report_answer(uint64_t index, Status status, unsigned resends, uint64_t tim
   report->running_since = 0;
   report->time += time;
   report->resends += resends;
-  if (status == CUT_OFF && !report->by_status[CUT_OFF]) report->cut_off = entry;
+  if (status == CUT_OFF && !report->by_status[CUT_OFF]) {
+    report->cut_off = entry;
+    report->errors_before_cut_off = report_files(".err");
+  }
   report->by_status[status]++;
   for (int at = 0; at < SLOWEST; at++)
     if (entry.time > report->slowest[at].time) {

@@ -26,7 +26,8 @@ typedef struct {
   uint64_t running_since;  /* of the newest query, or 0 once it is answered */
   volatile uint64_t interrupted_at;
   uint64_t by_status[STATUSES];
-  TimedQuery cut_off; /* the first */
+  TimedQuery cut_off;             /* the first */
+  uint64_t errors_before_cut_off; /* the .err files that KLEE had written by then */
   TimedQuery slowest[SLOWEST];
   Count counts[MOST_COUNTS]; /* the server's */
   char output_folder[PATH_MAX];
@@ -36,6 +37,7 @@ extern Report *report;
 
 void report_open(void);
 void report_output_folder(const char *path);
+uint64_t report_files(const char *suffix); /* how many of them the output folder holds */
 uint64_t report_query(uint64_t start); /* its index, from 0 */
 void report_answer(uint64_t index, Status status, unsigned resends, uint64_t time);
 void report_counts(const unsigned char *entries, size_t size); /* the body of a COUNTS notice */

@@ -58,34 +58,40 @@ bool run_prepare(void) {
   return forked_off;
 }
 
-static void explain_failure(uint64_t index, Reply reply, bool may_fail) {
-  const char *reason = (const char *)reply.body;
-  if (!may_fail)
-    stop("query %" PRIu64
-         " has no answer (%s). With --use-forked-solver=false KLEE cannot be told so, and it "
-         "stops; without that option only the path would end",
-         index, reason);
-  if (reply.status == CUT_OFF) warning("query %" PRIu64 " is cut off, so that KLEE can halt", index);
+/* KLEE sets its time limit around the queries whose failure it looks at: a branch, a memory access, and
+   whether a value is unique. At any other (a switch, klee_assume, free, a call through a pointer) it asserts
+   or reads the failure as an answer, and so it does with an unforked STP, where it never has a limit. That
+   is why the launcher gives it a limit if the user has not.
+
+   A constant goal asks for any model of the path. Even under the limit, KLEE then asserts (when it picks an
+   address after a failure) or loses the path's test. */
+bool run_needs_answer(Query query, uint64_t limit) { return limit == NEVER || query.goal->op == OP_CONST; }
+
+void run_give_up(const char *reason) {
+  stop("query %" PRIu64 " has no answer (%s), and KLEE cannot do without one, so it stops; "
+       "the tests written so far (%" PRIu64 ") are kept",
+       report->queries - 1, reason, report_files(".ktest"));
+}
+
+static void explain_failure(uint64_t index, Reply reply) {
+  if (reply.status == CUT_OFF)
+    warning("query %" PRIu64 " is cut off, so that KLEE can halt; KLEE will call that a timeout", index);
   else if (reply.status != TIMEOUT)
-    warning("query %" PRIu64 " has no answer (%s); KLEE ends that path", index, reason);
+    warning("query %" PRIu64 " has no answer (%s); KLEE ends that path", index, (const char *)reply.body);
 }
 
-static Dispensability dispensability(Query query, uint64_t limit) {
-  if (query.goal->op == OP_CONST) return NEEDED_FOR_TEST;
-  /* KLEE sets its limit only on the queries whose failure it handles. At any other it would crash. That is
-     why the launcher gives it a limit if the user has not. */
-  return limit == NEVER ? NEEDED_TO_GO_ON : DISPENSABLE;
-}
-
-Status run_query(Query query, uint64_t limit, bool may_fail) {
+Status run_query(Query query, uint64_t limit) {
   uint64_t start = now(), index = report_query(start);
-  watch_query(index, start, dispensability(query, limit));
-  Reply reply = ask(index, query, settings.limit_is_mark ? NEVER : limit);
+  bool is_needed = run_needs_answer(query, limit);
+  watch_query(index, start, is_needed);
+  Reply reply = is_needed ? insist(index, query) : ask(index, query, settings.limit_is_mark ? NEVER : limit);
   watch_rest();
   uint64_t time = now() - start;
   report_answer(index, reply.status, reply.resends, time);
   spool_result(index, reply.status, time);
   if (reply.status == SAT) model_set(reply.body, reply.size);
-  else if (reply.status != UNSAT) explain_failure(index, reply, may_fail);
+  if (reply.status == SAT || reply.status == UNSAT) return reply.status;
+  if (is_needed) run_give_up((const char *)reply.body);
+  explain_failure(index, reply);
   return reply.status;
 }

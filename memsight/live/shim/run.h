@@ -8,6 +8,11 @@ void run_start(void);  /* when KLEE makes its solver */
 /* Before KLEE builds a query. True if this process has been forked off since the last one. */
 bool run_prepare(void);
 
-/* Answers, counts and records a query. `limit` is KLEE's own for it, or NEVER. Unless `may_fail`, there is
-   no way to tell KLEE of a failure, which then stops it. After SAT, model.h has the model. */
-Status run_query(Query query, uint64_t limit, bool may_fail);
+/* Whether KLEE must not be told that this query has failed. `limit` is KLEE's own for it, or NEVER. */
+bool run_needs_answer(Query query, uint64_t limit);
+
+/* Stops KLEE, since the newest query needs an answer and has none. */
+_Noreturn void run_give_up(const char *reason);
+
+/* Answers, counts and records a query. After SAT, model.h has the model. */
+Status run_query(Query query, uint64_t limit);

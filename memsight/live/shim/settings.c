@@ -44,7 +44,6 @@ void read_settings(void) {
   settings.max_time = take_number("MEMSIGHT_SHIM_MAX_TIME_MS", 0) * MILLISECOND;
   settings.grace = take_number("MEMSIGHT_SHIM_GRACE_MS", 1000) * MILLISECOND;
   settings.long_query = take_number("MEMSIGHT_SHIM_LONG_QUERY_MS", 10000) * MILLISECOND;
-  settings.details = take_number("MEMSIGHT_SHIM_DETAILS", false);
   settings.limit_is_mark = take_number("MEMSIGHT_SHIM_LIMIT_IS_MARK", false);
   settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK", false);
   restore_preload();

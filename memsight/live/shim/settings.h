@@ -11,7 +11,6 @@ typedef struct {
   uint64_t max_time;     /* KLEE's --max-time, or 0 */
   uint64_t grace;        /* that a query gets once KLEE is to halt */
   uint64_t long_query;   /* the age at which a query is first announced */
-  bool details;          /* whether the server knows REQUEST_DETAILS */
   bool limit_is_mark;    /* whether --max-solver-time is the launcher's, and not meant to run out */
   bool plain_fork;
 } Settings;

@@ -9,9 +9,8 @@
 static struct sigaction klees_handler;
 
 static struct {
-  bool running, explained;
+  bool running, is_needed, explained;
   uint64_t index, start, next_announcement;
-  Dispensability dispensability;
 } query;
 
 /* The time goes into the report, where a really forked child sees it too. */
@@ -31,14 +30,14 @@ void watch_interrupts(void) {
   sigaction(SIGINT, &action, &klees_handler);
 }
 
-void watch_query(uint64_t index, uint64_t start, Dispensability dispensability) {
+void watch_query(uint64_t index, uint64_t start, bool is_needed) {
   if (!report->started_at) report->started_at = start;
   query.running = true;
   query.explained = false;
   query.index = index;
   query.start = start;
   query.next_announcement = settings.long_query;
-  query.dispensability = dispensability;
+  query.is_needed = is_needed;
 }
 
 void watch_rest(void) { query.running = false; }
@@ -58,10 +57,10 @@ bool watch_cuts_off(void) {
     query.next_announcement = 2 * age;
   }
   if (time < halting || time - halting < settings.grace || age < settings.grace) return false;
-  if (query.dispensability == DISPENSABLE) return true;
+  if (!query.is_needed) return true;
   if (!query.explained)
-    warning("KLEE is to halt, but %s query %" PRIu64 "; %s Ctrl-C ends it without its remaining tests",
-            query.dispensability == NEEDED_FOR_TEST ? "it needs the model of" : "it cannot do without",
+    warning("KLEE is to halt, but it cannot do without query %" PRIu64
+            "; %s Ctrl-C ends it without its remaining tests",
             query.index, report->interrupted_at ? "another" : "a double");
   query.explained = true;
   return false;

@@ -2,15 +2,10 @@
 #pragma once
 #include "support.h"
 
-typedef enum {
-  DISPENSABLE,
-  NEEDED_FOR_TEST, /* It asks for a model of a path. */
-  NEEDED_TO_GO_ON, /* KLEE cannot be told of a failure here. */
-} Dispensability;
-
 void watch_interrupts(void); /* once KLEE has set its own handler of SIGINT */
 
-void watch_query(uint64_t index, uint64_t start, Dispensability dispensability);
+/* One that is needed is never cut off. */
+void watch_query(uint64_t index, uint64_t start, bool is_needed);
 void watch_rest(void);
 
 /* To be called several times a second while waiting. True if the query is to be cut off. */

@@ -50,6 +50,8 @@ const Buffer *wire_request(Query query) {
   return &message;
 }
 
+void wire_set_kind(RequestKind kind) { put_word(message.data + 4, kind); }
+
 size_t wire_sent(void) { return sent.count; }
 
 void wire_forget(void) {

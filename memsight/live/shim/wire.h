@@ -10,6 +10,7 @@ typedef struct {
 
 /* The message, valid until the next call. Its nodes count as sent from now on. */
 const Buffer *wire_request(Query query);
+void wire_set_kind(RequestKind kind); /* of that message, which is REQUEST_SOLVE at first */
 size_t wire_sent(void);
 
 /* The next request starts the server's list of nodes anew. */

@@ -2,16 +2,18 @@
 
 import json
 import os
+import resource
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from harness import MEMSIGHT, program, run
-from serving import children, descendants, is_alive, serving, until
+from serving import children, descendants, is_alive, serving, socket_path, until
 from shim_driver import SAT, TIMED_OUT, Driver, compile_c, launch
-from stp_formulas import hard_constraints
+from stp_formulas import apply, array, const, hard_constraints, word
 
 from memsight.live import attach, build
 from memsight.live.command_line import CommandLine
@@ -27,7 +29,7 @@ def test_it_answers_records_sums_up_and_leaves_nothing(klee, tmp_path_factory, t
     temporary = tmp_path_factory.mktemp("t")
     monkeypatch.setenv("TMPDIR", str(temporary))
     with launch(klee, "--timeout=0.2", "--record", tmp_path / "log") as driver:
-        assert [driver.ask([]).status, driver.ask(hard_constraints()).status] == [SAT, TIMED_OUT]
+        assert [driver.ask([]).status, driver.branch(hard_constraints()).status] == [SAT, TIMED_OUT]
         assert driver.ask([]).status == SAT
         processes = descendants(driver.process.pid)
         status, said = driver.end()
@@ -135,6 +137,77 @@ def test_klee_gets_the_users_arguments_and_gives_its_status(libstp, tmp_path):
     assert run("klee", "--timeout=1", *unforked).stdout.split() == [MARK, "--use-forked-solver=true", "a.bc"]
     limited = ["--klee", klee, "-max-solver-time", "3s", "a.bc"]
     assert run("klee", *limited).stdout.split() == limited[2:]
+    assert run("klee", "--verify", *unforked).stdout.split() == unforked[2:]
+    for none in (["--max-solver-time=0"], ["-max-solver-time", "0s"], ["--max-solver-time=0.0"]):
+        assert run("klee", "--klee", klee, *none, "a.bc").stdout.split() == [MARK, "a.bc"]
+    (tmp_path / "all").write_text(f"--klee {klee} --max-solver-time=0\n--encoding tree 'a b.bc' --timeout")
+    assert run("klee", f"@{tmp_path}/all", "x").stdout.splitlines() == [MARK, "a b.bc", "--timeout", "x"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_argument_file_is_read_as_llvm_reads_it(tmp_path, monkeypatch, encoding):
+    monkeypatch.chdir(tmp_path)
+    Path("outer").write_text("--ours\r\n@inner @outer @absent", encoding)
+    Path("inner").write_text(r"""-a="b c" -d='e\'f' -g=h\ é "" '-i'"=#" """, encoding)
+    line = CommandLine(["@outer", "a.bc"], (), ("--ours",))
+    assert line.ours == ["--ours"]
+    assert line.for_klee() == ["-a=b c", "-d=e'f", "-g=h é", "-i=#", "@outer", "@absent", "a.bc"]
+
+
+def test_more_arguments_than_a_command_holds_go_back_into_a_file():
+    words = [f"--seed-file=it's a \\ {'x' * 1000}"] * (os.sysconf("SC_ARG_MAX") // 1000) + ["a.bc"]
+    (file,) = CommandLine(words, (), ()).for_klee()
+    again = CommandLine([file], (), ())
+    os.close(int(os.path.basename(file)))
+    assert again.options + again.program == words
+
+
+def test_few_descriptors_are_refused_before_klee_starts_and_a_soft_limit_is_klees_alone(klee, tmp_path):
+    command = [*MEMSIGHT, "klee", "--klee", klee, f"--output-dir={tmp_path}/out", "--shortcuts=none", "a.bc"]
+    with Driver(["sh", "-c", 'ulimit -n 16; exec "$@"', "sh", *command]) as driver:
+        status, said = driver.end()
+    assert status == 2 and "`ulimit -n` allows 16" in said and not (tmp_path / "out").exists()
+    with Driver(["sh", "-c", 'ulimit -Sn 16; exec "$@"', "sh", *command]) as driver:
+        assert driver.ask([apply("ult", word(array("a"), 4), const(32, 9))]).status == SAT
+        assert resource.prlimit(child_named(driver.process.pid, "klee"), resource.RLIMIT_NOFILE)[0] == 16
+        driver.end()
+
+
+def test_klee_is_ended_if_the_launcher_fails_after_starting_it(klee, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, memsight.live.servers as servers\n"
+        "servers.PrivateServer.start = lambda _: os.open('/absent', os.O_RDONLY)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with launch(klee) as driver:
+        assert driver.process.wait(20) == 2
+        with pytest.raises(ProcessLookupError):
+            os.killpg(driver.process.pid, 0)
+        driver.end()
+
+
+def test_only_a_limit_that_the_user_has_set_refuses_a_query(klee):
+    wide = word(array("a"), 1)
+    wide = wide._replace(op="sext", width=70_000, args=(wide,), value=None)
+    query = [apply("eq", wide, wide)]
+    with serving() as server:
+        for options in ([], ["--server", server.path]):
+            with launch(klee, *options) as driver:
+                assert driver.branch(query).status == SAT
+                driver.end()
+    for option in ("--max-width", "--max-terms"):
+        with launch(klee, option, "2") as driver:
+            assert driver.branch(query).status == TIMED_OUT and option in driver.end()[1]
+
+
+def test_a_server_of_the_first_protocol_is_refused_by_name(klee):
+    with socket_path() as path, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path)
+        listener.listen()
+        with launch(klee, "--server", path) as driver, listener.accept()[0] as connection:
+            connection.sendall(b"\x7fMSW\1\0\0\0\0\0\0\0")
+            status, said = driver.end()
+    assert status == 2 and "version 1 of the shim's protocol, not 2" in said
 
 
 def test_the_program_is_told_from_an_options_value(tmp_path, monkeypatch):

@@ -1,5 +1,5 @@
-"""Every number that goes over the socket, spelled out once, since none may ever change. Also the layouts
-that the shim and the launcher share."""
+"""Every number that goes over the socket, spelled out once, since a change needs a new version. Also the
+layouts that the shim and the launcher share."""
 
 import ctypes
 import subprocess
@@ -18,6 +18,7 @@ OPERATORS = {
 }  # fmt: skip
 STATUSES = {
     "SAT": 0, "UNSAT": 1, "UNKNOWN": 2, "REFUSED": 3, "TEXT": 4, "DISPUTED": 5, "COUNTS": 6, "VERIFYING": 7,
+    "WARNING": 8,
 }  # fmt: skip
 
 
@@ -35,8 +36,15 @@ def test_the_servers_numbers():
     operators = {number: getattr(ops, renamed.get(name, name)) for name, number in OPERATORS.items()}
     assert dict(enumerate(builder.OPERATORS)) == operators and requests.ARRAY == 1
     assert {name: getattr(protocol, name) for name in STATUSES} == STATUSES
-    assert (requests.SOLVE, requests.PRINT, protocol.DETAILS) == (1, 2, 3)
-    assert (protocol.MAGIC, protocol.VERSION, protocol.HEADER) == (b"\x7fMSW", 1, b"memsight/")
+    assert (requests.SOLVE, requests.PRINT, protocol.DETAILS, protocol.NEEDED, protocol.VERBATIM) == (
+        1,
+        2,
+        3,
+        4,
+        5,
+    )
+    assert (protocol.MAGIC, protocol.SHIM_VERSION) == (b"\x7fMSW", 2)
+    assert (protocol.HEADER, protocol.VERSION) == (b"memsight/", 1)
     layouts = [protocol.CLIENT_HELLO, protocol.SERVER_HELLO, protocol.REPLY, protocol.CELL, protocol.COUNT]
     assert [layout.format for layout in layouts] == ["<4sI", "<4sII", "<II", "<IIB", "<48sQQ"]
     assert requests.HEADER.format == requests.NODE.format == "<4I"
@@ -46,7 +54,8 @@ def test_the_servers_numbers():
 
 def test_the_shims_numbers(tmp_path):
     expected = {f"OP_{name}": number for name, number in OPERATORS.items()} | STATUSES
-    expected |= {"REQUEST_SOLVE": 1, "REQUEST_KQUERY": 2, "REQUEST_DETAILS": 3, "VERSION": 1}
+    expected |= {"REQUEST_SOLVE": 1, "REQUEST_KQUERY": 2, "REQUEST_DETAILS": 3, "VERSION": 2}
+    expected |= {"REQUEST_NEEDED": 4, "REQUEST_VERBATIM": 5}
     expected |= {"MAGIC": int.from_bytes(b"\x7fMSW", "little"), "CELL_SIZE": 9}
     check_in_c(tmp_path, expected | {"COUNT_NAME_SIZE": 48, "COUNT_SIZE": 64})
 

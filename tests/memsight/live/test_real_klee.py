@@ -59,6 +59,34 @@ int main(void) {
   if (copy == (unsigned long)rows[0]) return 2;
   return rows[in[0] & 3][in[1] & 31];
 }"""
+# KLEE does not look at a failure in any of these, and no error can happen.
+UNHANDLED = """#include <klee/klee.h>
+#include <stdlib.h>
+int main(void) {
+  unsigned char x[2];
+  klee_make_symbolic(x, sizeof x, "x");
+  klee_assume(x[0] * x[1] > 9);
+  switch (x[0] * x[0] & 3) {
+    case 2: abort();
+    case 3: abort();
+    case 1: return klee_get_value_i32(x[1]);
+  }
+  return 0;
+}"""
+# At the halt, KLEE is asking whether the argument of an external call has only one value.
+UNIQUE = f"""#include <klee/klee.h>
+int putchar(int);
+int main(void) {{
+  unsigned x[2];
+  klee_make_symbolic(x, sizeof x, "x");
+  return putchar((unsigned long)x[0] * x[1] == {SEMIPRIME}ul);
+}}"""
+LARGE_INPUT = """#include <klee/klee.h>
+unsigned char x[1 << 20];
+int main(void) {
+  klee_make_symbolic(x, sizeof x, "x");
+  return x[7];
+}"""
 
 
 def new_lab(folder, backend=None):
@@ -165,7 +193,38 @@ def test_max_time_cuts_a_query_off_and_klee_writes_its_tests(each_lab):
     index = record["unfinished"]["index"]
     assert f"query {index} was cut off" in said and "costliest lines: program.c:5 in main" in said
     assert len(models(lab.output)) == 2 and record["results"]["unsat"] == 0
+    assert not list(lab.output.glob("*.err"))
     assert units((lab.output / "memsight-queries.kquery").read_text())[index].recorded is None
+
+
+@pytest.mark.parametrize("limit", ["--timeout=0.000001", "--max-terms=2"])
+def test_a_failure_that_klee_would_ignore_is_no_bug(each_lab, limit):
+    lab = each_lab
+    command = lab.command([*lab.ours, limit], compiled(lab, UNHANDLED))
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not list(lab.output.glob("*.err"))
+    if "timeout" in limit:
+        assert done.returncode == 0 and len(models(lab.output)) == 2
+    else:
+        assert done.returncode == 1 and "KLEE cannot do without one, so it stops" in done.stderr
+
+
+@pytest.mark.parametrize("text", [HARD, UNIQUE], ids=["a branch", "an external call"])
+def test_reaching_max_time_is_no_error(each_lab, text):
+    lab = each_lab
+    options = ["--max-time=1s", "--exit-on-error", "--max-solver-time=0"]
+    assert "1 cut off" in lab.run([*lab.ours, *options], compiled(lab, text), cutoff=20).errors.read_text()
+    assert not list(lab.output.glob("*.err")) and list(lab.output.glob("*.early")) and models(lab.output)
+    assert json.loads((lab.output / "memsight.json").read_text())["status"] == 0
+
+
+@pytest.mark.parametrize("option", ["--verify", "--timeout=30"])
+def test_an_input_of_a_megabyte_runs_unforked(tmp_path, option):
+    new_lab(tmp_path, "z3"), new_lab(tmp_path, "stp")  # Or it is skipped.
+    lab = new_lab(tmp_path)
+    options = [option, "--use-forked-solver=false", "--use-independent-solver=false"]
+    lab.run([*lab.ours, *options], compiled(lab, LARGE_INPUT))
+    assert len(models(lab.output)) == 1
 
 
 def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):

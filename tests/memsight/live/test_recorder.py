@@ -39,7 +39,7 @@ def test_a_query_is_logged_before_its_answer_and_once_even_if_it_is_resent(klee,
         assert driver.ask(is_value(1)).status == SAT
         (worker,) = [worker for child in children(driver.process.pid) for worker in children(child)]
         os.kill(worker, signal.SIGKILL)
-        driver.start(hard_constraints())
+        driver.start_branch(hard_constraints())
         until(lambda: "# Query 1" in log.read_text())
         assert driver.result().status == TIMED_OUT and driver.ask(is_value(2)).status == SAT
         assert "resent after the loss of a worker: 1" in driver.end()[1]

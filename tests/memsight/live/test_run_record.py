@@ -50,13 +50,13 @@ def test_auto_hands_a_query_to_another_solver_and_a_named_one_stays_alone(klee, 
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     for solver, expected in [("auto", UNSAT), ("yices", TIMED_OUT)]:
         with launch(klee, "--shortcuts=none", f"--solver={solver}") as driver:
-            assert driver.ask(CONTRADICTION).status == expected
+            assert driver.branch(CONTRADICTION).status == expected
             assert bool(re.search("solvers: (bitwuzla|stp|z3) 1 in", driver.end()[1])) == (solver == "auto")
 
 
 def test_a_query_that_never_ends_is_named_and_weighed(klee, tmp_path):
     with launch(klee, f"--output-dir={tmp_path / 'out'}", "--timeout=0.7") as driver:
-        assert driver.ask(hard_constraints()).status == TIMED_OUT
+        assert driver.branch(hard_constraints()).status == TIMED_OUT
         driver.end()
     assert record_of(tmp_path / "out")["solver_peak_mb"] > 5
 
@@ -67,7 +67,7 @@ def test_a_query_past_the_memory_cap_costs_that_query_alone(klee, tmp_path):
     greedy.chmod(0o755)
     for cap, gets_it in [(200, False), (900, True)]:
         with launch(klee, f"--solver-memory={cap}", f"--solver={greedy}", "--shortcuts=none") as driver:
-            assert [driver.ask(query).status for query in (CONTRADICTION, [])] == [TIMED_OUT, SAT]
+            assert [driver.branch(CONTRADICTION).status, driver.ask([]).status] == [TIMED_OUT, SAT]
             assert "query 0 has no answer" in driver.end()[1] and (tmp_path / "got").exists() == gets_it
 
 
@@ -99,7 +99,7 @@ def test_verify_catches_an_unsound_rule_and_klee_gets_a_failure(klee, tmp_path, 
         serving("--verify-with=z3") if shared else nullcontext() as server,
         launch(klee, f"--output-dir={out}", f"--server={server.path}" if shared else "--verify") as driver,
     ):
-        assert [driver.ask(query).status for query in (differ, CONTRADICTION)] == [TIMED_OUT, UNSAT]
+        assert [driver.branch(query).status for query in (differ, CONTRADICTION)] == [TIMED_OUT, UNSAT]
         status, said = driver.end()
     (saved,) = out.glob("disputed-*.kquery")
     assert status == 1 and f"the query is saved as {saved}" in said and results(saved.read_text()) == ["sat"]
@@ -107,7 +107,37 @@ def test_verify_catches_an_unsound_rule_and_klee_gets_a_failure(klee, tmp_path, 
     assert record_of(out)["results"] == {"sat": 0, "unsat": 1, "unknown": 1}
 
 
+def test_a_disputed_query_that_klee_needs_gets_the_second_solvers_model(klee, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", with_unsound_rule(tmp_path)["PYTHONPATH"])
+    out, differ = tmp_path / "out", [apply("eq", apply("xor", X, Y), const(32, 5))]
+    with launch(klee, f"--output-dir={out}", "--verify") as driver:
+        (cells,) = driver.ask(differ, wanted=[A]).model
+        assert driver.ask(CONTRADICTION).status == UNSAT
+        status, said = driver.end()
+    assert [x ^ y for x, y in zip(cells[:4], cells[4:], strict=True)] == [5, 0, 0, 0]
+    assert status == 1 and f"saved as {next(out.glob('disputed-*'))}" in said and "1 disputed" in said
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "__import__('os').abort()"])
+def test_a_needed_query_that_our_own_code_fails_on_goes_to_a_solver_as_it_is(
+    klee, tmp_path, monkeypatch, fault
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from rewriter.simplify.rules import RULES\nfrom rewriter.terms import ops\n"
+        f"RULES[ops.XOR].insert(0, lambda *_: {fault})"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    differ = apply("eq", apply("xor", X, Y), const(32, 5))
+    with launch(klee) as driver:
+        assert driver.branch([differ]).status == TIMED_OUT
+        assert driver.ask([differ, apply("eq", X, const(32, 1))], wanted=[A]).model == [
+            [1, 0, 0, 0, 4, 0, 0, 0]
+        ]
+        assert driver.ask([differ], apply("not", apply("eq", X, Y))).status == UNSAT
+        assert driver.end()[0] == 0
+
+
 def test_verifying_is_not_counted_against_the_querys_time(klee):
     with launch(klee, "--timeout=0.4", "--verify-with=sleep 60", "--verify-timeout=0.6") as driver:
-        assert driver.ask([apply("ult", X, X)]).status == UNSAT
+        assert driver.branch([apply("ult", X, X)]).status == UNSAT
         assert "verify: 0 verified, 0 disputed, 1 not finished" in driver.end()[1]

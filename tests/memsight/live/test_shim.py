@@ -30,7 +30,7 @@ def formulas(constraints, goal):
 @pytest.mark.parametrize("mode", MODES)
 def test_answers_and_models_hold_in_z3_and_are_counted(sanitized, server, mode):
     results = []
-    with Driver(sanitized, server.path, mode, details=True) as driver:
+    with Driver(sanitized, server.path, mode) as driver:
         for seed in range(4 * ROUNDS):
             generator = Generator(Random(f"{mode} {seed}"), seed)
             for _ in range(10):

@@ -1,4 +1,4 @@
-"""The bytes are spelled out, as docs/server.md has them, since they must never change."""
+"""The bytes are spelled out, as docs/server.md has them, since a change needs a new version."""
 
 import struct
 from contextlib import contextmanager
@@ -19,11 +19,11 @@ def server():
 
 
 @contextmanager
-def greeted(server, version=1):
+def greeted(server, version=2, milliseconds=500):
     with server.connect() as connection, connection.makefile("rwb") as stream:
         stream.write(b"\x7fMSW" + struct.pack("<I", version))
         stream.flush()
-        assert stream.read(12) == b"\x7fMSW" + struct.pack("<II", 1, 500)
+        assert stream.read(12) == b"\x7fMSW" + struct.pack("<II", 2, milliseconds)
         yield stream
 
 
@@ -48,7 +48,7 @@ def test_a_conversation(server):
 
 
 def test_another_version_learns_ours_and_gets_no_more(server):
-    with greeted(server, version=2) as stream:
+    with greeted(server, version=1) as stream:
         assert stream.read() == b""
 
 
@@ -71,3 +71,12 @@ def test_a_bad_request_is_refused_and_harms_nobody(server, request_, size, cause
 def test_the_server_enforces_its_own_time_limit(server):
     with greeted(server) as stream:
         assert exchange(stream, Encoder().request(hard_constraints())) is None
+
+
+@pytest.mark.parametrize("kind", [4, 5])
+def test_a_needed_query_has_no_time_limit(kind):
+    encoder = Encoder()
+    with serving("--timeout=0.000001") as server, greeted(server, milliseconds=1) as stream:
+        reply = exchange(stream, encoder.request([IS_0X0700], kind=kind))
+        assert reply == (0, struct.pack("<IIB", encoder.numbers[A], 1, 7))
+        assert exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=kind)) == (1, b"")

@@ -45,9 +45,10 @@ int vc_query(UNUSED_VC, Expr goal) {
   bool emulated = in_emulated_child(), forked = !emulated && in_forked_child();
   /* KLEE's child has set an alarm for --max-solver-time, which we enforce in its place. */
   unsigned seconds = emulated ? emulated_alarm(0) : forked ? alarm(0) : 0;
-  if (forked) handover_child_starts();
   uint64_t limit = seconds ? seconds * SECOND : NEVER;
-  Status status = run_query((Query){&constraints, goal}, limit, emulated || forked);
+  Query query = {&constraints, goal};
+  if (forked) handover_child_starts(run_needs_answer(query, limit));
+  Status status = run_query(query, limit);
   if (forked) handover_child_ends(goal);
   return status == SAT ? INVALID : status == UNSAT ? VALID : TIMED_OUT;
 }

@@ -7,11 +7,13 @@
 #include <sys/prctl.h>
 
 #include "../link.h"
+#include "../run.h"
 
 static struct {
   enum { UNTOUCHED, SPOILED, IN_STEP } connection;
   Node *goal;
   size_t sent;
+  bool owes_answer;
 } *shared;
 
 static uint64_t inherited;
@@ -23,14 +25,16 @@ void handover_begin(bool forked_off) {
   shared->connection = UNTOUCHED;
 }
 
-void handover_child_starts(void) {
+void handover_child_starts(bool needs_answer) {
   signal(SIGINT, SIG_IGN); /* KLEE's handler may exit with 1, which here means "unsatisfiable". */
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   inherited = link_generation();
   shared->connection = SPOILED; /* It may die in the middle of a message. */
+  shared->owes_answer = needs_answer;
 }
 
 void handover_child_ends(Node *goal) {
+  shared->owes_answer = false;
   if (link_generation() != inherited) return;
   shared->goal = goal;
   shared->sent = wire_sent();
@@ -39,6 +43,8 @@ void handover_child_ends(Node *goal) {
 
 void handover_end(const Nodes *constraints) {
   if (shared->connection == UNTOUCHED) return;
+  /* KLEE has stopped by itself, unless it was told to ignore the solver's failures. */
+  if (shared->owes_answer) run_give_up("KLEE's child for it has ended");
   /* The same walk gives the nodes the numbers that they got in the child. */
   if (shared->connection == IN_STEP) wire_request((Query){constraints, shared->goal});
   if (shared->connection == SPOILED || shared->sent != wire_sent()) link_close();

@@ -3,6 +3,6 @@
 #include "../wire.h"
 
 void handover_begin(bool forked_off); /* in KLEE, before it may fork; see run_prepare */
-void handover_child_starts(void);
+void handover_child_starts(bool needs_answer);
 void handover_child_ends(Node *goal);
 void handover_end(const Nodes *constraints); /* in KLEE, while it still holds the goal */

@@ -59,7 +59,7 @@ static Query current_query(void) {
 }
 
 int Z3_solver_check(UNUSED_CONTEXT, UNUSED(Solver solver)) {
-  newest_status = run_query(current_query(), limit, true);
+  newest_status = run_query(current_query(), limit);
   return newest_status == SAT ? Z3_L_TRUE : newest_status == UNSAT ? Z3_L_FALSE : Z3_L_UNDEF;
 }
 
