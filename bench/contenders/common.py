@@ -29,7 +29,8 @@ def unpacked(task: Task, path: str) -> Iterator[Path]:
 
 def conclude(task: Task, rows: list[Row], ended: Exit, problem: str = "") -> Iterator[Row | Run]:
     """`rows`, a row for each query that the process did not get to, and the run."""
-    machine_faults.raise_if_named(ended.errors, task.doing)
+    for words in (ended.errors, ended.complaint()):  # The second names a signal.
+        machine_faults.raise_if_named(words, task.doing)
     if ended.cut_off:
         status, problem = CUT_OFF, f"cut off after {ended.seconds:g} s"
     else:

@@ -221,3 +221,9 @@ def test_each_option_that_does_nothing_gets_one_warning(ours):
     assert done.stderr.splitlines() == [
         f"memsight-kleaver: warning: --{name} does nothing here" for name in names
     ]
+
+
+@pytest.mark.parametrize("shift", ["Shl", "LShr", "AShr"])
+def test_all_of_a_constant_shift_amount_counts(ours, shift):
+    query = f"array w[8] : w32 -> w8 = symbolic (query [] (Eq 0 ({shift} w64 (ReadLSB w64 0 w) {2**32})))"
+    assert ours(stdin=query).stdout.startswith("Query 0:\tVALID")

@@ -233,7 +233,7 @@ def test_a_growing_log_is_measured_as_it_was(bench):
 VERDICTS = r"printf 'Query 0:\tINVALID\nQuery 1:\tVALID\n'"
 
 
-@pytest.mark.parametrize("fault", ["exec cat a > /dev/full", "kill -XFSZ $$"])
+@pytest.mark.parametrize("fault", ["exec cat a > /dev/full", f"{VERDICTS}; kill -XFSZ $$"])
 def test_a_failure_of_the_machine_is_not_stored(bench, fault, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     arguments = [bench.log("a", "su"), "--config=kleaver", "--whole-process"]
