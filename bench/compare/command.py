@@ -64,7 +64,7 @@ def main(argv: list[str]) -> int:
         parser.error("the program to run is missing, or is not a file")
     if line.program[:1] in (["klee"], ["-"]):
         raise UsageError("give KLEE's arguments without `klee` itself, and the program as a file")
-    option_files = [word[1:] for word in line.options if word.startswith("@")]
+    option_files = [word[1:] for word in argv if word.startswith("@")]
     refuse_overwriting([*filter(os.path.isfile, line.program), *option_files, "-"])
     klee = configurations.locate(arguments.klee)
     chosen = [
