@@ -7,7 +7,7 @@ SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -n
 CORPUS ?= ../shared/corpus
 ROUNDS ?= 50
 
-.PHONY: demo install dev test lint fuzz mutants benchmark clean
+.PHONY: demo install dev test lint fuzz sanitize mutants benchmark clean
 
 demo: install
 	@echo "A log that KLEE recorded, with its arrays left to the solver:"
@@ -48,6 +48,9 @@ fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine/test_random_queries.py tests/parsers/test_fuzz_readers.py \
 		tests/rewriter tests/memsight/engine/search tests/memsight/engine/stages
 	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
+
+sanitize: dev
+	bash .ci/sanitize
 
 mutants: dev
 	$(BIN)/python tests/mutants/run.py $(ONLY)
