@@ -21,9 +21,9 @@ class Limits:
     def __init__(
         self,
         max_size: int = 256 << 20,
-        max_depth: int = 250_000,
+        max_depth: int = 1_000_000,
         max_width: int = 65_536,
-        max_terms: int = 800_000,
+        max_terms: int = 4_000_000,
     ) -> None:
         self.max_size = max_size  # characters in one statement, and bytes in one requested array
         self.max_depth = max_depth

@@ -61,3 +61,7 @@ def test_macros_that_double_are_refused():
     script += "(assert (= (f40 x) x))(check-sat)"
     assert "max-terms" in answers(script, max_terms=1000)[0].reason
     assert "max-depth" in answers(script, max_depth=1000)[0].reason
+
+
+def test_the_defaults_are_no_lower_than_any_release_had_them():
+    assert Limits().max_terms >= 4_000_000 and Limits().max_depth >= 1_000_000
