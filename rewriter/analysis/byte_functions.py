@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from itertools import compress
+from typing import Final
 
 from rewriter.analysis import ranges
 from rewriter.terms import evaluate, ops
 from rewriter.terms.range import Range
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
+
+_IDENTITIES: Final = [list(range(1 << width)) for width in range(9)]  # an input's own table, by its width
 
 
 def apply(term: Term, args: list[list[int]]) -> list[int]:
@@ -58,31 +61,43 @@ class ByteFunctions:
 
     def __init__(self) -> None:
         self._tables: list[dict[Term, list[int]]] = [{} for _ in range(9)]  # by the input's width
-        self._domains: dict[Term, int] = {}
+        # A table takes 2 KB, so the same function of another input shares it. Tables are never dropped,
+        # which lets their `id` stand for them.
+        self._shared: dict[tuple[int, ...], list[int]] = {}
+        self._domains: dict[int, int] = {}  # by the `id` of a condition's table
         self._members: dict[int, list[int]] = {}
         self._ranges: dict[tuple[Term, int], Range] = {}
 
     def size(self) -> int:
         """In terms that would take as much memory."""
-        return 8 * sum([len(known) for known in self._tables]) + 4 * len(self._members) + len(self._ranges)
+        entries = sum([len(known) for known in self._tables])
+        return 8 * len(self._shared) + entries // 4 + 4 * len(self._members) + len(self._ranges)
 
     def values(self, term: Term) -> list[int]:
         leaf = term.leaf
         assert leaf is not None
         known = self._tables[leaf.width]
         if leaf not in known:
-            known[leaf] = list(range(1 << leaf.width))
+            known[leaf] = _IDENTITIES[leaf.width]
         if term not in known:
             for part in postorder([term], known):
-                args = [known[arg] for arg in part.args]
-                known[part] = apply(part, args) if args else [part.value] * (1 << leaf.width)
+                known[part] = self._tabulate(part, [known[arg] for arg in part.args], 1 << leaf.width)
         return known[term]
+
+    def _tabulate(self, term: Term, args: list[list[int]], size: int) -> list[int]:
+        widths, tables = [arg.width for arg in term.args], [id(table) for table in args]
+        key = (term.op, term.width, term.payload, size, *widths, *tables)
+        table = self._shared.get(key)
+        if table is None:
+            table = self._shared[key] = apply(term, args) if args else [term.value] * size
+        return table
 
     def domain(self, condition: Term) -> int:
         """The values for which `condition` holds."""
-        domain = self._domains.get(condition)
+        table = self.values(condition)
+        domain = self._domains.get(id(table))
         if domain is None:
-            domain = self._domains[condition] = int.from_bytes(bytes(self.values(condition)), "little")
+            domain = self._domains[id(table)] = int.from_bytes(bytes(table), "little")
         return domain
 
     def domains(self, conjuncts: list[Term]) -> dict[Term, int]:
@@ -91,7 +106,8 @@ class ByteFunctions:
         for conjunct in conjuncts:
             leaf = conjunct.leaf
             if leaf is not None:
-                found[leaf] = found.get(leaf, -1) & self.domain(conjunct)
+                domain = self.domain(conjunct)
+                found[leaf] = found[leaf] & domain if leaf in found else domain
         return found
 
     def span(self, term: Term, domain: int) -> Range:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from rewriter.terms import ops
 from rewriter.terms.range import Range
+
+_WHOLE: Final = [Range(0, (1 << width) - 1, 0, 0) for width in range(65)]  # Most terms share one of these.
 
 
 def exactly(width: int, value: int) -> Range:
@@ -13,7 +15,7 @@ def exactly(width: int, value: int) -> Range:
 
 
 def anything(width: int) -> Range:
-    return Range(0, (1 << width) - 1, 0, 0)
+    return _WHOLE[width] if width < len(_WHOLE) else Range(0, (1 << width) - 1, 0, 0)
 
 
 def tightened(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
@@ -22,6 +24,8 @@ def tightened(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
     low = max(low, ones)
     high = min(high, mask & ~zeros)
     known = zeros | ones
+    if not known and not low and high == mask:
+        return anything(width)
     step = (known + 1) & ~known  # The low bits are known, so the values lie `step` apart.
     if step > 1:
         low += (ones - low) & (step - 1)

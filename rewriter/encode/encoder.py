@@ -43,7 +43,7 @@ class Encoder:
         self._encoding = loads.encoding
         self._whole_tables = whole_tables
         self._encoded: dict[Term, Term] = {}
-        self._plans: dict[Term, _Plan] = {}
+        self._plans: dict[Term, _Plan] = {}  # Most terms are only rebuilt, and have none.
         self._inputs: dict[Term, list[Term]] = {}
         self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
@@ -59,7 +59,9 @@ class Encoder:
             if term not in encoded:
                 plan = self._plans.get(term)
                 if plan is None:
-                    plan = self._plans[term] = self._plan(term)
+                    plan = self._plan(term)
+                    if plan.how != _REBUILD or term.op == ops.SELECT:  # A read's is costly to make.
+                        self._plans[term] = plan
                 args = [encoded[part] for part in plan.parts if part in encoded]
                 if len(args) < len(plan.parts):
                     stack.extend(plan.parts)
@@ -78,7 +80,7 @@ class Encoder:
             stack = [root]
             while stack:
                 term = stack.pop()
-                plan = self._plans[term]
+                plan = self._plans.get(term) or _Plan(_REBUILD, term.args)
                 if plan.how == _PLACEHOLDER or term.op in (ops.VAR, ops.ARRAY, ops.TABLE):
                     found.append(term)
                 for part in plan.parts:

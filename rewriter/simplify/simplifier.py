@@ -15,6 +15,9 @@ from rewriter.terms.walks import split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
 SUPPORT_BITS: Final = 1024
+_BITS: Final = [
+    1 << place for place in range(SUPPORT_BITS)
+]  # Each takes up to 160 bytes, so terms share them.
 COSTLY_LOOKUP: Final = 4096  # cells
 
 
@@ -65,6 +68,14 @@ class Simplifier(Maker):
         if simple is None:
             simple = term.simple = self._settle(term)
         return simple
+
+    def extract(self, a: Term, width: int, offset: int = 0) -> Term:
+        # Rules cut constants and extensions all the time, and the table would keep a term for each cut.
+        if a.op == ops.CONST:
+            return self.const(width, a.value >> offset)
+        if a.op in (ops.ZEXT, ops.SEXT) and not offset and width >= a.args[0].width:
+            return self.resize(a.args[0], width, a.op)
+        return super().extract(a, width, offset)
 
     def _settle(self, term: Term) -> Term:
         facts = term.range = self.range_of(term, [arg.range for arg in term.args])
@@ -125,7 +136,7 @@ class Simplifier(Maker):
         op, args = term.op, term.args
         cell = is_cell(term)
         if cell or not args:
-            bit = term.support = 1 << (self._inputs % SUPPORT_BITS)
+            bit = term.support = _BITS[self._inputs % SUPPORT_BITS]
             self._inputs += 1
             if cell:
                 self._cells[args[0].support] = self._cells.get(args[0].support, 0) | bit
@@ -137,7 +148,7 @@ class Simplifier(Maker):
         single = True
         for arg in args:
             if arg.op != ops.CONST:
-                term.support |= arg.support
+                term.support = term.support | arg.support if term.support else arg.support
                 term.has_costly_read = term.has_costly_read or arg.has_costly_read
                 single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
                 leaf = arg.leaf

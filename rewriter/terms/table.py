@@ -48,7 +48,9 @@ class TermTable(Maker):
     """The table. It builds exactly what it is asked for, so a parsed query stays as it was written."""
 
     def __init__(self) -> None:
-        self._terms: dict[tuple[object, ...], Term] = {}  # by the key that `make` builds
+        # A term is filed under its own arguments or value, since a key of its own would cost 80 bytes.
+        self._applications: dict[tuple[int, int, int], dict[tuple[Term, ...], Term]] = {}  # see `make`
+        self._constants: dict[int, dict[int, Term]] = {}  # by width, then by value
         self._inputs: dict[tuple[object, ...], Term] = {}  # by the key that `_input` builds
         self._numbers: dict[Cells, int] = {}
         self._tables: list[Cells] = []
@@ -66,10 +68,23 @@ class TermTable(Maker):
         self.cell_count += size
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
-        key = (op, width, payload, args)
-        term = self._terms.get(key)
+        if op == ops.CONST:
+            return self._constant(width, payload)
+        alike = self._applications.get((op, width, payload))
+        if alike is None:
+            alike = self._applications[op, width, payload] = {}
+        term = alike.get(args)
         if term is None:
-            term = self._terms[key] = self._new(op, width, args, payload)
+            term = alike[args] = self._new(op, width, args, payload)
+        return term
+
+    def _constant(self, width: int, value: int) -> Term:
+        alike = self._constants.get(width)
+        if alike is None:
+            alike = self._constants[width] = {}
+        term = alike.get(value)
+        if term is None:
+            term = alike[value] = self._new(ops.CONST, width, (), value)
         return term
 
     def _new(self, op: int, width: int, args: tuple[Term, ...], payload: int) -> Term:

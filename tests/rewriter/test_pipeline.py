@@ -1,10 +1,13 @@
 """Each step of rewriting keeps the values of terms, at widths up to 64 bits. It needs no solver."""
 
 import itertools
+import tracemalloc
 
-from harness import ROUNDS
+from harness import ROUNDS, units
 from witnessed import Witnessed
 
+from memsight.engine.workspace import Workspace
+from parsers.text.limits import Limits
 from rewriter.analysis.bounds import Bounds
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
@@ -78,3 +81,20 @@ def test_bounds_that_contradict_each_other_narrow_to_false():
         terms.binary(ops.ULT, *pair) for pair in itertools.permutations([index, terms.const(32, 9)])
     )
     assert Rewriter(terms, "auto").prepare([below, above, read]) == [terms.const(1, 0)]
+
+
+def test_a_bound_on_a_byte_takes_under_2_kb():
+    count = 3000
+    bounds = " ".join(f"(Ult (Read w8 {at} a) {100 + at % 20})" for at in range(count))
+    (unit,) = units(f"array a[{count}] : w32 -> w8 = symbolic (query [{bounds}] false)")
+    workspace = Workspace("auto", Limits())
+    workspace.read(units("(query [] false)")[0])  # The reader's modules are not counted.
+    tracemalloc.start()
+    try:
+        conjuncts = workspace.rewriter.simplify(workspace.read(unit).constraints)
+        domains = workspace.rewriter.functions.domains(conjuncts)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [domain.bit_count() for domain in domains.values()] == [100 + at % 20 for at in range(count)]
+    assert peak < 2000 * count
