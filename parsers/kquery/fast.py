@@ -12,7 +12,7 @@ from typing import Final
 from parsers.kquery import tokens
 from parsers.kquery.builder import Builder, Operand
 from parsers.kquery.tokens import DeclinedError, Lexer, Token
-from parsers.text.limits import LONG_STATEMENT, raise_if_too_costly_to_place, words_of
+from parsers.text.limits import LONG_STATEMENT, make_room, raise_if_too_costly_to_place, words_of
 from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
@@ -21,6 +21,7 @@ _LIST_START: Final = "(query [("
 # What stands between two constraints, in KLEE's logs and in ours.
 _KLEE_BREAK: Final = "\n         ("
 _OUR_BREAK: Final = "\n        ("
+_MOST_PIECES: Final = 1 << 15  # in a memo; each takes 1 KB
 _WIDTH: Final = re.compile(r"w[0-9]+")
 
 
@@ -172,6 +173,7 @@ class FastReader:
         reading.items = self._items("(" + text if is_constraint else text)
         if piece is None:
             outside = [label for label in self._used_labels if label not in reading.labels]
+            make_room(pieces, _MOST_PIECES)
             piece = pieces[text] = _Piece(outside, list(self._used_arrays))
             self._builder.terms.charge(len(text))
         piece.readings[self._meanings(piece)] = reading
@@ -229,6 +231,7 @@ class FastReader:
         key = tuple(form.items)
         term = self._forms.get(key)
         if term is None:
+            make_room(self._forms)
             term = self._forms[key] = self._build(form.items)
         self._add(outer, form.label, term)
         return outer

@@ -6,6 +6,7 @@ import re
 from typing import Final
 
 from parsers.kquery.builder import READS, Builder, check_label
+from parsers.text.limits import make_room
 from rewriter.terms.term import Term
 
 WORD: Final = 0
@@ -64,6 +65,7 @@ class Lexer:
         for word in rest.split():
             tokens.append(self._words.get(word) or self._new_word(word))
         if len(segment) <= LONGEST_KEPT:
+            make_room(self.known)
             self.known[segment] = tokens
             self._builder.terms.charge(256)
         return tokens

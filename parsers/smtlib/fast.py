@@ -8,7 +8,7 @@ from typing import Final
 
 from parsers.smtlib.builder import Builder, is_predicate
 from parsers.smtlib.scope import Scope, Sort, symbol
-from parsers.text.limits import raise_if_too_costly_to_place, words_of
+from parsers.text.limits import make_room, raise_if_too_costly_to_place, words_of
 from rewriter.errors import InputError
 from rewriter.terms.term import Term
 
@@ -109,6 +109,7 @@ class FastReader:
         for word in words:
             token = tokens.get(word)
             if token is None:
+                make_room(tokens)
                 token = tokens[word] = self._classify(word)
             kind = token.kind
             if kind == _WORD:
@@ -136,6 +137,7 @@ class FastReader:
                     key = tuple(inner)
                     result = forms.get(key)
                     if result is None:
+                        make_room(forms)
                         result = forms[key] = self._form(inner)
                     items.append(result)
                 if head != "let":  # A `let` has the sort of its body.

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain
-from typing import Final
+from typing import Any, Final
 
 from parsers.text.names import decimal
 from rewriter.errors import LimitError, past_limit
@@ -14,6 +14,7 @@ from rewriter.errors import LimitError, past_limit
 LONG_STATEMENT: Final = 100_000  # characters
 UNCOUNTED_LEVELS: Final = 2  # The parentheses of the statement itself, and of a constant in it.
 SHORT_LITERAL: Final = 600  # digits; Python can be set to convert no more than 640
+MEMO_ENTRIES: Final = 1 << 16  # Only a huge query, which repeats little, fills a reader's memo.
 _WORD_END: Final = re.compile(r"\)|, ")
 
 
@@ -59,6 +60,12 @@ class Limits:
                 if (deepest := depth + max(accumulate(steps, initial=0))) > allowed:
                     self.depth(deepest)
             depth += opened - stretch.count(")")
+
+
+def make_room(memo: dict[Any, Any], most: int = MEMO_ENTRIES) -> None:
+    """Call it before adding to a memo that only saves time."""
+    if len(memo) >= most:
+        memo.clear()
 
 
 def words_of(text: str, split: Callable[[str], list[str]]) -> Iterable[str]:
