@@ -12,12 +12,12 @@ Z3 = Path(z3.__file__).parent
 DRIVER = Path(__file__).with_name("z3_driver.c")
 
 
-def build(folder, *macros):
+def build(folder, *macros, driver=DRIVER):
     if not (Z3 / "include" / "z3.h").exists():
         pytest.skip("this z3-solver has no headers")
     flags = ["-w", "-D_GNU_SOURCE", f"-I{Z3}/include", *(f"-D{macro}" for macro in macros)]
     libraries = [f"-L{Z3}/lib", f"-Wl,-rpath,{Z3}/lib", "-lz3", "-ldl"]
-    subprocess.run([program("cc"), *flags, DRIVER, *libraries, "-o", folder / "klee"], check=True)
+    subprocess.run([program("cc"), *flags, driver, *libraries, "-o", folder / "klee"], check=True)
     return folder / "klee"
 
 
@@ -29,6 +29,11 @@ def test_tables_limits_memory_and_the_real_z3_beside_us(tmp_path):
     assert lines[4:] == ["level 1", "second context true"]
     assert "libz3.so" in others and hard == "hard -2" and "3 sat, 81 unsat, 1 timed out" in done.stderr
     assert "array table_1[4] : w32 -> w8 = [0 10 20 30]" in (tmp_path / "log").read_text()
+
+
+def test_whole_terms_have_the_values_that_z3_gives_them(tmp_path):
+    klee = build(tmp_path, driver=DRIVER.with_name("z3_values_driver.c"))
+    assert run("klee", "--klee", klee, "a.bc").stdout.splitlines() == ["3240 of 3240 agree"] * 2
 
 
 def test_a_static_stp_is_passed_over_with_a_note(tmp_path):

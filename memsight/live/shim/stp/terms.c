@@ -82,7 +82,8 @@ Expr vc_writeExpr(UNUSED_VC, Expr array, Expr index, Expr value) {
   return newest_write = node_make(OP_WRITE, 8, array, index, value, 0);
 }
 
-int vc_getBVLength(UNUSED_VC, Expr a) { return (int)a->width; }
+/* KLEE asks this of a formula when it shifts a single bit. */
+int vc_getBVLength(UNUSED_VC, Expr a) { return a->width == BOOL ? 1 : (int)a->width; }
 
 unsigned getBVUnsigned(Expr constant) { return (unsigned)constant->value; }
 

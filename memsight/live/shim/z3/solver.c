@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "../link.h"
-#include "../model.h"
 #include "../run.h"
+#include "evaluate.h"
 #include "z3.h"
 
 enum { Z3_L_FALSE = -1, Z3_L_UNDEF = 0, Z3_L_TRUE = 1 };
@@ -42,7 +42,9 @@ Solver Z3_mk_solver(UNUSED_CONTEXT) {
 void Z3_solver_inc_ref(UNUSED_CONTEXT, UNUSED(Solver solver)) { solver_references++; }
 
 void Z3_solver_dec_ref(UNUSED_CONTEXT, UNUSED(Solver solver)) {
-  if (!--solver_references) nodes_release(&assertions);
+  if (--solver_references) return;
+  evaluate_forget();
+  nodes_release(&assertions);
 }
 
 void Z3_solver_assert(UNUSED_CONTEXT, UNUSED(Solver solver), Ast formula) {
@@ -73,6 +75,6 @@ void Z3_model_inc_ref(UNUSED_CONTEXT, UNUSED(Model model)) {}
 void Z3_model_dec_ref(UNUSED_CONTEXT, UNUSED(Model model)) {}
 
 int Z3_model_eval(UNUSED_CONTEXT, UNUSED(Model model), Ast a, UNUSED(bool complete), Ast *value) {
-  *value = z3_result(model_value(a));
+  *value = z3_result(evaluate(a));
   return true;
 }
