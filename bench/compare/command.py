@@ -64,8 +64,7 @@ def main(argv: list[str]) -> int:
         parser.error("the program to run is missing, or is not a file")
     if line.program[:1] in (["klee"], ["-"]):
         raise UsageError("give KLEE's arguments without `klee` itself, and the program as a file")
-    option_files = [word[1:] for word in argv if word.startswith("@")]
-    refuse_overwriting([*filter(os.path.isfile, line.program), *option_files, "-"])
+    refuse_overwriting(line.inputs())
     klee = configurations.locate(arguments.klee)
     chosen = [
         configurations.as_given(klee),
@@ -92,25 +91,13 @@ def main(argv: list[str]) -> int:
 
 
 def _workload(line: CommandLine, seconds: float) -> Workload:
-    options = _expanded(line.options)
+    options = line.options
+    if unread := [option for option in options if option.startswith("@")]:
+        raise UsageError(f"{unread[0][1:]}: cannot read KLEE's options from it")
     if "istats-write-interval" not in map(option_name, options):  # A run that is killed keeps its last.
         options.append(f"--istats-write-interval={round(min(max(seconds / 4, 0.5), 10) * 1000)}ms")
     stdin = "/dev/stdin" if os.path.isfile("/dev/stdin") else os.devnull
     return Workload(options, line.program, seconds, patience=max(LEAST_GRACE, seconds / 2), stdin=stdin)
-
-
-def _expanded(options: list[str]) -> list[str]:
-    """With the content of each `@FILE`, which may hold an option that we replace."""
-    words = []
-    for option in options:
-        if not option.startswith("@"):
-            words.append(option)
-            continue
-        try:
-            words += shlex.split(Path(option[1:]).read_text("utf-8-sig"))
-        except ValueError as error:
-            raise UsageError(f"{option[1:]}: cannot read KLEE's options: {error}") from None
-    return words
 
 
 def _new_out(given: str | None) -> Path:

@@ -14,6 +14,7 @@ from memsight.live import adapting, attach, launcher, signals
 from memsight.live.command_line import CommandLine
 from memsight.live.log_file import IN_OUTPUT_FOLDER, choose_log
 from memsight.live.servers import PrivateServer, SharedServer
+from memsight.overwriting import refuse_overwriting
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
@@ -65,6 +66,7 @@ def main(argv: list[str]) -> int:
     if not 0 <= arguments.server_wait < 1e9:
         raise UsageError(f"server-wait must be a number of seconds, not {arguments.server_wait}")
     launcher.fill_closed_streams()
+    refuse_overwriting(line.inputs(), [arguments.record] if arguments.record else [])
     klee = attach.find_klee(arguments.klee)
     attachment = attach.Attachment(klee, line.value("solver-backend"))
     stp_location.prefer_klee(klee)

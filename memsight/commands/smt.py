@@ -8,7 +8,7 @@ from contextlib import closing
 
 from backends import registry
 from memsight.commands import arguments as shared
-from memsight.options import Options
+from memsight.overwriting import refuse_overwriting
 from memsight.smt.commands import CommandCutter
 from memsight.smt.dialogue import Dialogue
 from parsers.text import decoding
@@ -22,6 +22,7 @@ def main(argv: list[str]) -> int:
     shared.add_verifying(parser)
     shared.add_solving(parser)
     arguments = parser.parse_args(argv)
+    refuse_overwriting([arguments.file])
     options = shared.options_from(arguments)
     registry.resolve(options.solver)  # A missing solver is reported now, and not by each check-sat.
     if options.verify_with is not None:
@@ -29,13 +30,12 @@ def main(argv: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A client gets its own symbols back, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     with open(0 if arguments.file == "-" else arguments.file, "rb", buffering=0) as source:
-        _converse(source.fileno(), options)
+        _converse(source.fileno(), Dialogue(options, arguments.file), CommandCutter(options.max_size))
     return 0
 
 
-def _converse(descriptor: int, options: Options) -> None:
-    cutter = CommandCutter(options.max_size)
-    with closing(Dialogue(options)) as dialogue:
+def _converse(descriptor: int, dialogue: Dialogue, cutter: CommandCutter) -> None:
+    with closing(dialogue):
         for text in decoding.decode(decoding.read_chunks(descriptor)):
             if not isinstance(text, str):
                 continue

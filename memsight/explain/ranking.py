@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from memsight.commands.display import duration
-from memsight.explain.lines import Line
+from memsight.explain.lines import HALT, Line
 from memsight.explain.sources import Sources
 
 MOST_CHARACTERS = 70  # of a line's text
@@ -43,6 +43,8 @@ def line_table(lines: list[Line], sources: Sources, most: int) -> list[list[str]
     table = [["time", "share", "queries", "line", "function", "text"]]
     for line in lines[:most]:
         place = f"{line.file}:{line.line}" if line.line else line.file or "(no debug information)"
+        if line.function == HALT:
+            place = ""
         text = sources.text(line.file, line.line)
         if len(text) > MOST_CHARACTERS:
             text = text[: MOST_CHARACTERS - 3] + "..."

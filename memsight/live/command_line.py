@@ -38,7 +38,8 @@ class CommandLine:
     def __init__(self, words: list[str], valued: Container[str], switches: Container[str]) -> None:
         self.ours: list[str] = []
         self.options: list[str] = []  # KLEE's
-        words = _expand(words)
+        self.files: list[str] = []  # the @files that were read
+        words = self._expand(words)
         at, previous = 0, ""
         while at < len(words) and not _is_program(words[at], previous):
             word = words[at]
@@ -79,6 +80,10 @@ class CommandLine:
         parts = re.findall(r"([0-9]*\.?[0-9]+)(h|min|s|ms|us|ns|$)", text)
         return min(sum(float(number) * _UNITS[unit] for number, unit in parts), _LONGEST_SPAN)
 
+    def inputs(self) -> list[str]:
+        """The files that the run reads, as far as its command shows. `-` is standard input."""
+        return [*filter(os.path.isfile, self.program), *self.files, "-"]
+
     def set(self, name: str, value: str) -> None:
         """KLEE refuses an option that is given twice. A switch must have been given with `=`, if at all."""
         kept, words = [f"--{name}={value}"], iter(self.options)
@@ -100,14 +105,14 @@ class CommandLine:
             file.writelines(os.fsencode(re.sub(r"""([\s\\"'])""", r"\\\1", word) + "\n") for word in words)
         return [f"@/proc/self/fd/{descriptor}"]
 
-
-def _expand(words: list[str], parents: tuple[str, ...] = ()) -> list[str]:
-    """KLEE takes any `@FILE` for the words in it, and itself complains of one that it cannot read."""
-    expanded = []
-    for word in words:
-        inner = _words_in(word[1:]) if word.startswith("@") and word not in parents else None
-        expanded += [word] if inner is None else _expand(inner, (*parents, word))
-    return expanded
+    def _expand(self, words: list[str], parents: tuple[str, ...] = ()) -> list[str]:
+        """KLEE takes any `@FILE` for the words in it, and itself complains of one that it cannot read."""
+        expanded = []
+        for word in words:
+            inner = _words_in(word[1:]) if word.startswith("@") and word not in parents else None
+            self.files += [] if inner is None else [word[1:]]
+            expanded += [word] if inner is None else self._expand(inner, (*parents, word))
+        return expanded
 
 
 def _words_in(path: str) -> list[str] | None:

@@ -42,8 +42,8 @@ _FACTS: Final = {
 
 
 class Dialogue:
-    def __init__(self, options: Options) -> None:
-        self.settings = Settings()
+    def __init__(self, options: Options, script: str) -> None:
+        self.settings = Settings(script)
         self.has_ended = False
         self._solver = StackSolver(options)
         self._has_logic = False

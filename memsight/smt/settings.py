@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Final, TextIO
 
+from memsight.overwriting import refuse_overwriting
 from parsers.smtlib.splitter import GLOBAL_OPTIONS
 from rewriter.errors import InputError
 
@@ -33,7 +34,8 @@ _FIXED: Final = {
 class Settings:
     """Values are kept as they are written."""
 
-    def __init__(self) -> None:
+    def __init__(self, script: str) -> None:
+        self._script = script  # the path of the input, or `-`
         self._values = dict(_DEFAULTS)
         self.output: TextIO = sys.stdout
 
@@ -66,7 +68,9 @@ class Settings:
     def _redirect(self, path: str) -> None:
         try:
             output = {"stdout": sys.stdout, "stderr": sys.stderr}.get(path)
-            output = output or open(path, "a", encoding="utf-8", errors="surrogateescape")  # noqa: SIM115
+            if output is None:
+                refuse_overwriting([self._script], [path])
+                output = open(path, "a", encoding="utf-8", errors="surrogateescape")  # noqa: SIM115
         except (OSError, ValueError) as error:
             raise InputError(f"cannot write to {path!r}: {getattr(error, 'strerror', error)}") from None
         self.output.flush()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from time import monotonic, sleep
 
 from backends import registry
-from memsight.answer import Answer
+from memsight.answer import DISPUTED, Answer
 from memsight.options import Options
 from memsight.workers.differences import explain_difference
 from memsight.workers.worker import Worker
@@ -157,6 +157,9 @@ class Supervisor:
         with Supervisor(self._options.replace(verify=True, jobs=1), self._fork) as supervisor:
             (answer,) = supervisor.run([unit])
         assert isinstance(answer, Answer)
+        if answer.result == "sat":  # What the first worker remembered has misled it, and that must show.
+            answer = Answer("unknown", "MemSight found unsat, but finds sat for this query by itself")
+            answer.verification = DISPUTED
         return answer
 
     def _dispatch(self, stalled: bool) -> None:

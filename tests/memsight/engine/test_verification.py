@@ -39,6 +39,14 @@ def test_check_blames_us_and_not_the_printer_when_we_are_wrong(tmp_path):
     assert done.returncode == 1 and "finds sat" in done.stderr and "printer" not in done.stderr
 
 
+def test_check_shows_an_unsat_that_only_a_long_session_gives(tmp_path):
+    query = "(query [(Eq 5 (Xor w8 (Read w8 0 a) (Read w8 1 a)))] false)\n#   Solvable: true\n"
+    earlier = "(query [(Eq 5 (Or w8 (Read w8 0 a) (Read w8 1 a)))] false)\n"
+    planted = with_unsound_rule(tmp_path, only_after="OR")
+    done = run("solve", "--check", stdin=f"array a[4] : w32 -> w8 = symbolic\n{earlier}{query}", env=planted)
+    assert done.returncode == 1 and "finds sat for this query by itself" in done.stderr
+
+
 def test_check_names_the_printer_once_a_second_solver_agrees():
     query = "(query [(Ult (ReadLSB w16 0 a) 0)] false)\n#   Solvable: true\n"
     done = run("solve", "--check", stdin=f"array a[4] : w32 -> w8 = symbolic\n{query}")

@@ -96,6 +96,16 @@ def test_a_klee_that_fails_before_it_makes_its_solver_leaves_a_record_too(libstp
     assert done.stderr == "" and json.loads((tmp_path / "out" / "memsight.json").read_text())["status"] == 3
 
 
+@pytest.mark.parametrize("victim", ["a.bc", "inner"])
+def test_the_log_never_replaces_the_program_or_its_options(klee, victim, tmp_path):
+    contents = {"a.bc": "bitcode", "outer": "@inner", "inner": "a.bc"}
+    for name, text in contents.items():
+        (tmp_path / name).write_text(text)
+    done = run("klee", "--klee", klee, "--record", victim, "@outer", cwd=tmp_path)
+    assert done.returncode == 2 and "which is the input" in done.stderr
+    assert (tmp_path / victim).read_text() == contents[victim]
+
+
 def test_a_private_server_that_dies_is_started_again(klee):
     with launch(klee) as driver:
         assert driver.ask([]).status == SAT

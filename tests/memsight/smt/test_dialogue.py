@@ -210,3 +210,11 @@ def test_a_worker_that_dies_costs_its_model_and_no_assertion():
         assert "no model" in ask("(declare-const y Bool)(declare-const z Bool)(get-value (x))")
         assert ask("(assert (and y z))(check-sat)") == "sat"
         assert ask("(get-value (x y))") == "((x #x07) (y true))"
+
+
+def test_responses_never_go_into_the_script(tmp_path):
+    script = tmp_path / "script.smt2"
+    text = f'(set-option :regular-output-channel "{script}")(check-sat)'
+    script.write_text(text)
+    error, answer = run("smt", script).stdout.splitlines()
+    assert "which is the input" in error and answer == "sat" and script.read_text() == text
