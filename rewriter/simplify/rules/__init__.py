@@ -5,7 +5,7 @@ In a rule's pattern, c and k are constants. A rule never sees a term that its ra
 
 from __future__ import annotations
 
-from rewriter.simplify.rules import arithmetic, comparisons, slices
+from rewriter.simplify.rules import arithmetic, comparisons, quotients, slices, sums
 from rewriter.simplify.simplifier import Rule
 from rewriter.terms import ops
 
@@ -26,20 +26,30 @@ RULES: dict[int, list[Rule]] = {
         *_ASSOCIATIVE,
         arithmetic.add_to_low_part,
         slices.join_fields,
+        comparisons.three_way,
+        quotients.signed_digit,
+        sums.cancel,
         arithmetic.narrow,
         arithmetic.hoist_constant,
     ],
     ops.SUB: [
         arithmetic.same_operands,
         arithmetic.subtract_constant,
+        comparisons.three_way,
+        sums.cancel,
         arithmetic.narrow,
         arithmetic.hoist_constant,
     ],
     ops.MUL: [*_ASSOCIATIVE, arithmetic.power_of_two, arithmetic.narrow],
-    ops.UDIV: [arithmetic.power_of_two, arithmetic.narrow_division],
-    ops.UREM: [arithmetic.power_of_two, arithmetic.narrow_division],
-    ops.SDIV: [arithmetic.unsigned],
-    ops.SREM: [arithmetic.unsigned],
+    ops.UDIV: [
+        arithmetic.power_of_two,
+        quotients.divide_twice,
+        sums.divide_multiple,
+        arithmetic.narrow_division,
+    ],
+    ops.UREM: [arithmetic.power_of_two, sums.divide_multiple, arithmetic.narrow_division],
+    ops.SDIV: [arithmetic.unsigned, quotients.divide_twice, sums.divide_multiple],
+    ops.SREM: [arithmetic.unsigned, sums.divide_multiple],
     ops.SHL: [slices.constant_shift, arithmetic.narrow_shift],
     ops.LSHR: [slices.constant_shift, arithmetic.narrow_shift],
     ops.ASHR: [arithmetic.unsigned, slices.constant_shift],
@@ -57,29 +67,39 @@ RULES: dict[int, list[Rule]] = {
         arithmetic.commute,
         comparisons.equal_to_bit,
         comparisons.compare_lookup,
+        quotients.compare_quotient,
         comparisons.equal_offsets,
         comparisons.equal_multiples,
         comparisons.narrow_comparison,
         comparisons.compare_sign_extended,
         comparisons.equal_parts,
-        comparisons.equal_to_choice,
+        comparisons.compare_choice,
     ],
     ops.ULT: [
         comparisons.constant_to_the_right,
         comparisons.compare_lookup,
+        quotients.compare_quotient,
         comparisons.narrow_comparison,
         comparisons.compare_sign_extended,
         comparisons.below_scaled,
         comparisons.below_offset,
+        comparisons.compare_choice,
     ],
     ops.SLT: [
         arithmetic.unsigned,
         comparisons.constant_to_the_right,
         comparisons.compare_lookup,
+        quotients.compare_quotient,
         comparisons.compare_sign_extended,
+        comparisons.compare_choice,
         comparisons.negative,
     ],
     ops.ULE: [comparisons.strict],
     ops.SLE: [comparisons.strict],
-    ops.ITE: [comparisons.decided_choice, comparisons.negated_choice, comparisons.boolean_choice],
+    ops.ITE: [
+        comparisons.decided_choice,
+        comparisons.negated_choice,
+        comparisons.ordered_choice,
+        comparisons.boolean_choice,
+    ],
 }

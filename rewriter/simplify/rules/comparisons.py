@@ -54,15 +54,52 @@ def equal_parts(s: Simplifier, t: Term) -> Term | None:
     return s.binary(ops.AND, high, s.binary(ops.EQ, s.extract(a, y.width), y))
 
 
-def equal_to_choice(s: Simplifier, t: Term) -> Term | None:
-    # c = ite(p, x, y) → ite(p, c = x, c = y) where an arm's range settles its comparison
-    c, choice = t.args
+def compare_choice(s: Simplifier, t: Term) -> Term | None:
+    # c = ite(p, x, y) → ite(p, c = x, c = y) where an arm's range settles its comparison;
+    # likewise <, where it chooses among two or three constants
+    c, choice = t.args if t.op == ops.EQ else (t.args[1], t.args[0])
     if c.op != ops.CONST or choice.op != ops.ITE:
         return None
     p, x, y = choice.args
+    if t.op != ops.EQ:
+        other = y if x.op == ops.CONST else x
+        few_values = ops.CONST in (x.op, y.op) and (other.op == ops.CONST or _is_flag(other))
+        return s.ite(p, s.binary(t.op, x, c), s.binary(t.op, y, c)) if few_values else None
     if x.op != ops.CONST and x.range.holds(c.value) and y.op != ops.CONST and y.range.holds(c.value):
         return None
     return s.ite(p, s.binary(ops.EQ, c, x), s.binary(ops.EQ, c, y))
+
+
+def _is_flag(term: Term) -> bool:
+    """Whether it is one of two constants, by the truth of its first operand."""
+    if term.op == ops.ITE:
+        return term.args[1].op == term.args[2].op == ops.CONST
+    return (term.op == ops.ZEXT or term.op == ops.SEXT) and term.args[0].width == 1
+
+
+def _flag_value(flag: Term, holds: bool) -> int:
+    if flag.op == ops.ITE:
+        return flag.args[1 if holds else 2].value
+    return int(holds) if flag.op == ops.ZEXT else -int(holds)
+
+
+def _are_opposite(p: Term, q: Term) -> bool:
+    """Whether they are x < y and y < x."""
+    return (p.op == ops.ULT or p.op == ops.SLT) and q.op == p.op and q.args == p.args[::-1]
+
+
+def three_way(s: Simplifier, t: Term) -> Term | None:
+    # (x > y) - (x < y) → ite(x > y, 1, ite(x < y, -1, 0))
+    a, b = t.args
+    if not _is_flag(a) or not _is_flag(b) or not _are_opposite(a.args[0], b.args[0]):
+        return None
+    p, q = a.args[0], b.args[0]
+    sign = 1 if t.op == ops.ADD else -1
+    first, second, neither = [
+        s.const(t.width, _flag_value(a, holds is p) + sign * _flag_value(b, holds is q))
+        for holds in (p, q, None)
+    ]
+    return s.ite(p, first, s.ite(q, second, neither))
 
 
 def compare_lookup(s: Simplifier, t: Term) -> Term | None:
@@ -160,6 +197,18 @@ def negated_choice(s: Simplifier, t: Term) -> Term | None:
     # ite(¬p, x, y) → ite(p, y, x)
     p, x, y = t.args
     return s.ite(p.args[0], y, x) if p.op == ops.NOT else None
+
+
+def ordered_choice(s: Simplifier, t: Term) -> Term | None:
+    # ite(x < y, false, y < x) → y < x; ite(x < y, true, y < x) → x ≠ y; and the negation of each
+    p, c, rest = t.args
+    q = rest.args[0] if rest.op == ops.NOT else rest
+    if c.op != ops.CONST or not _are_opposite(p, q):
+        return None
+    if c.value == (q is not rest):
+        return rest
+    equal = s.binary(ops.EQ, p.args[0], p.args[1])
+    return s.invert(equal) if c.value else equal
 
 
 def boolean_choice(s: Simplifier, t: Term) -> Term | None:

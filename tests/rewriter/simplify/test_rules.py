@@ -7,6 +7,7 @@ from collections import defaultdict
 import pytest
 import z3
 from harness import ROUNDS
+from idioms import random_idiom
 from oracle import to_z3, verdict
 
 from rewriter.simplify.rules import RULES
@@ -108,6 +109,7 @@ def simplified(widths, count):
     rules = {op: [watched(op, rule) for rule in listed] for op, listed in RULES.items()}
     simplifier = Simplifier(terms, rules)
     roots = [random_term(rng, terms, widths, rng.choice([1, 1, *widths]), 3) for _ in range(count)]
+    roots += [random_idiom(rng, terms, widths) for _ in range(count // 5)]
     return [(root, simplifier.simplify(root)) for root in roots], firings
 
 
@@ -116,7 +118,7 @@ each_rule = pytest.mark.parametrize(
     ("op", "name"), NAMED_RULES, ids=[f"{ops.OPERATORS[op].name}-{name}" for op, name in NAMED_RULES]
 )
 # These act on single bits alone, or on tables of bytes.
-NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "compare_lookup": 8}
+NARROW_RULES = {"equal_to_bit": 1, "boolean_choice": 1, "ordered_choice": 1, "compare_lookup": 8}
 
 
 def test_near_misses_of_patterns_keep_their_meaning():
@@ -165,8 +167,23 @@ def test_rule_on_wide_words(op, name, width):
     chosen = random.Random(2).sample(simplest, min(WIDE_PROOFS, len(simplest)))
     verdicts = [verdict(to_z3(before) != to_z3(after), budget=WIDE_BUDGET) for before, after in chosen]
     assert "sat" not in verdicts
-    is_hard = op == ops.MUL or ops.is_division(op)
+    is_hard = op == ops.MUL or ops.is_division(op) or name in ("compare_quotient", "signed_digit")
     assert "unsat" in verdicts or (verdicts and is_hard) or width > NARROW_RULES.get(name, width)
+
+
+def test_idioms_and_their_near_misses_keep_every_value():
+    """By brute force, since a rule that is wrong only on overflow is right for most values."""
+    rng, terms = random.Random(4), TermTable()
+    simplifier = Simplifier(terms, RULES)
+    roots = {random_idiom(rng, terms, (3, 4, 5)): None for _ in range(1000 * ROUNDS)}
+    pairs = [(root, simplifier.simplify(root)) for root in roots]
+    inputs = [term for term in postorder(list(roots)) if term.op == ops.VAR]
+    for x in range(32):
+        for y in (0, 1, 3, x, x + 1, 31 - x):
+            model = {(term, 0): (x if term.name == "x" else y) % (1 << term.width) for term in inputs}
+            value = Evaluator(model).value
+            for before, after in pairs:
+                assert value(before) == value(after), (x, y, to_z3(before), to_z3(after))
 
 
 def test_simplifying_keeps_the_meaning_and_the_range_holds():
