@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench.real", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("bitcode", metavar="FOLDER", help="what bench/programs/real/build made")
-    add("programs", nargs="*", metavar="PROGRAM", help="default: all 25")
+    add("programs", nargs="*", metavar="PROGRAM", help="default: all that are built")
     add("--mode", choices=(TIME, COVERAGE, RECORD), default=TIME,
         help="time for the same instructions (default), coverage in the same time, or new logs")  # fmt: skip
     add("--seconds", type=float, default=15, help="of a run; for times, of the reference's (default: 15)")
@@ -128,7 +128,8 @@ def main(argv: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # KLEE and its scratch folder must go too.
     chosen = _configurations(arguments)
     method = _method(arguments, [each.name for each in chosen])
-    names = list(dict.fromkeys(arguments.programs or programs.ARGUMENTS))
+    built = [name for name in programs.ARGUMENTS if Path(method.bitcode, f"{name}.bc").exists()]
+    names = list(dict.fromkeys(arguments.programs or built or programs.ARGUMENTS))
     for name in names:
         programs.bitcode(method.bitcode, name)
     versions = {configurations.version(each) for each in chosen}

@@ -16,11 +16,12 @@ OPTIONS = (
     "--max-memory=4000",
     "--external-calls=concrete",
 )
+_LIBRARIES = "cjson expat jansson lua lz4 lz4-256 pcre2 png png-256 sqlite yaml zlib zlib-256"
 _COREUTILS = "base64 cksum csplit cut date dd expr factor fmt join ls numfmt od printf seq sort tr tsort"
 _THEIR_ARGUMENTS = "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
 ARGUMENTS = {
     "bc": "--sym-stdin 8",
-    **dict.fromkeys(("cjson", "expat", "lua", "lz4", "yaml", "zlib"), ""),  # Their drivers make the input.
+    **dict.fromkeys(_LIBRARIES.split(), ""),  # Their drivers make the input.
     **dict.fromkeys(_COREUTILS.split(), _THEIR_ARGUMENTS),
 }
 # What `memsight klee` needs to find its solvers and its shim. The program under test sees these too.
