@@ -8,16 +8,17 @@ import signal
 import sys
 import warnings
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import memsight
-from bench.campaign import configuration, logs, machine, runner
+from bench.campaign import configuration, logs, machine, retirement, runner
 from bench.campaign.configuration import Configuration
 from bench.campaign.executors import Executor, LocalCores
 from bench.campaign.folder import FILES, Campaign, new_folder, replace_file
 from bench.campaign.logs import Log
 from bench.campaign.records import Settings
-from bench.campaign.task import interleave
+from bench.campaign.task import Task, interleave
 from bench.report import page, tables
 from bench.report.analysis import Analysis
 from memsight import UsageError
@@ -52,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
-    Options(timeout=arguments.timeout, shortcuts=arguments.shortcuts)  # It refuses bad values.
+    Options(timeout=arguments.timeout)  # It refuses bad values.
     for name in ("repeat", "cutoff", "jobs"):
         value = getattr(arguments, name)
         if value is not None and not 0 < value < 1e6:
@@ -83,19 +84,16 @@ def _default_configs(executor: Executor) -> list[str]:
     return [f"{solver}:{encoding}" for solver in common or ["z3"] for encoding in ("arrays", "auto")]
 
 
-def _configurations(texts: list[str], arguments: argparse.Namespace) -> list[Configuration]:
-    configurations = configuration.parse_all(texts, arguments.shortcuts)
+def _configurations(
+    texts: list[str], arguments: argparse.Namespace, campaign: Campaign | None
+) -> list[Configuration]:
+    """In a campaign they have the names, the shortcuts and the meaning of `auto` that its rows have."""
+    known = campaign.shortcut_tables if campaign else (configuration.SHORTCUTS,)
+    configurations = configuration.parse_all(texts, arguments.shortcuts, known)
     for chosen in configurations:
         if chosen.kind == configuration.SMTLIB and not arguments.whole_process:
             raise UsageError(f"--config {chosen.name} tells no time for each query; add --whole-process")
-    return configurations
-
-
-def _as_it_began(campaign: Campaign, texts: list[str], shortcuts: str) -> list[Configuration]:
-    """The configurations under the names, and with the meaning of `auto`, that the stored rows have."""
-    configurations = configuration.parse_all(texts, shortcuts, campaign.shortcuts)
-    solver = campaign.solver_of_auto()
-    if solver is None:
+    if campaign is None or (solver := campaign.solver_of_auto()) is None:
         return configurations
     if any(chosen.solver == "auto" for chosen in configurations):
         _say(f"auto was {solver} alone when {campaign.folder} began, and stays so there")
@@ -112,31 +110,37 @@ def main(argv: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Children and scratch files must go too.
     with logs.snapshots(arguments.logs) as found, closing(_executor(arguments)) as executor:
         texts = arguments.config or _default_configs(executor)
-        configurations = _configurations(texts, arguments)
-        machines = executor.everywhere(machine.describe, configurations)  # It may refuse them.
+        describe = cache(lambda *chosen: executor.everywhere(machine.describe, list(chosen)))
+        if not (stored and stored[0].exists()):  # What cannot run is refused before a folder is made.
+            describe(*_configurations(texts, arguments, None))
         with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
-            if (resumed := _as_it_began(campaign, texts, arguments.shortcuts)) != configurations:
-                configurations, machines = resumed, executor.everywhere(machine.describe, resumed)
+            configurations = asked = _configurations(texts, arguments, campaign)
             surveys = runner.survey_all(campaign, executor, logs.named_as_in(campaign.origins, found))
-            usable = _usable(surveys, configurations)
-            tasks = list(interleave(usable, configurations, arguments.repeat, settings))
+            usable = _usable(surveys, asked)
+            tasks = list(interleave(usable, asked, arguments.repeat, settings))
+            damaged = any(survey.damage for survey in surveys.values())
+            statuses = []
+            if any(task.configuration.successor and not campaign.has_done(task) for task in tasks):
+                if done := retirement.comparable(tasks, campaign.has_done):
+                    statuses.append(
+                        _present(campaign, asked, done, arguments.logs, damaged, "report-earlier.html")
+                    )
+                _say_all([f"{old.name} had a shortcut that is gone: its rows are kept, and "
+                          f"{old.successor.name} is measured" for old in asked if old.successor])  # fmt: skip
+                configurations = retirement.successors(asked)
+                tasks = list(interleave(usable, configurations, arguments.repeat, settings))
             left = [task for task in tasks if not campaign.has_done(task)]
             if len(left) < len(tasks):
                 _say(f"resuming {campaign.folder}: {len(tasks) - len(left)} of {len(tasks)} runs are done")
             if left:
-                campaign.add_invocation(_invocation(argv, machines))
+                campaign.add_invocation(_invocation(argv, describe(*configurations)))
             try:
                 runner.measure_all(campaign, executor, left)
             except KeyboardInterrupt:
                 _say(f"interrupted; the same command with --out {campaign.folder} resumes")
                 raise
-            analysis = Analysis(
-                {log.name: survey for log, survey in usable.items()},
-                [chosen.name for chosen in configurations],
-                arguments.repeat, settings, campaign.rows.records.values(), campaign.runs.records.values(),
-            )  # fmt: skip
-            damaged = any(survey.damage for survey in surveys.values())
-            return _present(analysis, campaign, arguments.logs, damaged)
+            statuses.append(_present(campaign, configurations, tasks, arguments.logs, damaged, "report.html"))
+            return min(filter(None, statuses), default=0)  # The lowest is the gravest.
 
 
 def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> dict[Log, Survey]:
@@ -162,11 +166,24 @@ def _invocation(argv: list[str], machines: list[dict[str, str]]) -> dict[str, ob
     }
 
 
-def _present(analysis: Analysis, campaign: Campaign, paths: list[str], damaged: bool) -> int:
+def _present(
+    campaign: Campaign,
+    order: list[Configuration],
+    tasks: list[Task],
+    paths: list[str],
+    damaged: bool,
+    report: str,
+) -> int:
+    analysis = Analysis(
+        {task.log.name: task.survey for task in tasks},
+        [chosen.name for chosen in order if any(task.configuration == chosen for task in tasks)],
+        tasks[-1].repeat + 1, tasks[0].settings,
+        campaign.rows.records.values(), campaign.runs.records.values(),
+    )  # fmt: skip
     disagreements, failures = analysis.disagreements(), analysis.failures()
     _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
     _say_all(failures)
-    path = campaign.folder / "report.html"
+    path = campaign.folder / report
     replace_file(path, page.render(analysis, campaign.invocations, paths))
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")

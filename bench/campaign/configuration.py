@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memsight import UsageError
 from memsight.commands.display import printable
-from memsight.engine.stages import SHORTCUTS
 from memsight.options import Options
 
 MEMSIGHT, KLEAVER, SMTLIB = "memsight", "kleaver", "smtlib"
+SHORTCUTS = Options(shortcuts="all").shortcuts
+
+Shortcuts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,9 @@ class Configuration:
     kind: str
     solver: str = ""  # for SMTLIB, a command line
     encoding: str = ""
-    shortcuts: str = "all"
+    spelling: str = "all"  # of its shortcuts, in its name
+    shortcuts: Shortcuts = ()
+    successor: Configuration | None = None  # is measured in its place, if one of its shortcuts is gone
     pinned: str = ""  # the one solver that `auto` stands for, in a campaign that began so
 
     @property
@@ -26,22 +30,24 @@ class Configuration:
         return self.pinned or self.solver
 
     def with_auto_as(self, solver: str) -> Configuration:
-        return replace(self, pinned=solver) if (self.kind, self.solver) == (MEMSIGHT, "auto") else self
+        if (self.kind, self.solver) != (MEMSIGHT, "auto"):
+            return self
+        return replace(self, pinned=solver, successor=self.successor and self.successor.with_auto_as(solver))
 
     @property
     def name(self) -> str:
         """One spelling for each configuration, since stored rows are found by it."""
         if self.kind != MEMSIGHT:
             return printable(f"{self.kind}:{self.solver}" if self.solver else self.kind)
-        suffix = "" if self.shortcuts == "all" else f":{self.shortcuts}"
+        suffix = "" if self.spelling == "all" else f":{self.spelling}"
         return printable(f"{self.solver}:{self.encoding}{suffix}")
 
     def reads(self, language: str) -> bool:
         return self.kind == MEMSIGHT or language == ("kquery" if self.kind == KLEAVER else "smtlib")
 
 
-def parse(text: str, shortcuts: str = "all", known: Collection[str] = SHORTCUTS) -> Configuration:
-    """`shortcuts` applies unless `text` has its own. `known` are those that its name may be spelled with."""
+def parse(text: str, shortcuts: str = "all", tables: tuple[Shortcuts, ...] = (SHORTCUTS,)) -> Configuration:
+    """`shortcuts` applies unless `text` has its own. `tables` are a folder's `shortcut_tables`."""
     solver, _, rest = text.partition(":")
     if text == KLEAVER:
         return Configuration(KLEAVER)
@@ -50,28 +56,49 @@ def parse(text: str, shortcuts: str = "all", known: Collection[str] = SHORTCUTS)
     if solver.strip() in ("", KLEAVER, SMTLIB):
         raise UsageError(f"--config {text!r} is none of SOLVER:ENCODING[:SHORTCUTS], kleaver, smtlib:COMMAND")
     encoding, _, own = rest.partition(":")
+    words = [word.strip() for word in (own or shortcuts).split(",")]
+    table = _table_with(words, tables)
     try:
-        options = Options(encoding=encoding or "auto", shortcuts=own or shortcuts)
+        encoding = Options(encoding=encoding or "auto", shortcuts=() if table else words).encoding
     except UsageError as error:
         raise UsageError(f"--config {text!r}: {error}") from None
-    named = {word.strip().removeprefix("no-") for word in (own or shortcuts).split(",")}
-    if any(name in SHORTCUTS and name not in known for name in named):
-        known = SHORTCUTS
-    return Configuration(MEMSIGHT, solver, options.encoding, _spelling(options.shortcuts, known))
+    meant, today = _chosen(words, table or SHORTCUTS), _chosen(words, SHORTCUTS)
+    successor = Configuration(MEMSIGHT, solver, encoding, _spelling(today, _table_with(today, tables)), today)
+    is_retired = not set(meant) <= set(SHORTCUTS)
+    return Configuration(
+        MEMSIGHT, solver, encoding, _spelling(meant, table), meant, successor if is_retired else None
+    )
 
 
-def _spelling(chosen: Collection[str], known: Collection[str]) -> str:
+def _table_with(words: Sequence[str], tables: tuple[Shortcuts, ...]) -> Shortcuts:
+    """The first that has every shortcut which `words` name, or an empty one."""
+    named = {word.removeprefix("no-") for word in words} - {"all", "none"}
+    return next((table for table in tables if named <= set(table)), ())
+
+
+def _chosen(words: list[str], table: Shortcuts) -> Shortcuts:
+    """What `--shortcuts` means to a release that has `table`."""
+    everything = "all" in words or all(word.startswith("no-") for word in words)
+    return tuple(name for name in table if (everything or name in words) and f"no-{name}" not in words)
+
+
+def _spelling(chosen: Shortcuts, table: Shortcuts) -> str:
     """The shorter of two lists: the shortcuts that are kept, or those that are dropped."""
-    kept = [name for name in known if name in chosen]
-    dropped = [f"no-{name}" for name in known if name not in chosen]
-    if not dropped:
-        return "all"
-    return ",".join(dropped if len(dropped) < len(kept) else kept) or "none"
+    if not table:
+        return ",".join(chosen) or "none"
+    kept = [name for name in table if name in chosen]
+    dropped = [f"no-{name}" for name in table if name not in chosen]
+    return ",".join(dropped if len(dropped) < len(kept) else kept) or ("none" if dropped else "all")
 
 
-def parse_all(texts: list[str], shortcuts: str, known: Collection[str] = SHORTCUTS) -> list[Configuration]:
-    configurations = [parse(text, shortcuts, known) for text in texts]
-    for place, configuration in enumerate(configurations):
-        if configuration in configurations[:place]:
-            raise UsageError(f"--config {configuration.name} is given twice; --repeat measures it again")
+def parse_all(
+    texts: list[str], shortcuts: str, tables: tuple[Shortcuts, ...] = (SHORTCUTS,)
+) -> list[Configuration]:
+    if not _table_with([word.strip() for word in shortcuts.split(",")], tables):
+        Options(shortcuts=shortcuts)  # It refuses unknown names.
+    configurations = [parse(text, shortcuts, tables) for text in texts]
+    names = [configuration.name for configuration in configurations]
+    for name in names:
+        if names.count(name) > 1:
+            raise UsageError(f"--config {name} is given twice; --repeat measures it again")
     return configurations

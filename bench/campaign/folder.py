@@ -13,18 +13,23 @@ from pathlib import Path
 from typing import Any
 
 from backends.registry import SOLVERS
+from bench.campaign.configuration import SHORTCUTS, Shortcuts
 from bench.campaign.logs import Log, Origin
 from bench.campaign.machine import AUTO
 from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
 from bench.campaign.task import Task
 from memsight import InputError, UsageError
-from memsight.engine.stages import SHORTCUTS
 from memsight.explain.survey import Survey
 
 FORMAT = 1  # of campaign.json and of the two CSV files
-FILES = ("campaign.json", "results.csv", "runs.csv", "report.html")
-_FIRST_SHORTCUTS = ("bytes", "split", "cache", "ranges", "enumerate", "repair")  # where a folder lists none
+FILES = ("campaign.json", "results.csv", "runs.csv", "report.html", "report-earlier.html")
+# A folder that lists no shortcuts was begun by a release with the first of these, and may have been
+# resumed by one with the second.
+_UNLISTED = (
+    "bytes split cache ranges enumerate repair",
+    "bytes split cache propagate branch sweep deepen ranges enumerate repair linear free",
+)
 
 
 def new_folder(stem: str = "bench-out") -> Path:
@@ -124,9 +129,10 @@ class Campaign(ExitStack):
         return list(self._stored["invocations"])
 
     @property
-    def shortcuts(self) -> list[str]:
-        """Those that existed when it began. A later one must not change the names of its configurations."""
-        return [name for name in self._stored.get("shortcuts", _FIRST_SHORTCUTS) if name in SHORTCUTS]
+    def shortcut_tables(self) -> tuple[Shortcuts, ...]:
+        """The shortcuts that existed when it began. They fix what its configurations' names mean."""
+        listed = self._stored.get("shortcuts")
+        return (tuple(listed),) if listed else tuple(tuple(table.split()) for table in _UNLISTED)
 
     def solver_of_auto(self) -> str | None:
         """The one solver that `auto` meant when it was first measured here, if it meant only one.

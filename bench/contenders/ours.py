@@ -38,7 +38,7 @@ def measure_process(task: Task, path: str) -> Iterator[Row | Run]:
     with unpacked(task, path) as log:
         command = memsight_command(
             "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver_to_run}",
-            f"--encoding={chosen.encoding}", f"--shortcuts={chosen.shortcuts}", str(log),
+            f"--encoding={chosen.encoding}", f"--shortcuts={','.join(chosen.shortcuts) or 'none'}", str(log),
         )  # fmt: skip
         ended = time_process(command, task.settings.cutoff)
         if ended.status == INTERRUPTED:

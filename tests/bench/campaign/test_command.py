@@ -1,14 +1,12 @@
 import itertools
-import json
 import lzma
 import re
-import shutil
 import signal
 import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from harness import DATA, MEMSIGHT, program
+from harness import MEMSIGHT, program
 from serving import descendants, is_alive, until
 
 import memsight
@@ -157,21 +155,6 @@ def test_an_interrupted_run_resumes(bench, number):
     assert [(row["log"], row["result"]) for row in bench.rows()[2:]] == [
         ("b", r) for r in ("unsat", "timeout", "sat")
     ]
-
-
-def test_a_folder_of_version_0_1_opens_and_resumes(bench):
-    if "yices" not in memsight.solvers():
-        pytest.skip("the folder was measured with Yices")
-    shutil.copytree(DATA / "campaign", bench.folder, dirs_exist_ok=True)
-    command = json.loads((bench.out / "campaign.json").read_text())["invocations"][0]["command"].split()[2:]
-    stored = (bench.out / "results.csv").read_bytes()
-    opened = bench(*command)
-    assert opened.returncode == 0 and "8 of 8 runs are done" in opened.stderr
-    assert (bench.out / "results.csv").read_bytes() == stored
-    assert "A tie: z3:arrays, auto:auto" in opened.stdout and "It is not KLEE's time" in opened.stdout
-    resumed = bench(*command, "--repeat=3")
-    assert resumed.returncode == 0 and "auto was yices alone" in resumed.stderr
-    assert (bench.out / "results.csv").read_bytes().startswith(stored) and len(bench.rows()) == 4 * 3 * 3
 
 
 @pytest.mark.parametrize("mode", [[], ["--whole-process"]])

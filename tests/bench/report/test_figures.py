@@ -150,10 +150,3 @@ def test_the_baseline_is_named_for_what_it_is():
     assert "is MemSight itself, with arrays left to the solver. It is not KLEE's time" in ours
     assert ours.endswith("memsight bench 'my log' --config kleaver --config auto")
     assert "KLEE's own solver" in tables.baseline(repeated(kleaver=[2], z3=[1]), ["a"])
-
-
-def test_a_new_shortcut_renames_no_stored_configuration():
-    earlier = ["bytes", "split", "cache"]
-    texts = ["z3::no-bytes,no-split", "z3::bytes,split", "z3", "z3:tree:no-repair"]
-    names = [found.name for found in configuration.parse_all(texts, "all", earlier)]
-    assert names == ["z3:auto:cache", "z3:auto:no-cache", "z3:auto", "z3:tree:no-repair"]

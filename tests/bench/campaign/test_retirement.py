@@ -1,0 +1,97 @@
+"""Folders that earlier releases wrote. `out` is 8d313bf's, `twelve` 9e811d3's, and both wrote `resumed`."""
+
+import json
+import shutil
+
+import pytest
+from harness import DATA
+
+import memsight
+from bench.campaign import retirement
+from bench.campaign.configuration import SHORTCUTS, parse
+from bench.campaign.logs import Log
+from bench.campaign.records import Settings
+from bench.campaign.task import interleave
+from memsight.explain.survey import Survey
+
+TODAY = "no-deepen,no-ranges,no-enumerate"
+AFTER_REMOVAL = pytest.mark.skipif("deepen" in SHORTCUTS, reason="no shortcut has gone")
+
+
+def stored_command(bench, folder):
+    shutil.copy(DATA / "campaign" / "a.kquery", bench.folder)
+    shutil.copytree(DATA / "campaign" / folder, bench.out)
+    return json.loads((bench.out / "campaign.json").read_text())["invocations"][-1]["command"].split()[2:]
+
+
+def runs(bench):
+    return [(run["config"], int(run["repeat"])) for run in bench.rows("runs.csv")]
+
+
+@pytest.mark.parametrize("folder", ["out", "twelve", "resumed"])
+def test_a_folder_opens_whole(bench, folder):
+    command = stored_command(bench, folder)
+    stored = bench.rows(), runs(bench)
+    opened = bench(*command, "--out=out")
+    assert opened.returncode == 0 and f"{len(stored[1])} of {len(stored[1])} runs are done" in opened.stderr
+    assert (bench.rows(), runs(bench)) == stored
+    page = (bench.out / "report.html").read_text()
+    assert all(f"| {name} " in opened.stdout and name in page for name, _ in stored[1])
+
+
+@AFTER_REMOVAL
+def test_only_what_still_means_the_same_gets_more_runs(bench):
+    command = stored_command(bench, "twelve")
+    before, stored = runs(bench), (bench.out / "results.csv").read_bytes()
+    resumed = bench(*command, "--out=out", "--repeat=2")
+    assert resumed.returncode == 0 and (bench.out / "results.csv").read_bytes().startswith(stored)
+    successors = [(name, repeat) for name in (f"z3:auto:{TODAY}", "z3:tree:repair") for repeat in (0, 1)]
+    assert sorted(runs(bench)) == sorted([*before, *successors, (f"z3:tree:{TODAY},no-free", 1)])
+    assert "z3:auto:no-deepen had a shortcut that is gone" in resumed.stderr
+    earlier = (bench.out / "report-earlier.html").read_text()
+    assert all(f"| {name} " in resumed.stdout and name in earlier for name, _ in before)
+    assert "z3:tree:repair" in (bench.out / "report.html").read_text()
+    assert "6 of 6 runs are done" in bench(*command, "--out=out", "--repeat=2").stderr
+
+
+@AFTER_REMOVAL
+def test_a_successor_keeps_the_meaning_of_auto(bench):
+    if "yices" not in memsight.solvers():
+        pytest.skip("the folder was measured with Yices")
+    stored_command(bench, "out")
+    before = runs(bench)
+    resumed = bench("a.kquery", "--config=auto", "--repeat=3")
+    assert resumed.returncode == 0 and "auto was yices alone" in resumed.stderr
+    assert runs(bench) == before + [(f"auto:auto:{TODAY}", repeat) for repeat in range(3)]
+    (machine,) = json.loads((bench.out / "campaign.json").read_text())["invocations"][-1]["machines"]
+    assert machine["solver auto"] == "yices"
+
+
+@AFTER_REMOVAL
+@pytest.mark.parametrize("option", ["--config=z3::no-deepen", "--shortcuts=ranges"])
+def test_a_new_folder_refuses_a_name_that_is_gone(bench, option):
+    done = bench(bench.log("a", "s"), option)
+    assert done.returncode == 2 and "is none of all, none" in done.stderr and not bench.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "shortcuts", "successor"),
+    [
+        ("z3::no-gone", "z3:auto:no-gone", ("bytes", "split"), None),
+        ("z3::no-bytes,no-gone", "z3:auto:split", ("split",), None),
+        ("z3::bytes,repair", "z3:auto:bytes,repair", ("bytes", "repair"), None),
+        ("z3::gone", "z3:auto:gone", ("gone",), "z3:auto:none"),
+        ("z3", "z3:auto", ("bytes", "split", "gone"), "z3:auto:" + ",".join(SHORTCUTS)),
+    ],
+)
+def test_a_name_means_the_shortcuts_of_its_folder(text, name, shortcuts, successor):
+    found = parse(text, tables=(("bytes", "split", "gone"),))
+    assert (found.name, found.shortcuts) == (name, shortcuts)
+    assert (found.successor and found.successor.name) == successor
+
+
+@pytest.mark.parametrize(("done", "comparable"), [(0, 0), (1, 1), (3, 2), (4, 4), (7, 4), (8, 8)])
+def test_an_interrupted_campaign_is_reported_as_far_as_it_is_whole(done, comparable):
+    surveys = {Log(name, name, "00"): Survey("kquery", 1) for name in "ab"}
+    tasks = list(interleave(surveys, [parse("z3"), parse("kleaver")], 2, Settings()))
+    assert retirement.comparable(tasks, tasks[:done].__contains__) == tasks[:comparable]
