@@ -45,8 +45,7 @@ lint: dev
 	$(BIN)/mypy
 
 fuzz: install dev
-	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine/test_random_queries.py tests/parsers/test_fuzz_readers.py \
-		tests/rewriter tests/memsight/engine/search tests/memsight/engine/stages
+	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine tests/parsers/test_fuzz_readers.py tests/rewriter
 	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
 
 sanitize: dev

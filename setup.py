@@ -31,11 +31,17 @@ HOT = [
     "parsers/smtlib/scope.py",
     "parsers/smtlib/stack.py",
     "parsers/wire/lifting.py",
-    "memsight/engine/search/*.py",
+    "memsight/engine/methods/*.py",
+    "memsight/engine/paths/*.py",
     "memsight/engine/portfolio/*.py",
     "memsight/workers/solver_*.py",
-    "memsight/engine/stages/*.py",
-    "memsight/engine/incremental/*.py",
+    "memsight/engine/budgets.py",
+    "memsight/engine/checker.py",
+    "memsight/engine/reuse.py",
+    "memsight/engine/scheduler.py",
+    "memsight/engine/tally.py",
+    "memsight/engine/workspace.py",
+    "memsight/answer.py",
     "memsight/engine/reporting.py",
     "memsight/engine/session.py",
     "memsight/workers/supervisor.py",
@@ -44,9 +50,9 @@ HOT = [
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
 KERNEL = Extension(
-    "memsight.engine.search._kernel",
-    sorted(glob("memsight/engine/search/kernel/*.c")),
-    depends=glob("memsight/engine/search/kernel/*.h"),
+    "memsight.engine._kernel",
+    sorted(glob("memsight/engine/kernel/*.c")),
+    depends=glob("memsight/engine/kernel/*.h"),
     extra_compile_args=["-O3", "-g0", "-fvisibility=hidden"],
 )
 

@@ -35,9 +35,9 @@ class InputFile:
 
     def read(self, unit: Unit) -> tuple[Workspace, Query]:
         """Parse it in this process. Raises InputError, with its place."""
-        from memsight.engine.workspace import BUDGET, Workspace
+        from memsight.engine.workspace import Workspace
 
-        if self._workspace is None or self._workspace.size() > BUDGET:
+        if self._workspace is None or self._workspace.is_full():
             self._workspace = Workspace("arrays", Limits())
         try:
             return self._workspace, self._workspace.read(unit)

@@ -18,6 +18,7 @@ class Answer:
         "file",
         "index",
         "line",
+        "method_seconds",
         "model",
         "reason",
         "recorded",
@@ -46,6 +47,7 @@ class Answer:
         self.encoding = ""
         self.seconds: dict[str, float] = _NO_TIME.copy()
         self.stages: dict[str, int] = {}  # how many parts of the query each shortcut, or the solver, settled
+        self.method_seconds: dict[str, float] = {}  # how "solve" was spent, failed tries included
         self.statistics: dict[str, Any] | None = None
         self.recorded: str | None = None  # the log's own result, if checking was asked for and it has one
 
@@ -53,14 +55,15 @@ class Answer:
         """What a worker finds out, as plain values that can go down a pipe."""
         return [
             self.result, self.reason, self.model, self.values, self.seconds, self.stages, self.statistics,
-            self.solver, self.solver_seconds, self.by_clock, self.verification,
+            self.solver, self.solver_seconds, self.by_clock, self.verification, self.method_seconds,
         ]  # fmt: skip
 
     @classmethod
     def from_fields(cls, fields: list[Any]) -> Answer:
         answer = cls(fields[0], fields[1])
         answer.model, answer.values, answer.seconds, answer.stages, answer.statistics = fields[2:7]
-        answer.solver, answer.solver_seconds, answer.by_clock, answer.verification = fields[7:]
+        answer.solver, answer.solver_seconds, answer.by_clock, answer.verification = fields[7:11]
+        answer.method_seconds = fields[11]
         return answer
 
     @property

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from memsight.engine.stages import SHORTCUTS
+from memsight.engine.methods import SHORTCUTS
 from parsers.text.limits import Limits
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError

@@ -7,7 +7,7 @@ import os
 from typing import Any
 
 from backends.registry import SOLVERS
-from memsight.engine.stages import SHORTCUTS
+from memsight.engine.methods import SHORTCUTS
 from memsight.options import Options
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError

@@ -18,6 +18,13 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.2f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
+def shares_of_time(seconds: dict[str, float]) -> str:
+    """The costliest first."""
+    return ", ".join(
+        [f"{name} {duration(seconds[name])}" for name in sorted(seconds, key=lambda name: -seconds[name])]
+    )
+
+
 def _value(value: Any) -> str:
     if isinstance(value, (list, dict)) and len(value) > MOST_CELLS:
         head = str(value[:MOST_CELLS] if isinstance(value, list) else dict(list(value.items())[:MOST_CELLS]))
@@ -44,6 +51,7 @@ class Summary:
         self.results = {"sat": 0, "unsat": 0, "unknown": 0, "error": 0}
         self.seconds = dict.fromkeys(PHASES, 0.0)
         self.stages: dict[str, int] = {}
+        self.method_seconds: dict[str, float] = {}
         self.solver_queries: dict[str, int] = {}
         self.solver_seconds: dict[str, float] = {}
         self.by_clock = 0
@@ -59,6 +67,8 @@ class Summary:
             self.seconds[phase] += seconds
         for stage, count in answer.stages.items():
             self.stages[stage] = self.stages.get(stage, 0) + count
+        for method, seconds in answer.method_seconds.items():
+            self.method_seconds[method] = self.method_seconds.get(method, 0.0) + seconds
         for solver, seconds in answer.solver_seconds.items():
             self.solver_queries[solver] = self.solver_queries.get(solver, 0) + 1
             self.solver_seconds[solver] = self.solver_seconds.get(solver, 0.0) + seconds
@@ -106,6 +116,8 @@ class Summary:
         if self.stages:
             busiest = sorted(self.stages.items(), key=lambda item: -item[1])
             lines.append("stages: " + ", ".join(f"{stage} {count}" for stage, count in busiest))
+        if self.method_seconds:
+            lines.append(f"solving: {shares_of_time(self.method_seconds)}")
         lines += self.solver_lines()
         if checked:
             agreed, skipped = self.compared - self.differences, total - self.compared

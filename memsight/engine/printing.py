@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from memsight.engine.workspace import BUDGET, Workspace
+from memsight.engine.workspace import Workspace
 from memsight.options import Options
 from parsers.kquery.printer import print_query
 from parsers.smtlib.printer import Script
@@ -28,7 +28,7 @@ def rewrite_all(events: Iterable[Event], options: Options, to: str) -> Iterator[
         if not isinstance(event, Unit):
             yield event
             continue
-        if workspace is None or workspace.size() > BUDGET:
+        if workspace is None or workspace.is_full():
             workspace = Workspace(options.encoding, options.limits(), whole_tables=to == "kquery")
         try:
             query = workspace.read(event)

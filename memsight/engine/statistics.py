@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from rewriter.pipeline import Rewriter
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
 
@@ -12,6 +11,6 @@ from rewriter.terms.walks import postorder
 NO_DEADLINE: Final = 1e8
 
 
-def gather(rewriter: Rewriter, assertions: list[Term], sent: list[Term]) -> dict[str, Any]:
+def gather(assertions: list[Term], sent: list[Term]) -> dict[str, Any]:
     """`assertions` are as they were parsed; `sent` is what reached the solver."""
     return {"terms_before": len(postorder(assertions)), "terms_after": len(postorder(sent))}

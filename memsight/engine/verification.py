@@ -10,7 +10,7 @@ from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.engine import reporting
 from memsight.engine.portfolio.portfolio import Portfolio, Verdict
 from memsight.engine.portfolio.question import Question
-from memsight.engine.workspace import BUDGET, Workspace
+from memsight.engine.workspace import Workspace
 from memsight.explain.excerpt import excerpt
 from memsight.options import Options
 from parsers.kquery.printer import print_query
@@ -75,7 +75,7 @@ class Verifier:
             _take_model(answer, query, verdict)
 
     def _read(self, unit: Unit, wants_model: bool) -> tuple[Query, Question]:
-        if self._workspace.size() > BUDGET:
+        if self._workspace.is_full():
             self.close()
             self._workspace = self._new_workspace()
         query = self._workspace.read(unit)

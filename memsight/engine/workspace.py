@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, cast
+from typing import TYPE_CHECKING, cast
 
+from memsight.engine import budgets
 from parsers.text.limits import Limits
 from parsers.text.reader import Reader
 from parsers.text.units import Unit
 from rewriter.pipeline import Rewriter
-from rewriter.terms.query import Query
+from rewriter.terms.query import Query, Step
 from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
 
 if TYPE_CHECKING:
     from parsers.smtlib.reader import SmtlibReader
-
-BUDGET: Final = 120_000  # terms, or what takes as much memory
 
 
 class Workspace:
@@ -30,6 +30,7 @@ class Workspace:
         self.terms = TermTable()
         self.rewriter = Rewriter(self.terms, encoding, whole_tables)
         self._limits = limits
+        self._is_in_script = False  # whether the last step was SMT-LIB's
         self._readers: dict[str, Reader] = {}
 
     def read(self, unit: Unit) -> Query:
@@ -37,6 +38,21 @@ class Workspace:
         if unit.error is not None:
             raise unit.error
         return self._reader(unit.language).read(unit)
+
+    def read_step(self, unit: Unit, last: list[Term]) -> Step:
+        """`last` are the assertions that the last step has left."""
+        if unit.language == "smtlib" and unit.error is None:
+            reader = self.smtlib_reader()
+            if not self._is_in_script:
+                reader.scope.kept, self._is_in_script = 0, True
+            return reader.read_step(unit)
+        query = self.read(unit)
+        assertions = query.assertions(self.terms)
+        kept, most = 0, min(len(assertions), len(last))
+        while kept < most and assertions[kept] is last[kept]:
+            kept += 1
+        self._is_in_script = False
+        return Step(kept, assertions[kept:], query.requests, query.values)
 
     def smtlib_reader(self) -> SmtlibReader:
         return cast("SmtlibReader", self._reader("smtlib"))
@@ -64,3 +80,7 @@ class Workspace:
 
     def size(self) -> int:
         return self.terms.count + self.terms.cell_count // 256 + self.rewriter.functions.size()
+
+    def is_full(self) -> bool:
+        """For one that only reads or prints, and so gains less from its memos than a session does."""
+        return self.size() > budgets.READER_TERMS

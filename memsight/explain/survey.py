@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from memsight.engine.workspace import BUDGET, Workspace
+from memsight.engine.workspace import Workspace
 from memsight.explain.accesses import accesses, assertions_of
 from parsers.text import decoding
 from parsers.text.limits import Limits
@@ -65,7 +65,7 @@ def survey(path: str, name: str, limits: Limits) -> Survey:
                 raise event
             if isinstance(event, Unit):
                 found.language, found.queries = event.language, event.index + 1
-                if workspace.size() > BUDGET:
+                if workspace.is_full():
                     workspace = Workspace("auto", limits)
                 _add(found, workspace, workspace.read(event), event.index)
         except InputError as error:

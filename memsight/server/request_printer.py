@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 
-from memsight.engine.workspace import BUDGET, Workspace
+from memsight.engine.workspace import Workspace
 from parsers.kquery.printer import QueryPrinter
 from parsers.text.limits import Limits
 from parsers.wire.requests import WireUnit
@@ -23,7 +23,7 @@ class RequestPrinter:
 
     def text(self, unit: WireUnit) -> str:
         """The declarations and the query. Raises InputError."""
-        if self._workspace.size() > BUDGET:
+        if self._workspace.is_full():
             self._begin()
             gc.collect()
         return self._printer.text(self._workspace.read(unit))

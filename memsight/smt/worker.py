@@ -35,7 +35,7 @@ class _Stack:
         self.context: list[Any] = []
         self.accepted = 0  # of the commands that `add` was last given
         self._timeout = options.timeout
-        self._session = Session(options, interactive=True)
+        self._session = Session(options)
 
     def _reader(self, count: int) -> SmtlibReader:
         """Brought up to that many entries of the context."""
@@ -66,4 +66,4 @@ class _Stack:
         return [(name, str(sort), self._value(scope.constants[name], sort)) for name, sort in sorts]
 
     def _value(self, term: Term, sort: Sort) -> str:
-        return value_text(self._session.script_solver().evaluator_for([term]), term, sort)
+        return value_text(self._session.model(), term, sort)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from parsers.smtlib import tables
 from parsers.smtlib.builder import Builder
@@ -17,7 +17,7 @@ from parsers.text.reader import Reader
 from parsers.text.units import Statement, Unit, text_of
 from rewriter.errors import InputError
 from rewriter.terms import ops
-from rewriter.terms.query import Query, Request
+from rewriter.terms.query import Query, Request, Step
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 
@@ -34,14 +34,6 @@ _CELL_REQUEST: Final = re.compile(
 _CONSTANT_REQUEST: Final = re.compile(r"\(get-value\s*\(([\w\s]*)\)\s*\)")
 _ARRAY_USE: Final = re.compile(r"\((?:select|store) +([^\s()|?][^\s()|]*)")
 _BYTES: Final = Sort(8, index=Sort(32))
-
-
-class Step(NamedTuple):
-    """A query of an incremental script, by how it differs from the last one that was read as a step."""
-
-    kept: int  # how many of the earlier assertions stay
-    added: list[Term]
-    requests: list[Request]
 
 
 class SmtlibReader(Reader):
@@ -73,13 +65,13 @@ class SmtlibReader(Reader):
             self.scope.restore(mark)
 
     def read_step(self, unit: Unit) -> Step:
-        """Like `read`, in time that does not grow with the assertions that stay."""
+        """In time that does not grow with the assertions that stay. It recovers only KLEE's own tables."""
         scope = self.scope
         self.enter(unit.context, unit.count)
         mark = scope.mark()
         try:
             requests = self._execute_all(unit.statements)
-            step = Step(scope.kept, scope.assertions[scope.kept :], requests)
+            step = Step(scope.kept, scope.assertions[scope.kept :], requests, [])
             scope.kept = len(scope.assertions)
             return step
         finally:

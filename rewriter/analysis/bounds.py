@@ -79,7 +79,7 @@ class Bounds:
             if term in known:
                 stack.pop()
                 continue
-            if term.index_width or not term.support:
+            if term.index_width or term.op == ops.CONST:
                 facts = term.range
             elif term.leaf is not None:
                 facts = self._functions.span(term, self._domains.get(term.leaf, -1))

@@ -21,7 +21,8 @@ class Extensionality:
         self._arrays: list[Term] = []
         self._indices: dict[int, dict[Term, None]] = {}  # by their width
         self._unnamed: dict[int, Term] = {}
-        self.assertions = self._eliminate(assertions) if terms.compares_arrays else assertions
+        self.has_changed = terms.compares_arrays and any(map(_compares_arrays, postorder(assertions)))
+        self.assertions = self._eliminate(assertions) if self.has_changed else assertions
 
     def _eliminate(self, assertions: list[Term]) -> list[Term]:
         terms = self._terms

@@ -14,10 +14,6 @@ from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
-SUPPORT_BITS: Final = 1024
-_BITS: Final = [
-    1 << place for place in range(SUPPORT_BITS)
-]  # Each takes up to 160 bytes, so terms share them.
 COSTLY_LOOKUP: Final = 4096  # cells
 
 
@@ -28,11 +24,7 @@ class Simplifier(Maker):
         self.terms = terms
         self.rules = rules
         self._depth = 0
-        self._inputs = 0
-        self._arrays = 0  # the bits of `Term.support` that stand for whole arrays
-        self._cells: dict[int, int] = {}  # for each of those bits, the bits of that array's cells
         self._spans: dict[Stretch, Range] = {}
-        self._conjuncts: dict[Term, list[Term]] = {}
 
     def simplify(self, root: Term) -> Term:
         stack = [root]
@@ -53,16 +45,15 @@ class Simplifier(Maker):
 
     def conjuncts(self, assertions: list[Term]) -> list[Term]:
         """The simplified top-level conjuncts, in order and once each."""
-        found: dict[Term, None] = {}
-        for assertion in split_conjunction(self.terms, assertions):
-            parts = self._conjuncts.get(assertion)
-            if parts is None:
-                parts = self._conjuncts[assertion] = split_conjunction(self, [self.simplify(assertion)])
-            for part in parts:
-                found[part] = None
-        return list(found)
+        parts = split_conjunction(self.terms, assertions)
+        return split_conjunction(self, [self.simplify(part) for part in parts])
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
+        if len(args) == 2 and ops.OPERATORS[op].commutes:
+            # A constant goes first, other operands in order of age, so that x ∘ y and y ∘ x are one term.
+            a, b = args
+            if a.op != ops.CONST and (b.op == ops.CONST or b.id < a.id):
+                args = (b, a)
         term = self.terms.make(op, width, args, payload)
         simple = term.simple
         if simple is None:
@@ -134,13 +125,7 @@ class Simplifier(Maker):
 
     def _note_inputs(self, term: Term) -> None:
         op, args = term.op, term.args
-        cell = is_cell(term)
-        if cell or not args:
-            bit = term.support = _BITS[self._inputs % SUPPORT_BITS]
-            self._inputs += 1
-            if cell:
-                self._cells[args[0].support] = self._cells.get(args[0].support, 0) | bit
-                self._arrays |= args[0].support
+        if not args or is_cell(term):
             if term.width <= 8 and not term.index_width:
                 term.leaf = term
             return
@@ -148,7 +133,6 @@ class Simplifier(Maker):
         single = True
         for arg in args:
             if arg.op != ops.CONST:
-                term.support = term.support | arg.support if term.support else arg.support
                 term.has_costly_read = term.has_costly_read or arg.has_costly_read
                 single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
                 leaf = arg.leaf
@@ -156,16 +140,6 @@ class Simplifier(Maker):
             term.leaf = leaf
         if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > COSTLY_LOOKUP):
             term.has_costly_read = True
-
-    def reach(self, term: Term) -> int:
-        """The support, with every cell of each array that is read at a symbolic index."""
-        support = term.support
-        arrays = support & self._arrays if term.has_costly_read else 0
-        while arrays:
-            bit = arrays & -arrays
-            support |= self._cells[bit]
-            arrays ^= bit
-        return support
 
 
 # A rule gets a term with simplified arguments and its range, and returns an equal term or None.

@@ -82,11 +82,6 @@ class Evaluator:
             value = self.model[term, index] = self.model.get((term, DEFAULT), 0)
         return value
 
-    def forget(self, terms: list[Term]) -> None:
-        """For when the model has changed under them."""
-        for term in terms:
-            self._values.pop(term, None)
-
     def satisfies(self, conjuncts: list[Term]) -> bool:
         for conjunct in conjuncts:  # noqa: SIM110 - a generator costs more than most conjuncts
             if not self.value(conjunct):

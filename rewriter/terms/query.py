@@ -39,3 +39,15 @@ class Query:
 
     def assertions(self, maker: Maker) -> list[Term]:
         return self.constraints if self.goal is None else [*self.constraints, maker.invert(self.goal)]
+
+
+class Step:
+    """A query, by how it differs from the last: so many of the first assertions stay, and others follow."""
+
+    __slots__ = ("added", "kept", "requests", "values")
+
+    def __init__(self, kept: int, added: list[Term], requests: list[Request], values: list[Term]) -> None:
+        self.kept = kept
+        self.added = added
+        self.requests = requests
+        self.values = values

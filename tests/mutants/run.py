@@ -22,13 +22,21 @@ import pytest
 from mutations import mutants
 
 ROOT = Path(__file__).resolve().parents[2]
-KERNEL = "memsight/engine/search/kernel"
-PIPELINE, STAGES = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/stages"
+KERNEL = "memsight/engine/kernel"
+PIPELINE, METHODS = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/methods"
 ENCODING = f"{PIPELINE}::test_an_encoding_has_the_models_of_the_query_and_no_others"
 LOADS, RULES = "tests/rewriter/memory/test_loads.py", "tests/rewriter/simplify/test_rules.py"
-GATE_TESTS = ["tests/memsight/engine/search/test_kernel_facts.py"]
-SEARCH_TESTS = ["tests/memsight/engine/search/test_kernel.py"]
+GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_facts.py"]
+SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
+SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
+SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
 TESTS = {
+    "memsight/engine/paths/[a-z]*.py": SESSIONS,
+    "memsight/engine/methods/byte_domains.py": SESSIONS,
+    "memsight/engine/scheduler.py": ["tests/memsight/engine/test_witnessed.py", *SESSIONS],
+    "memsight/engine/checker.py": ["tests/memsight/engine/test_checker.py"],
+    "rewriter/simplify/simplifier.py": [PIPELINE, "tests/rewriter/analysis/test_ranges.py"],
+    "rewriter/memory/stores.py": [ENCODING, LOADS],
     "rewriter/analysis/ranges.py": ["tests/rewriter/analysis/test_ranges.py"],
     "rewriter/analysis/bounds.py": [
         "tests/rewriter/analysis/test_bounds.py",
@@ -43,13 +51,13 @@ TESTS = {
         "an_encoding or goes_through",
     ],
     "rewriter/memory/implicit.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
-    "memsight/engine/search/linear_system.py": [
-        f"{STAGES}/test_linear.py::test_elimination_agrees_with_brute_force"
+    "memsight/engine/methods/linear_system.py": [
+        f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],
-    "memsight/engine/stages/linear.py": [STAGES, "-k", "linear"],
-    "memsight/engine/stages/free_terms.py": [f"{STAGES}/test_free_terms.py"],
-    **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("facts", "forward", "backward")},
-    **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in ("reads", "propagate", "branch", "plan", "sweep")},
+    "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
+    "memsight/engine/methods/free_terms.py": [f"{METHODS}/test_free_terms.py"],
+    **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("facts", "forward", "backward", "domains")},
+    **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
 }
 CPU_SECONDS = 10  # for each round
 MEGABYTES = 2000

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from backends import registry
-from memsight.engine.search import native
+from memsight.engine.methods import kernel
 from memsight.engine.session import Session
 from memsight.options import Options
 from parsers.text.limits import Limits
@@ -25,7 +25,7 @@ MEMSIGHT = [str(Path(sys.executable).with_name("memsight"))]
 ROUNDS = int(os.environ.get("MEMSIGHT_FUZZ", "1"))
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
-needs_kernel = pytest.mark.skipif(not native.is_built(), reason="the C kernel is not built")
+needs_kernel = pytest.mark.skipif(not kernel.is_built(), reason="the C kernel is not built")
 SOLVERS = [
     pytest.param(name, marks=pytest.mark.skipif(not registry.locate(name), reason=f"{name} is not installed"))
     for name in registry.SOLVERS

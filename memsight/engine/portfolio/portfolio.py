@@ -5,19 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from time import monotonic
-from typing import Final
 
 from backends import registry
+from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
 from memsight.workers.solver_process import SolverProcess
 from rewriter.terms.evaluate import Model
-
-HEAD_START: Final = 0.15  # seconds
-LONGEST_HEAD_START: Final = 0.6
-# A solver that has won a shape keeps it until it has spent this many times what the race took. One odd
-# query then cannot slow all the later ones, and learning again costs a twentieth at most.
-TENURE: Final = 20
 
 
 class Verdict:
@@ -35,19 +29,19 @@ class _Experience:
     def __init__(self) -> None:
         self.winner: SolverProcess | None = None
         self.tenure = 0.0
-        self.head_start = HEAD_START
+        self.head_start = budgets.HEAD_START_SECONDS
 
 
 class Portfolio:
     """`solvers` are names or command lines, of which the first must be installed. It is the favourite unless
     a shape speaks against it. The others are looked for only when they are needed.
 
-    Rewriting can hide what a solver would have seen at once. With `may_skip_rewriting`, KLEE's own solvers
-    therefore also race on the query as it was read, as they would without us.
+    In one that `is_open`, the user has named no solver, and anything may join a race: our own searches, and
+    KLEE's solvers on the query as it was read, since rewriting can hide what they would have seen at once.
     """
 
-    def __init__(self, solvers: list[str], jobs: int = 1, may_skip_rewriting: bool = False) -> None:
-        self._may_skip_rewriting = may_skip_rewriting
+    def __init__(self, solvers: list[str], jobs: int = 1, is_open: bool = False) -> None:
+        self.is_open = is_open
         self.peak_megabytes = 0
         self._solvers = solvers
         self._spare_core = len(os.sched_getaffinity(0)) >= 2 * jobs
@@ -72,10 +66,14 @@ class Portfolio:
         seconds = monotonic() - start
         verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
         if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
-            past.winner, past.tenure, past.head_start = winner, TENURE * seconds, HEAD_START
+            past.winner, past.tenure, past.head_start = (
+                winner,
+                budgets.TENURE * seconds,
+                budgets.HEAD_START_SECONDS,
+            )
             return verdict
         if race.by_clock:  # The others were started for nothing.
-            past.head_start = min(2 * past.head_start, LONGEST_HEAD_START)
+            past.head_start = min(2 * past.head_start, budgets.LONGEST_HEAD_START_SECONDS)
         past.tenure -= seconds
         if past.tenure < 0:
             past.winner = None
@@ -105,7 +103,7 @@ class Portfolio:
             if location is not None:
                 for strategy in range(backend.strategies):
                     processes.append(SolverProcess(solver, location, strategy))
-                if self._may_skip_rewriting and backend.likes_as_read:
+                if self.is_open and backend.likes_as_read:
                     processes.append(SolverProcess(solver, location, backend.strategies - 1, as_read=True))
         return processes
 

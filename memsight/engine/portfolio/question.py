@@ -17,3 +17,10 @@ class Question:
     def accepts(self, model: Model, as_read: bool) -> bool:
         """Whether a solver's model is really one."""
         return True
+
+    def has_other_work(self) -> bool:
+        """Whether this process can work on it too, while the solvers do."""
+        return False
+
+    def do_other_work(self) -> None:
+        """A short spell of that. It ends the race by raising an exception."""

@@ -11,20 +11,12 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import Final
 
+from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.workers.solver_process import SolverProcess
 from rewriter.errors import UndecidedError
 
 TICK: Final = 0.05  # seconds between looks at the clock and at memory
-FIRST_TURN: Final = 0.15  # seconds; each round of turns is twice as long as the last
-LONGEST_TURN: Final = 5.0
-# A solver that also runs on the query as it was read gets the rewritten one only after so many seconds.
-SECOND_FORM_DELAY: Final = 3.0
-SECONDS_PER_TERM: Final = 2e-5  # A head start leaves time to build the terms.
-# A solver that holds more than this waits, as long as another holds less.
-FIRST_MEGABYTES: Final = 600
-MEGABYTES_PER_SECOND: Final = 15
-CHALLENGERS_SHARE: Final = 0.3  # While the challengers hold more of that together, no other one starts.
 
 
 class OutOfTimeError(UndecidedError):
@@ -71,14 +63,16 @@ class Race:
             if favourite is None:
                 raise UndecidedError(self._failure)
             field.append(favourite)
-            self._turn_ends += self._ask(favourite) * SECONDS_PER_TERM
+            self._turn_ends += self._ask(favourite) * budgets.SECONDS_PER_TERM
         now = monotonic()
         allowance = _memory_allowance(now - self._start)
         if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
             field.extend(self._entrants)
             self._turn += 1
             rounds = self._turn // (2 * len(field))
-            self._turn_ends = now + min(FIRST_TURN * (1 << min(rounds, 8)), LONGEST_TURN)
+            self._turn_ends = now + min(
+                budgets.FIRST_TURN_SECONDS * (1 << min(rounds, 8)), budgets.LONGEST_TURN_SECONDS
+            )
         running = self._choose(self._fit(now - self._start, allowance) or field[:1])
         for solver in field:
             solver.set_paused(solver not in running)
@@ -92,9 +86,9 @@ class Race:
         """Those that may have a turn."""
         fit = [solver for solver in self._field if solver.megabytes <= allowance]
         held = sum([solver.megabytes for solver in self._field[1:]])
-        if held > CHALLENGERS_SHARE * allowance and any(solver.busy for solver in fit):
+        if held > budgets.CHALLENGERS_SHARE * allowance and any(solver.busy for solver in fit):
             return [solver for solver in fit if solver.busy]
-        if seconds < SECOND_FORM_DELAY:
+        if seconds < budgets.SECOND_FORM_SECONDS:
             doubled = [solver.name for solver in fit if solver.as_read]
             return [solver for solver in fit if solver.as_read or solver.busy or solver.name not in doubled]
         return fit
@@ -122,7 +116,11 @@ class Race:
             poll.register(solver.child.source, select.POLLIN)
             if solver.child.unsent:
                 poll.register(solver.child.sink, select.POLLOUT)
-        is_quiet = not poll.poll(TICK * 1000)
+        has_other_work = self._question.has_other_work()
+        patience = self._start + budgets.SOLVER_ALONE_SECONDS - monotonic() if has_other_work else TICK
+        is_quiet = not poll.poll(max(patience, 0) * 1000)
+        if is_quiet and has_other_work:
+            self._question.do_other_work()
         winner: SolverProcess | None = None
         for solver in running:
             try:
@@ -145,4 +143,4 @@ class Race:
 
 def _memory_allowance(seconds: float) -> int:
     installed = (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")) >> 20
-    return min(FIRST_MEGABYTES + int(MEGABYTES_PER_SECOND * seconds), installed // 4)
+    return min(budgets.SOLVER_MEGABYTES + int(budgets.SOLVER_MEGABYTES_PER_SECOND * seconds), installed // 4)

@@ -9,7 +9,7 @@ from rewriter.simplify.rules import arithmetic, comparisons, quotients, slices, 
 from rewriter.simplify.simplifier import Rule
 from rewriter.terms import ops
 
-_ASSOCIATIVE: list[Rule] = [arithmetic.commute, arithmetic.neutral, arithmetic.gather_constants]
+_ASSOCIATIVE: list[Rule] = [arithmetic.neutral, arithmetic.gather_constants]
 
 RULES: dict[int, list[Rule]] = {
     ops.NOT: [arithmetic.double_negation],
@@ -64,7 +64,6 @@ RULES: dict[int, list[Rule]] = {
     ops.CONCAT: [slices.concat_zeros, slices.concat_neighbours, slices.concat_constants],
     ops.EQ: [
         comparisons.equal_to_itself,
-        arithmetic.commute,
         comparisons.equal_to_bit,
         comparisons.compare_lookup,
         quotients.compare_quotient,

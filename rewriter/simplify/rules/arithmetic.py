@@ -14,14 +14,6 @@ def split_offset(term: Term) -> tuple[int, Term]:
     return 0, term
 
 
-def commute(s: Simplifier, t: Term) -> Term | None:
-    # x ∘ c → c ∘ x; other operands go in order of age, so that x ∘ y and y ∘ x are one term
-    a, b = t.args
-    if a.op != ops.CONST and (b.op == ops.CONST or b.id < a.id):
-        return s.make(t.op, t.width, (b, a))
-    return None
-
-
 def neutral(s: Simplifier, t: Term) -> Term | None:
     # 0 + x, 0 ^ x, 1 * x → x; c & x, c | x → x where c changes no bit that x can have
     c, x = t.args

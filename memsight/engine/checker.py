@@ -1,0 +1,93 @@
+"""Checks a model against a query as it was read. It reuses its own earlier evaluations, and nothing else."""
+
+from __future__ import annotations
+
+from rewriter.terms import ops
+from rewriter.terms.evaluate import DEFAULT, Evaluator, Model
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
+
+
+class Checker(Evaluator):
+    """When an input changes, it forgets the values that rested on that, and keeps the others."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+        self._assertions: list[Term] = []
+        self._asserted: dict[Term, int] = {}  # how often each stands
+        self._unproved: dict[Term, None] = {}  # assertions that are not known to be true
+        self._readers: dict[tuple[Term, int], dict[Term, None]] = {}  # the terms that have read each input
+        self._comparisons: dict[Term, None] = {}  # of whole arrays, which rest on every cell
+        self._users: dict[Term, dict[Term, None]] = {}
+        self._unlisted: list[Term] = []  # They enter `_users` only once something changes.
+        self._in_hand: Term | None = None
+
+    def follow(self, kept: int, added: list[Term]) -> None:
+        """The query is now its first `kept` assertions, and `added`."""
+        asserted = self._asserted
+        while len(self._assertions) > kept:
+            assertion = self._assertions.pop()
+            asserted[assertion] -= 1
+            if not asserted[assertion]:
+                del asserted[assertion]
+                self._unproved.pop(assertion, None)
+        for assertion in added:
+            asserted[assertion] = asserted.get(assertion, 0) + 1
+            self._unproved[assertion] = None
+        self._assertions += added
+
+    def failing(self) -> list[Term]:
+        """The assertions that the model does not satisfy."""
+        failing = [assertion for assertion in self._unproved if not self.value(assertion)]
+        self._unproved = dict.fromkeys(failing)
+        return failing
+
+    def unevaluated(self, roots: list[Term]) -> list[Term]:
+        return postorder(roots, self._values)
+
+    def assign(self, values: Model) -> None:
+        """An array that is given a default loses its other cells."""
+        model = self.model
+        if not model:
+            model.update(values)
+            return
+        replaced = {array for array, index in values if index == DEFAULT}
+        changed = [key for key in model if key[0] in replaced] if replaced else []
+        for key in changed:
+            del model[key]
+        for key, value in values.items():
+            if model.get(key) != value:
+                model[key] = value
+                changed.append(key)
+        stale = [reader for key in changed for reader in self._readers.pop(key, ())]
+        if self._comparisons and any(key[0].index_width for key in changed):
+            stale += self._comparisons
+            self._comparisons = {}
+        if stale:
+            self._forget(stale)
+
+    def input(self, term: Term, index: int) -> int:
+        if self._in_hand is not None:
+            self._readers.setdefault((term, index), {})[self._in_hand] = None
+        return super().input(term, index)
+
+    def _apply(self, term: Term) -> int:
+        self._in_hand = term
+        self._unlisted.append(term)
+        if term.op == ops.EQ and term.args[0].index_width:
+            self._comparisons[term] = None
+        return super()._apply(term)
+
+    def _forget(self, stale: list[Term]) -> None:
+        users = self._users
+        for term in self._unlisted:
+            for arg in term.args:
+                if arg.args or arg.op == ops.VAR:
+                    users.setdefault(arg, {})[term] = None
+        self._unlisted = []
+        while stale:
+            term = stale.pop()
+            if self._values.pop(term, None) is not None:
+                stale += users.pop(term, ())
+                if term in self._asserted:
+                    self._unproved[term] = None

@@ -1,0 +1,198 @@
+#include "branch.h"
+
+#include "assignment.h"
+#include "propagate.h"
+
+enum { DEEPEST = 2000 }; /* Decisions. Each takes room on the C stack. */
+
+/* Attempts take these in turn, since each is helpless on some problems. */
+typedef enum {
+  UNDER_BROKEN, /* It halves the range of a gate under the conjunct that is false. */
+  ANYWHERE,     /* It halves the range of any gate. */
+  LOW_BITS,     /* It fixes a gate's lowest open bit, which is how a product becomes known. */
+} Style;
+
+typedef struct {
+  Problem *problem;
+  Style style;
+  bool keeps_values;     /* It tries a gate's last value by itself first, which finds an easy model sooner. */
+  uint64_t limit;        /* of the problem's work */
+  int64_t failures_left; /* before it starts again, with what it has learnt of the gates */
+  uint8_t *role;
+  ARRAY_OF(char) saved; /* the states and domains before each decision */
+} Search;
+
+/* To the conjunct that is false. Splitting an operand that steers it tells most. */
+enum { UNRELATED, FEEDS, STEERS };
+
+static void mark(Search *search, int gate, uint8_t role) {
+  if (gate != NONE && role > search->role[gate]) search->role[gate] = role;
+}
+
+static void mark_operands(Search *search, const Gate *gate) {
+  const Problem *p = search->problem;
+  const int *args = gate->args;
+  if (gate->op == ITE) {
+    mark(search, args[0], STEERS);
+    if (is_fixed(facts_of(p, args[0]))) mark(search, args[2 - facts_of(p, args[0]).low], FEEDS);
+  } else if (gate->op == SELECT) {
+    mark(search, args[1], STEERS);
+    mark(search, args[0], FEEDS);
+  } else {
+    Op op = gate->op;
+    bool is_nonlinear = op == MUL || op == UDIV || op == UREM || op == SDIV || op == SREM;
+    bool is_logic = gate->width == 1 && gate->inner == 1;
+    mark(search, args[0], op == LOOKUP || op == MAP || is_nonlinear || is_logic ? STEERS : FEEDS);
+    mark(search, args[1],
+         op == SHL || op == LSHR || op == ASHR || op == STORE || is_nonlinear || is_logic ? STEERS : FEEDS);
+    mark(search, args[2], FEEDS);
+  }
+}
+
+static Word steps_of(const Problem *p, int at) {
+  const Gate *gate = &p->gates.at[at];
+  return gate->domain == NONE ? steps_in(facts_of(p, at)) : domain_count(domain_of(p, at), gate->node->map) - 1;
+}
+
+/* About how many splits it takes before the gate tells much. */
+static unsigned distance(const Search *search, int at) {
+  if (search->style == LOW_BITS) return known_low_bits(facts_of(search->problem, at));
+  return 64 - (unsigned)__builtin_clzll(steps_of(search->problem, at) | 1);
+}
+
+/* The open gate that has failed most often for its distance. */
+static int choose(Search *search, int broken) {
+  Problem *p = search->problem;
+  int top = search->style == ANYWHERE ? p->count - 1 : broken;
+  memset(search->role, UNRELATED, (size_t)top + 1);
+  search->role[broken] = FEEDS;
+  if (search->style == ANYWHERE)
+    for (int at = 0; at < p->root_count; at++) mark(search, p->roots.at[at], FEEDS);
+  int best = NONE;
+  float best_score = 0;
+  for (int at = top; at >= 0; at--) {
+    const Gate *gate = &p->gates.at[at];
+    if (!search->role[at]) continue;
+    mark_operands(search, gate);
+    bool is_free = gate->op == INPUT || gate->op == SELECT || gate->op == MAP;
+    if (is_array(gate->op) || is_fixed(facts_of(p, at)) || !(is_free || search->role[at] == STEERS)) continue;
+    if (search->style == LOW_BITS && search->role[at] != STEERS) continue;
+    float score = (1 + p->blame.at[at]) / (float)(distance(search, at) + 1);
+    if (score > best_score) best = at, best_score = score;
+  }
+  p->work += 4 * (uint64_t)top;
+  return best;
+}
+
+/* Parts that together hold all the gate's values, and their number. The first has the gate's value in the
+   last assignment, if that is still possible. */
+static int split(const Search *search, int at, Facts parts[3]) {
+  const Problem *p = search->problem;
+  Facts facts = facts_of(p, at);
+  unsigned width = p->gates.at[at].width;
+  Word value = p->values.at[at], mask = mask_of(width);
+  if (search->style == LOW_BITS) {
+    Word bit = (Word)1 << known_low_bits(facts);
+    parts[0] = with_bits(width, bit & ~value, bit & value);
+    parts[1] = with_bits(width, bit & value, bit & ~value);
+    return 2;
+  }
+  Word place = holds(facts, width, value) ? (value - facts.low) & mask : 0;
+  if (search->keeps_values) {
+    int count = 0;
+    parts[count++] = (Facts){(facts.low + place) & mask, 0, 0, 0};
+    if (place < facts.span)
+      parts[count++] = (Facts){(facts.low + place + 1) & mask, facts.span - place - 1, 0, 0};
+    if (place) parts[count++] = (Facts){facts.low, place - 1, 0, 0};
+    return count;
+  }
+  Word half = facts.span / 2;
+  parts[place > half] = (Facts){facts.low, half, 0, 0};
+  parts[place <= half] = (Facts){(facts.low + half + 1) & mask, facts.span - half - 1, 0, 0};
+  return 2;
+}
+
+/* Copies all that is known to or from its place for that depth. */
+static void keep(Search *search, int depth, bool is_restoring) {
+  Problem *p = search->problem;
+  size_t states = (size_t)p->count * sizeof(State), domains = (size_t)p->domain_words * sizeof(Word);
+  char *saved = search->saved.at + (size_t)depth * (states + domains);
+  if (is_restoring) {
+    memcpy(p->states.at, saved, states);
+    memcpy(p->domains.at, saved + states, domains);
+  } else {
+    memcpy(saved, p->states.at, states);
+    memcpy(saved + states, p->domains.at, domains);
+  }
+  memset(p->to_derive.at, 0, set_words(p) * sizeof(Word));
+  memset(p->to_spread.at, 0, set_words(p) * sizeof(Word));
+  p->work += 2 * (uint64_t)p->count;
+}
+
+static bool may_descend(Search *search, int depth) {
+  Problem *p = search->problem;
+  size_t bytes = (size_t)(depth + 1) * ((size_t)p->count * sizeof(State) + (size_t)p->domain_words * sizeof(Word));
+  return p->work <= search->limit && search->failures_left >= 0 && depth < DEEPEST &&
+         bytes <= p->graph.budgets.SEARCH_BYTES && RESERVE(search->saved, bytes);
+}
+
+/* With REFUTED, the problem's reason says what that rests on. */
+static Outcome descend(Search *search, int depth) {
+  Problem *p = search->problem;
+  int broken = try_hints(p);
+  if (broken == NONE) return SATISFIED;
+  int gate = may_descend(search, depth) ? choose(search, broken) : NONE;
+  if (gate == NONE) return UNDECIDED;
+  Facts parts[3];
+  int part_count = split(search, gate, parts);
+  Reason reason = p->states.at[gate].reason; /* The parts cover only the values that it has left. */
+  Word decision = (Word)1 << least((Word)depth, 63);
+  keep(search, depth, false);
+  for (int part = 0; part < part_count; part++) {
+    Outcome outcome = REFUTED;
+    p->reason = (Reason){0, decision};
+    if (narrow(p, gate, parts[part]) && propagate(p)) {
+      outcome = descend(search, depth + 1);
+    } else {
+      p->blame.at[gate] += 1;
+      search->failures_left--;
+    }
+    keep(search, depth, true);
+    /* A conflict that does not rest on this decision holds for the other parts too. */
+    if (outcome != REFUTED || !(p->reason.decisions & decision)) return outcome;
+    add_reason(&reason, p->reason);
+  }
+  if (depth <= 63) reason.decisions &= ~decision; /* Deeper ones share the last bit. */
+  p->reason = reason;
+  return REFUTED;
+}
+
+static bool has_product(const Problem *p) {
+  for (int at = 0; at < p->count; at++) {
+    const Gate *gate = &p->gates.at[at];
+    if (gate->op == MUL && !is_fixed(facts_of(p, gate->args[0])) && !is_fixed(facts_of(p, gate->args[1])))
+      return true;
+  }
+  return false;
+}
+
+Outcome branch(Problem *p, uint64_t budget) {
+  uint64_t limit = p->work + budget;
+  if (!propagate(p)) return REFUTED;
+  Search search = {.problem = p, .role = malloc((size_t)p->count + 1)};
+  int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS, stuck = search.role ? 0 : styles;
+  Outcome outcome = UNDECIDED;
+  for (; outcome == UNDECIDED && p->work <= limit && stuck < styles; p->attempts++) {
+    search.keeps_values = p->attempts == 0;
+    search.style = (Style)(p->attempts % styles);
+    search.failures_left = (int64_t)p->graph.budgets.FIRST_FAILURES << least((Word)(p->attempts / styles), 40);
+    /* A product's bounds seldom fail, so one descent could take the whole budget. */
+    search.limit = styles > LOW_BITS ? least(limit, p->work + budget / 2) : limit;
+    outcome = descend(&search, 0);
+    bool has_run_out = search.failures_left < 0 || p->work > search.limit;
+    stuck = has_run_out ? 0 : stuck + 1;
+  }
+  free(search.saved.at);
+  free(search.role);
+  return outcome == UNDECIDED && stuck == styles ? STUCK : outcome;
+}

@@ -1,0 +1,121 @@
+#include "graph.h"
+
+#include "forward.h"
+
+/* A map's key is its operator and width, its payload, and for each operand a constant or a map. */
+enum { MAP_KEY_WORDS = 5 };
+
+Graph graph_new(Budgets budgets) {
+  return (Graph){.budgets = budgets, .maps.key_words = MAP_KEY_WORDS, .hints.key_words = 2};
+}
+
+void graph_free(Graph *graph) {
+  for (size_t at = 0; at < graph->maps.count; at++) {
+    Map *map = (Map *)(uintptr_t)table_entry(&graph->maps, at)[MAP_KEY_WORDS];
+    free(map->planes);
+    free(map);
+  }
+  table_free(&graph->maps);
+  table_free(&graph->hints);
+  free(graph->nodes.at);
+}
+
+static Map *known_map(const Graph *graph, const Word *key) {
+  const Word *found = table_find(&graph->maps, key);
+  return found ? (Map *)(uintptr_t)*found : NULL;
+}
+
+/* Its values are yet to be written, and `describe` is to follow. NULL if there is no memory. */
+static Map *new_map(Graph *graph, const Word *key, const Node *pivot, unsigned width) {
+  size_t size = pivot->facts.span + 1, bytes = sizeof(Map) + size * sizeof(Word);
+  Map *map = malloc(bytes);
+  if (!map || !table_add(&graph->maps, key, (uintptr_t)map)) return free(map), NULL;
+  *map = (Map){.first = pivot->facts.low, .pivot_mask = mask_of(pivot->width), .size = size, .width = width};
+  graph->map_bytes += bytes;
+  return map;
+}
+
+static Map *describe(Map *map) {
+  Hull hull = empty_hull();
+  for (Word place = 0; place < map->size; place++) hull_add(&hull, map->width, map->values[place]);
+  map->varying = hull.some ^ hull.every;
+  map->ones = hull.every;
+  map->facts = hull_facts(&hull, map->width);
+  return map;
+}
+
+static Map *own_map(Graph *graph, const Node *pivot) {
+  Word key[MAP_KEY_WORDS] = {MAP, pivot->width, pivot->facts.low, pivot->facts.span};
+  Map *map = known_map(graph, key);
+  if (map || !(map = new_map(graph, key, pivot, pivot->width))) return map;
+  for (Word place = 0; place < map->size; place++) map->values[place] = (map->first + place) & map->pivot_mask;
+  return describe(map);
+}
+
+/* Of a node whose operands are constants, the pivot or maps of it. */
+static Map *map_of(Graph *graph, const Node *node, const Node *pivot) {
+  unsigned inner = graph->nodes.at[node->args[0]].width;
+  Word key[MAP_KEY_WORDS] = {node->op | node->width << 8 | inner << 16, node->payload};
+  const Word *columns[3] = {key, key, key};
+  Word steps[3] = {0};
+  for (int at = 0; at < 3 && node->args[at] != NONE; at++) {
+    const Node *arg = &graph->nodes.at[node->args[at]];
+    steps[at] = arg->op != CONST;
+    columns[at] = steps[at] ? arg->map->values : &arg->payload;
+    key[0] |= steps[at] << (24 + at);
+    key[2 + at] = steps[at] ? (uintptr_t)arg->map : arg->payload;
+  }
+  Map *map = known_map(graph, key);
+  if (map || !(map = new_map(graph, key, pivot, node->width))) return map;
+  for (Word place = 0; place < map->size; place++)
+    map->values[place] = apply(node->op, node, inner, columns[0][place * steps[0]], columns[1][place * steps[1]],
+                               columns[2][place * steps[2]]);
+  return describe(map);
+}
+
+/* The one term with few values that the node is a function of, or NONE. */
+static int pivot_of(const Graph *graph, const Node *node) {
+  int pivot = NONE;
+  for (int at = 0; at < 3 && node->args[at] != NONE; at++) {
+    const Node *arg = &graph->nodes.at[node->args[at]];
+    int source = arg->op == MAP ? arg->args[0] : node->args[at];
+    if (arg->op == CONST) continue;
+    if (pivot != NONE && source != pivot) return NONE;
+    pivot = source;
+  }
+  if (pivot == NONE) return NONE;
+  const Node *source = &graph->nodes.at[pivot];
+  bool facts_are_exact = source->facts.span < 2; /* A domain would say no more. */
+  return !facts_are_exact && source->facts.span < graph->budgets.PIVOT_VALUES ? pivot : NONE;
+}
+
+/* Makes it a MAP if it can be one, and adds the facts that follow from its operands'. */
+static void analyse(Graph *graph, Node *node) {
+  Node *nodes = graph->nodes.at;
+  int number = pivot_of(graph, node);
+  if (number != NONE) {
+    Node *pivot = &nodes[number];
+    if (!pivot->map) pivot->map = own_map(graph, pivot);
+    node->map = pivot->map ? map_of(graph, node, pivot) : NULL;
+  }
+  if (node->map) {
+    *node = (Node){MAP, node->width, node->depth, {number, NONE, NONE}, .facts = node->facts, .map = node->map};
+    meet(&node->facts, node->map->facts, node->width);
+  } else if (node->op != LOOKUP) {
+    Facts facts[3] = {{0}};
+    for (int at = 0; at < 3 && node->args[at] != NONE; at++) facts[at] = nodes[node->args[at]].facts;
+    meet(&node->facts, forward(node, nodes[node->args[0]].width, facts[0], facts[1], facts[2]), node->width);
+  }
+}
+
+int graph_add(Graph *graph, Node node) {
+  if (!RESERVE(graph->nodes, graph->count + 1)) return NONE;
+  for (int at = 0; at < 3 && node.args[at] != NONE; at++) {
+    const Node *arg = &graph->nodes.at[node.args[at]];
+    if (arg->op == OTHER) node.op = OTHER;
+    if (arg->depth >= node.depth && node.op != INPUT) node.depth = arg->depth + 1;
+  }
+  if (NOT <= node.op && node.op <= ITE) analyse(graph, &node);
+  graph->nodes.at[graph->count] = node;
+  return (int)graph->count++;
+}

@@ -1,0 +1,124 @@
+/* A term as the kernel holds it, and what its operator means. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint64_t Word;
+
+/* Python looks these up by name. They mean what rewriter/terms/ops.py says, but for three of our own:
+   an INPUT is a variable or a base array's cell, a MAP is any function of one term that has few values,
+   and OTHER is whatever the kernel cannot take. */
+#define OPERATORS(X)                                                                                 \
+  X(OTHER) X(CONST) X(INPUT) X(MAP) X(NOT) X(EXTRACT) X(ZEXT) X(SEXT) X(LOOKUP) X(AND) X(OR) X(XOR)  \
+  X(ADD) X(SUB) X(MUL) X(UDIV) X(UREM) X(SDIV) X(SREM) X(SHL) X(LSHR) X(ASHR) X(CONCAT) X(EQ) X(ULT) \
+  X(SLT) X(ITE) X(SELECT) X(ARRAY) X(TABLE) X(STORE)
+#define AS_ENUMERATOR(name) name,
+typedef enum { OPERATORS(AS_ENUMERATOR) OPERATOR_COUNT } Op;
+
+enum { NONE = -1 };
+
+/* The values `low`, `low` + 1, … `low` + `span`, which may wrap past the greatest one, as far as they have
+   0 at the bits of `zeros` and 1 at the bits of `ones`. A wrapping arc is how small negative numbers stay
+   next to small positive ones. */
+typedef struct {
+  Word low, span, zeros, ones;
+} Facts;
+
+/* A function of a *pivot*, a term with few values. Place i stands for the pivot's value `first` + i. */
+typedef struct Map {
+  Word first, pivot_mask, size;
+  unsigned width;
+  Word varying, ones; /* the bits that differ among its values, and of the others those that are 1 */
+  Word *planes;       /* for each varying bit, lowest first, the set of places where it is 1 */
+  Facts facts;        /* of all its values */
+  Word values[];
+} Map;
+
+typedef struct {
+  Op op;
+  unsigned width, depth;
+  int args[3];       /* NONE where there are fewer. A cell's first is its array, and a MAP's its pivot. */
+  Word payload;      /* a constant's value, an extract's offset, a cell's index, or a table's number */
+  Facts facts;       /* what holds in every query */
+  const void *cells; /* of a LOOKUP or TABLE: bytes if the width is at most 8, else words */
+  Word cell_count;
+  Map *map;      /* of a MAP. A pivot has the map of its own values. */
+  uint64_t seen; /* the number of the last problem that had it, */
+  int gate;      /* and its place there */
+} Node;
+
+static inline Word map_at(const Map *map, Word pivot) {
+  Word place = (pivot - map->first) & map->pivot_mask;
+  return map->values[place < map->size ? place : 0];
+}
+
+static inline Word mask_of(unsigned width) { return width >= 64 ? ~(Word)0 : ((Word)1 << width) - 1; }
+static inline Word sign_of(unsigned width) { return (Word)1 << (width - 1); }
+static inline Word least(Word a, Word b) { return a < b ? a : b; }
+static inline Word greatest(Word a, Word b) { return a > b ? a : b; }
+
+static inline int64_t as_signed(Word value, unsigned width) {
+  return (int64_t)((value ^ sign_of(width)) - sign_of(width));
+}
+
+static inline Word inverse_of_odd(Word odd) {
+  Word inverse = odd; /* Right in 3 bits; each of Newton's steps doubles that. */
+  for (int step = 0; step < 5; step++) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
+static inline bool is_array(Op op) { return op == ARRAY || op == TABLE || op == STORE; }
+
+/* 0 past the end, as a LOOKUP has it. */
+static inline Word cell_at(const Node *node, Word index) {
+  if (index >= node->cell_count) return 0;
+  return node->width <= 8 ? ((const uint8_t *)node->cells)[index] : ((const Word *)node->cells)[index];
+}
+
+static inline Word signed_division(Op op, unsigned width, Word a, Word b) {
+  Word mask = mask_of(width);
+  bool a_negative = a & sign_of(width), b_negative = b & sign_of(width);
+  Word dividend = a_negative ? -a & mask : a, divisor = b_negative ? -b & mask : b;
+  if (op == SREM) {
+    Word remainder = divisor ? dividend % divisor : dividend;
+    return (a_negative ? -remainder : remainder) & mask;
+  }
+  Word quotient = divisor ? dividend / divisor : mask;
+  return (a_negative != b_negative ? -quotient : quotient) & mask;
+}
+
+/* The value of a node that reads no array, whose first operand has `inner` bits. `op` is the node's own;
+   it is passed so that a caller's loop can be compiled for one operator. */
+__attribute__((always_inline)) static inline Word apply(Op op, const Node *node, unsigned inner, Word a,
+                                                        Word b, Word c) {
+  unsigned width = node->width;
+  Word mask = mask_of(width);
+  switch (op) {
+    case MAP: return map_at(node->map, a);
+    case NOT: return a ^ mask;
+    case EXTRACT: return (a >> node->payload) & mask;
+    case ZEXT: return a;
+    case SEXT: return (Word)as_signed(a, inner) & mask;
+    case LOOKUP: return cell_at(node, a);
+    case AND: return a & b;
+    case OR: return a | b;
+    case XOR: return a ^ b;
+    case ADD: return (a + b) & mask;
+    case SUB: return (a - b) & mask;
+    case MUL: return (a * b) & mask;
+    case UDIV: return b ? a / b : mask;
+    case UREM: return b ? a % b : a;
+    case SDIV:
+    case SREM: return signed_division(op, width, a, b);
+    case SHL: return b < width ? (a << b) & mask : 0;
+    case LSHR: return b < width ? a >> b : 0;
+    case ASHR: return (Word)(as_signed(a, width) >> least(b, width - 1)) & mask;
+    case CONCAT: return (a << (width - inner)) | b;
+    case EQ: return a == b;
+    case ULT: return a < b;
+    case SLT: return as_signed(a, inner) < as_signed(b, inner);
+    case ITE: return a ? b : c;
+    default: return node->payload;
+  }
+}

@@ -1,0 +1,101 @@
+/* The conjuncts in hand as a list of gates, arguments first, with what is known of each. */
+#pragma once
+#include "domains.h"
+#include "graph.h"
+
+/* STUCK is undecided too, and says that a larger budget would not help. */
+typedef enum { UNDECIDED, SATISFIED, REFUTED, STUCK } Outcome;
+
+typedef struct {
+  Op op;
+  unsigned width, inner; /* `inner` is the width of the first operand */
+  int args[3];           /* gates, or NONE. A cell has its array there. */
+  int domain;            /* of a pivot: where its words begin. NONE for the rest. */
+  int base;              /* of a cell, read or array: the base array at the bottom. NONE for the rest. */
+  int first_user;        /* where its users begin in `users`. They end where the next gate's begin. */
+  const Node *node;
+} Gate;
+
+/* What some facts follow from: a bit for each conjunct or run of conjuncts, and one for each decision. */
+typedef struct {
+  Word conjuncts, decisions;
+} Reason;
+
+typedef struct {
+  Facts facts;
+  Reason reason;
+  bool is_constrained; /* Its users have narrowed it, so it may say more than its operands do. */
+  bool reads_base;     /* of a read: its index is known, and no write or table hides that cell */
+} State;
+
+/* A bit for each gate. */
+typedef ARRAY_OF(Word) GateSet;
+
+typedef struct {
+  Graph graph;
+  uint64_t number;
+  int count, root_count, domain_words;
+  bool is_partial; /* A conjunct was left out, so a model of the rest means little. */
+  ARRAY_OF(Gate) gates;
+  ARRAY_OF(int) roots, users, stack; /* A root is NONE if it was left out. */
+  ARRAY_OF(int) reads;               /* every SELECT */
+  int read_count;
+
+  ARRAY_OF(State) states;
+  ARRAY_OF(Word) domains;
+  GateSet to_derive, to_spread; /* those whose operands have changed, and those that their users have */
+  Reason reason;                /* of the step in hand or, after a conflict, of that */
+
+  ARRAY_OF(Word) values; /* under the assignment that was last tried */
+  Table assignment;      /* its variables and cells, keyed like the graph's hints */
+
+  ARRAY_OF(float) blame; /* for each gate, how often a split of it has failed */
+  int attempts;          /* of `branch` */
+  Word random;
+  uint64_t work; /* in units of about a nanosecond */
+} Problem;
+
+/* Knows nothing yet but what holds in every query. False if there is no memory for it. */
+bool problem_load(Problem *problem, const int *conjuncts, int count);
+void problem_free(Problem *problem);
+
+/* The bit of `Reason.conjuncts` for that conjunct. The newest have one each. */
+Word conjunct_bit(const Problem *problem, int conjunct);
+
+/* Each of these adds to what is known of a gate, for the problem's `reason`, and notes whom that concerns.
+   They are false if no value is left. `derive` is for facts that follow from the gate's operands. */
+bool narrow(Problem *problem, int gate, Facts more);
+bool derive(Problem *problem, int gate, Facts more);
+void note_change(Problem *problem, int gate);
+
+static inline Facts facts_of(const Problem *p, int gate) { return p->states.at[gate].facts; }
+static inline Word *domain_of(const Problem *p, int gate) { return p->domains.at + p->gates.at[gate].domain; }
+
+static inline void add_reason(Reason *reason, Reason more) {
+  reason->conjuncts |= more.conjuncts;
+  reason->decisions |= more.decisions;
+}
+
+/* The step in hand rests on that gate's facts too. */
+static inline Facts rely_on(Problem *p, int gate) {
+  add_reason(&p->reason, p->states.at[gate].reason);
+  return facts_of(p, gate);
+}
+
+static inline size_t set_words(const Problem *p) { return (size_t)p->count / 64 + 1; }
+static inline void set_add(GateSet set, int gate) { set.at[gate / 64] |= (Word)1 << (gate % 64); }
+static inline bool set_has(GateSet set, int gate) { return (set.at[gate / 64] >> (gate % 64)) & 1; }
+
+static inline void set_add_users(const Problem *p, GateSet set, int gate) {
+  for (int at = p->gates.at[gate].first_user; at < p->gates.at[gate + 1].first_user; at++)
+    set_add(set, p->users.at[at]);
+}
+
+/* Takes out the first gate in or after word `*word`, or returns NONE. */
+static inline int set_take_first(const Problem *p, GateSet set, size_t *word) {
+  while (!set.at[*word])
+    if (++*word == set_words(p)) return NONE;
+  int gate = (int)(64 * *word) + __builtin_ctzll(set.at[*word]);
+  set.at[*word] &= set.at[*word] - 1;
+  return gate;
+}

@@ -1,0 +1,287 @@
+#include "sweep.h"
+
+#include "assignment.h"
+#include "columns.h"
+#include "plan.h"
+
+enum { ROW_WORK = 12, PLAN_WORK = 30 };
+
+/* A row is a key of a table. Its value says how it was first reached: from which row of the level before,
+   and with which choice, the number of a value of this level's input. */
+static Word origin_of(size_t parent, Word choice) { return (Word)parent << 32 | choice; }
+
+typedef struct {
+  Problem *problem;
+  Plan plan;
+  uint64_t limit; /* of the problem's work */
+  Table *levels;  /* the rows after each level, following the one empty row before the first */
+  Table choices;  /* the values of this level's input that differ in what is needed of them */
+  Word *row;      /* room for one */
+  int *carried, *chosen,
+      *kept;     /* the gates whose values are in the last rows, in `choices` and in the new rows */
+  int free_read; /* a read that has turned out to see a cell that nothing has set, or NONE */
+  bool is_stuck; /* An input has too many values, or there is no memory for a row. */
+
+  /* One block of rows. A column is made when it is first used. */
+  Word *storage, **columns;
+  size_t stored;
+  Word alive[BLOCK];
+  Word origins[BLOCK];
+  int count;
+} Sweep;
+
+static Word *column_of(Sweep *s, int gate) {
+  if (!s->columns[gate]) {
+    s->columns[gate] = s->storage + BLOCK * s->stored++;
+    if (is_constant(s->problem, gate)) column_fill(s->columns[gate], rely_on(s->problem, gate).low, BLOCK);
+  }
+  return s->columns[gate];
+}
+
+/* Rows that a gate's filter has yet to kill may differ from its one value, but they do not matter. */
+static const Word *operand(Sweep *s, const Gate *gate, int arg) {
+  return column_of(s, gate->args[gate->args[arg] == NONE ? 0 : arg]);
+}
+
+static void read_array(Sweep *s, int at, Word *result) {
+  Problem *p = s->problem;
+  int index = p->gates.at[at].args[1];
+  const Word *indices = column_of(s, index);
+  Word open[BLOCK];
+  memcpy(open, s->alive, sizeof open);
+  column_fill(result, 0, s->count);
+  const Gate *array = &p->gates.at[p->gates.at[at].args[0]];
+  for (; array->op == STORE; array = &p->gates.at[array->args[0]], p->work += 3) {
+    if (!may_equal(rely_on(p, array->args[1]), rely_on(p, index), p->gates.at[index].width)) continue;
+    column_overwrite(result, open, indices, operand(s, array, 1), operand(s, array, 2), s->count);
+    p->work += (uint64_t)s->count;
+  }
+  for (int row = 0; row < s->count; row++) {
+    if (!open[row]) continue;
+    if (indices[row] >= array->node->cell_count) s->free_read = at;
+    result[row] = cell_at(array->node, indices[row]);
+  }
+}
+
+static void squeeze(Word *column, const Word *alive, int count) {
+  for (int row = 0, kept = 0; row < count; row++) {
+    column[kept] = column[row];
+    kept += (int)alive[row];
+  }
+}
+
+/* Takes the dead rows out of every column that is needed after `position`. */
+static void drop_dead_rows(Sweep *s, int level, int position, int left) {
+  const Plan *plan = &s->plan;
+  for (size_t at = 0; at < s->levels[level].key_words; at++)
+    if (plan->uses[s->carried[at]].last_user > position)
+      squeeze(s->columns[s->carried[at]], s->alive, s->count);
+  for (int at = plan->starts[level]; at <= position; at++) {
+    int gate = plan->order[at];
+    if (plan->uses[gate].last_user > position && s->columns[gate])
+      squeeze(s->columns[gate], s->alive, s->count);
+  }
+  squeeze(s->origins, s->alive, s->count);
+  s->count = left;
+  column_fill(s->alive, 1, left);
+}
+
+/* Kills the rows where the gate has a value that it may not have, and returns how many are left. */
+static int check(Sweep *s, int at, const Word *values) {
+  Problem *p = s->problem;
+  const Gate *gate = &p->gates.at[at];
+  for (int row = 0; gate->domain != NONE && row < s->count; row++)
+    s->alive[row] &= domain_holds(domain_of(p, at), gate->node->map, values[row]);
+  return column_filter(facts_of(p, at), gate->width, values, s->alive, s->count);
+}
+
+static void run_block(Sweep *s, int level) {
+  Problem *p = s->problem;
+  const Plan *plan = &s->plan;
+  int alive = s->count;
+  column_fill(s->alive, 1, s->count);
+  for (int position = plan->starts[level] + 1; position < plan->starts[level + 1] && s->count; position++) {
+    int at = plan->order[position];
+    const Gate *gate = &p->gates.at[at];
+    if (maps_input(p, plan, at) || is_array(gate->op)) continue;
+    /* A gate with one value keeps its column for that, as its users may be of an earlier level. */
+    Word scratch[BLOCK], *result = is_constant(p, at) ? scratch : column_of(s, at);
+    if (gate->op == SELECT) read_array(s, at, result);
+    else column_apply(gate, result, operand(s, gate, 0), operand(s, gate, 1), operand(s, gate, 2), s->count);
+    p->work += 8 + (uint64_t)s->count;
+    if (!plan->uses[at].is_checked) continue;
+    int left = check(s, at, result);
+    if (left < alive) rely_on(p, at);
+    alive = left;
+    if (!left) s->count = 0;
+    else if (2 * left <= s->count) drop_dead_rows(s, level, position, left);
+  }
+  Table *next = &s->levels[level + 1];
+  for (int row = 0; row < s->count; row++) {
+    if (!s->alive[row]) continue;
+    for (size_t at = 0; at < next->key_words; at++) s->row[at] = s->columns[s->kept[at]][row];
+    if (!table_add(next, s->row, s->origins[row])) s->is_stuck = true;
+    p->work += ROW_WORK + 2 * next->key_words;
+  }
+  s->count = 0;
+}
+
+static Word chosen_value(Facts facts, unsigned width, Word choice) {
+  return (facts.low + (choice ? choice << known_low_bits(facts) : 0)) & mask_of(width);
+}
+
+static void list_choices(Sweep *s, int level) {
+  Problem *p = s->problem;
+  const Plan *plan = &s->plan;
+  int input = plan->order[plan->starts[level]];
+  const Gate *gate = &p->gates.at[input];
+  Facts facts = rely_on(p, input);
+  table_free(&s->choices);
+  s->choices.key_words = 0;
+  for (int position = plan->starts[level]; position < plan->starts[level + 1]; position++) {
+    int at = plan->order[position];
+    if ((at == input || maps_input(p, plan, at)) && plan->uses[at].last_user != NONE)
+      s->chosen[s->choices.key_words++] = at;
+  }
+  if (steps_in(facts) >= p->graph.budgets.SWEPT_VALUES) s->is_stuck = true;
+  for (Word choice = 0; choice <= steps_in(facts) && !s->is_stuck; choice++, p->work += ROW_WORK) {
+    Word value = chosen_value(facts, gate->width, choice);
+    if (!holds(facts, gate->width, value)) continue;
+    if (gate->domain != NONE && !domain_holds(domain_of(p, input), gate->node->map, value)) continue;
+    for (size_t at = 0; at < s->choices.key_words; at++)
+      s->row[at] = s->chosen[at] == input ? value : map_at(p->gates.at[s->chosen[at]].node->map, value);
+    if (!table_add(&s->choices, s->row, choice)) s->is_stuck = true;
+  }
+}
+
+static void list_kept(Sweep *s, int level) {
+  const Plan *plan = &s->plan;
+  size_t *width = &s->levels[level + 1].key_words;
+  *width = 0;
+  for (size_t at = 0; at < s->levels[level].key_words; at++)
+    if (plan->uses[s->carried[at]].last_level > level) s->kept[(*width)++] = s->carried[at];
+  for (int position = plan->starts[level]; position < plan->starts[level + 1]; position++) {
+    int gate = plan->order[position];
+    if (plan->uses[gate].last_level > level && !is_array(s->problem->gates.at[gate].op))
+      s->kept[(*width)++] = gate;
+  }
+}
+
+/* Adds to the block `count` rows: one of the last level's, with each of so many choices. */
+static void add_rows(Sweep *s, const Table *last, size_t parent, size_t first_choice, int count) {
+  const Table *choices = &s->choices;
+  for (size_t at = 0; at < last->key_words; at++)
+    column_fill(column_of(s, s->carried[at]) + s->count, table_entry(last, parent)[at], count);
+  for (size_t at = 0; at < choices->key_words; at++) {
+    Word *column = column_of(s, s->chosen[at]) + s->count;
+    for (int row = 0; row < count; row++) column[row] = table_entry(choices, first_choice + (size_t)row)[at];
+  }
+  for (int row = 0; row < count; row++)
+    s->origins[s->count++] = origin_of(parent, table_entry(choices, first_choice + (size_t)row)[choices->key_words]);
+  s->problem->work += (uint64_t)count * (2 + last->key_words + choices->key_words);
+}
+
+/* False if it is given up. */
+static bool run_level(Sweep *s, int level) {
+  Problem *p = s->problem;
+  const Table *last = &s->levels[level], *next = &s->levels[level + 1];
+  list_choices(s, level);
+  list_kept(s, level);
+  uint64_t start = p->work;
+  size_t earlier_bytes = 0;
+  for (int at = 0; at <= level; at++) earlier_bytes += table_bytes(&s->levels[at]);
+  for (size_t parent = 0; parent < last->count; parent++) {
+    for (size_t choice = 0; choice < s->choices.count;) {
+      int count = (int)least(s->choices.count - choice, (Word)(BLOCK - s->count));
+      add_rows(s, last, parent, choice, count);
+      choice += (size_t)count;
+      if (s->count == BLOCK) run_block(s, level);
+    }
+    if (next->count && !next->key_words) break; /* Every other row would be the same. */
+    /* The first rows tell what all of them will take. */
+    bool is_telling = p->work - start > (s->limit - start) / 32;
+    bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
+    if (earlier_bytes + table_bytes(next) > p->graph.budgets.SEARCH_BYTES) s->is_stuck = true;
+    if (s->free_read != NONE || p->work > s->limit || is_too_long || s->is_stuck) return false;
+  }
+  run_block(s, level);
+  memcpy(s->carried, s->kept, next->key_words * sizeof *s->kept);
+  return s->free_read == NONE && !s->is_stuck;
+}
+
+/* Makes the choices that led to a row of the last level the hints. A free read's cell is known only once its
+   index has a value, so those come last. */
+static void hint_choices(Sweep *s, bool of_reads) {
+  Problem *p = s->problem;
+  size_t row = 0;
+  for (int level = s->plan.level_count; level > 0; level--) {
+    Word origin = table_entry(&s->levels[level], row)[s->levels[level].key_words];
+    int input = s->plan.order[s->plan.starts[level - 1]];
+    const Gate *gate = &p->gates.at[input];
+    Word value = chosen_value(facts_of(p, input), gate->width, (uint32_t)origin);
+    if (gate->op == INPUT) hint(&p->graph, input_key(p, input), value);
+    else if (of_reads) hint(&p->graph, key_of(p, gate->base, p->values.at[gate->args[1]]), value);
+    row = origin >> 32;
+  }
+}
+
+static Outcome run_levels(Sweep *s) {
+  Problem *p = s->problem;
+  p->reason = (Reason){0};
+  if (!table_add(&s->levels[0], s->row, 0)) return STUCK;
+  for (int level = 0; level < s->plan.level_count; level++) {
+    if (!run_level(s, level)) return s->is_stuck ? STUCK : UNDECIDED;
+    if (!s->levels[level + 1].count) return REFUTED;
+  }
+  hint_choices(s, false);
+  if (try_hints(p) == NONE) return SATISFIED;
+  hint_choices(s, true);
+  /* Free reads were taken as unrelated, which can make a model that is none. */
+  return try_hints(p) == NONE ? SATISFIED : STUCK;
+}
+
+/* Room for an item for each gate, and two more. */
+static void *zeroed(Sweep *s, size_t size) {
+  void *memory = calloc((size_t)s->problem->count + 2, size);
+  if (!memory) s->is_stuck = true;
+  return memory;
+}
+
+Outcome sweep(Problem *p, uint64_t budget) {
+  static ARRAY_OF(Word) storage; /* Kept, because fresh pages cost more than a small sweep. */
+  size_t words = (size_t)p->count * BLOCK;
+  if (words * sizeof(Word) > p->graph.budgets.SEARCH_BYTES || !RESERVE(storage, words)) return STUCK;
+  Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage.at};
+  int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept};
+  enum { LIST_COUNT = sizeof lists / sizeof *lists };
+  for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(&s, sizeof(int));
+  s.plan.uses = zeroed(&s, sizeof *s.plan.uses);
+  s.columns = zeroed(&s, sizeof *s.columns);
+  s.levels = zeroed(&s, sizeof *s.levels);
+  s.row = zeroed(&s, sizeof *s.row);
+
+  Outcome outcome = STUCK;
+  for (uint64_t reads = 0; reads <= p->graph.budgets.SWEPT_READS && !s.is_stuck; reads++) {
+    s.free_read = NONE;
+    s.stored = 0;
+    s.count = 0;
+    memset(s.columns, 0, (size_t)p->count * sizeof *s.columns);
+    plan_levels(p, &s.plan);
+    p->work += PLAN_WORK * (uint64_t)p->count;
+    Outcome found = p->work < s.limit ? run_levels(&s) : UNDECIDED;
+    for (int level = 0; level <= s.plan.level_count; level++) table_free(&s.levels[level]);
+    if (s.free_read == NONE) {
+      outcome = found;
+      break;
+    }
+    s.plan.uses[s.free_read].is_free = true;
+  }
+
+  for (int at = 0; at < LIST_COUNT; at++) free(*lists[at]);
+  free(s.plan.uses);
+  free(s.columns);
+  free(s.levels);
+  free(s.row);
+  table_free(&s.choices);
+  return outcome;
+}

@@ -1,0 +1,65 @@
+"""A part: conjuncts that are linked to each other, and to no others of their path."""
+
+from __future__ import annotations
+
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
+
+
+class Part:
+    """Its newest conjunct, and the parts which that has joined. All paths that have it share this object."""
+
+    __slots__ = (
+        "conjunct",
+        "domain",
+        "has_array",
+        "id",
+        "inputs",
+        "leaf",
+        "model",
+        "parents",
+        "size",
+        "witness",
+    )
+
+    def __init__(
+        self, number: int, conjunct: Term, parents: list[Part], inputs: int, has_array: bool
+    ) -> None:
+        self.id = number
+        self.conjunct = conjunct
+        self.parents = parents
+        self.size = 1  # conjuncts
+        self.inputs = inputs
+        self.has_array = has_array  # whether it reads one at a symbolic index
+        self.leaf = conjunct.leaf  # the one input byte that it is about, if there is one,
+        self.domain = -1  # and the values that it leaves to that, once they are known
+        self.model: Model | None = None  # of just its inputs
+        self.witness: Model | None = None  # a model of it, or of a part that it has grown into
+        for parent in parents:
+            self.size += parent.size
+            self.inputs += parent.inputs
+            self.has_array = self.has_array or parent.has_array
+            if parent.leaf is not self.leaf:
+                self.leaf = None
+
+    def keep(self, model: Model) -> None:
+        self.model = model
+        waiting = [self]
+        while waiting:
+            part = waiting.pop()
+            part.witness = model
+            for parent in part.parents:
+                if parent.witness is None:
+                    waiting.append(parent)
+
+    def nearest_models(self) -> list[Model]:
+        """Of the largest parts within it that have one. They satisfy all but its newest conjuncts."""
+        models: list[Model] = []
+        waiting = [self]
+        while waiting:
+            part = waiting.pop()
+            if part.witness is None:
+                waiting += part.parents
+            else:
+                models.append(part.witness)
+        return models

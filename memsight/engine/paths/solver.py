@@ -1,0 +1,175 @@
+"""Answers each query from what its path has kept, and has the scheduler solve only what is new."""
+
+from __future__ import annotations
+
+from memsight.engine import budgets
+from memsight.engine.checker import Checker
+from memsight.engine.methods.base import Finding, Task
+from memsight.engine.methods.solvers import WholeAnswer
+from memsight.engine.paths.parts import Part
+from memsight.engine.paths.path import Path
+from memsight.engine.reuse import restrict, reuse
+from memsight.engine.scheduler import Scheduler
+from memsight.engine.tally import Tally
+from rewriter.errors import UndecidedError
+from rewriter.pipeline import Rewriter
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Model
+from rewriter.terms.term import Term
+from rewriter.terms.walks import substitute
+
+
+class PathSolver:
+    def __init__(
+        self, rewriter: Rewriter, scheduler: Scheduler, tally: Tally, shortcuts: tuple[str, ...]
+    ) -> None:
+        self.path = Path(rewriter, tally, splits="split" in shortcuts)
+        self.checker = Checker()  # After a satisfiable query it has the model.
+        self.recovers_tables = False
+        self._rewriter = rewriter
+        self._scheduler = scheduler
+        self._tally = tally
+        self._remembers = "cache" in shortcuts
+        self._satisfied = 0  # The checker's model satisfies this many of the first assertions,
+        self._contradictory = 0  # and this many, unless it is 0, have no model.
+        self._model_cells = 0
+
+    def size(self) -> int:
+        """In terms that would take as much memory."""
+        return self.path.size() + self._model_cells // 4
+
+    def decide(self, kept: int, added: list[Term]) -> bool:
+        """Whether the first `kept` of the last query's assertions, and `added`, have a checked model."""
+        path, tally = self.path, self._tally
+        path.change(kept, added)
+        self._satisfied = min(self._satisfied, kept) if self._remembers else 0
+        if self._remembers and 0 < self._contradictory <= kept:
+            tally.count("cache")
+            return False
+        self._contradictory = 0
+        try:
+            is_satisfiable = self._find_model()
+        except WholeAnswer as answer:
+            is_satisfiable = answer.model is not None
+            self.checker, self._satisfied = Checker(), 0
+            self.checker.assign(answer.model or {})
+        if not is_satisfiable:
+            self._contradictory = len(path.assertions)
+        elif self._failing():
+            self._satisfied = 0
+            raise UndecidedError("the model that was found fails the query, so it is withheld")
+        else:
+            self._satisfied = len(path.assertions)
+        return is_satisfiable
+
+    def _failing(self) -> list[Term]:
+        self.checker.follow(self._satisfied, self.path.assertions[self._satisfied :])
+        return self.checker.failing()
+
+    def _find_model(self) -> bool:
+        """Leaves it in the checker."""
+        path, tally = self.path, self._tally
+        is_possible = path.enter()
+        tally.bill("split")
+        if not is_possible:
+            tally.count("rewriting")
+            return False
+        if self._remembers and path.holds_conflict(self._satisfied):
+            return self._recall(Finding(None)).model is not None
+        # Where most of the query is new, the last model is of little use, and its junk would be printed.
+        is_kept = 2 * self._satisfied > len(path.assertions)
+        is_long = is_kept and self._satisfied >= budgets.LONG_PATH
+        parts = path.parts_after(self._satisfied if is_kept else 0)
+        mended = self._mend(parts) if is_long else None
+        if mended is not None:
+            return self._recall(mended).model is not None
+        if len(parts) != 1:
+            tally.count("split" if parts else "cache" if is_kept else "rewriting")
+        models: list[Model] = []
+        for part in parts:
+            model = self._model_of(part, is_long)
+            if model is None:
+                return False
+            models.append(model)
+        if not is_kept:
+            self.checker, self._satisfied = Checker(), 0
+        for model in models:
+            self.checker.assign(model)
+        return True
+
+    def _recall(self, finding: Finding) -> Finding:
+        self._tally.count("cache")
+        self._tally.bill("cache")
+        return finding
+
+    def _model_of(self, part: Part, starts_from_checker: bool) -> Model | None:
+        if part.model is None and part.witness is not None and not self._rewriter.terms.compares_arrays:
+            part.model = reuse(part.witness, self.path.conjuncts(part))
+        if part.model is not None:
+            return self._recall(Finding(part.model)).model
+        finding = self._scheduler.solve_byte(part)
+        if finding is None:
+            task = Task(self.path.conjuncts(part), part.nearest_models())
+            if starts_from_checker:
+                task.starts.append(self.checker.model)
+            task.may_state_tables = self.recovers_tables and part.has_array
+            self._tally.bill("cache" if self._remembers else "split")
+            finding = self._scheduler.solve(task)
+        if self._remembers and finding.model is not None:
+            part.keep(finding.model)
+            self._model_cells += 2 + len(finding.model)
+        elif self._remembers and finding.conflict:
+            self.path.remember(finding.conflict)
+        return finding.model
+
+    def _mend(self, parts: list[Part]) -> Finding | None:
+        """Changes the checker's model only where the new assertions need it. None if that spreads too far."""
+        checker = self.checker
+        added = self.path.assertions[self._satisfied :]
+        new_terms, known_inputs = checker.unevaluated(added), len(checker.model)
+        failing = self._failing()
+        if not failing:
+            return Finding({})
+        if all(part.inputs < budgets.MANY_INPUTS for part in parts):
+            return None
+        before: Model = {}
+        if len(checker.model) > known_inputs:  # As in a step of an unrolled system.
+            self._solve_and_assign(self._with_old_values(added, new_terms), before)
+            failing = checker.failing()
+        involved = added.copy()
+        finding: Finding | None = None
+        for _ in range(budgets.MENDING_ROUNDS):
+            involved += failing
+            if not failing or 4 * len(involved) > self._satisfied:
+                break
+            if not self._solve_and_assign(involved, before):
+                finding = Finding(None)
+                break
+            failing = checker.failing()
+        if not failing:
+            return Finding({})
+        checker.assign(before)
+        return finding
+
+    def _with_old_values(self, assertions: list[Term], new_terms: list[Term]) -> list[Term]:
+        """With each older term that they use held at its value."""
+        terms, is_new = self._rewriter.terms, set(new_terms)
+        old_terms = [arg for term in new_terms for arg in term.args if arg not in is_new]
+        values = {
+            term: term if term.index_width else terms.const(term.width, self.checker.value(term))
+            for term in old_terms
+        }
+        return substitute(terms, assertions, values)
+
+    def _solve_and_assign(self, assertions: list[Term], before: Model) -> bool:
+        """False if they have no model. `before` keeps the values that are replaced."""
+        self._tally.bill("cache")
+        conjuncts = self._rewriter.simplify(assertions)
+        self._tally.bill_rewriting()
+        if not conjuncts or conjuncts[0].op == ops.CONST:
+            return not conjuncts
+        model = self._scheduler.solve(Task(conjuncts, [restrict(self.checker.model, conjuncts)])).model
+        for key in model or ():
+            before.setdefault(key, self.checker.model.get(key, 0))
+        self.checker.assign(model or {})
+        return model is not None

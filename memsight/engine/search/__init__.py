@@ -1,1 +1,0 @@
-"""Finds models with no solver."""

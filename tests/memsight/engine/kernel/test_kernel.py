@@ -1,0 +1,84 @@
+"""The C kernel never refutes conjuncts that have a model, and its models and conflicts are true."""
+
+from collections import Counter
+
+import pytest
+from harness import ROUNDS, needs_kernel
+from witnessed import Witnessed
+
+from memsight.engine.methods import IN_KERNEL
+from memsight.engine.methods.base import Task
+from memsight.engine.methods.kernel import KernelMethod, Native
+from rewriter.pipeline import Rewriter
+from rewriter.terms import ops
+from rewriter.terms.evaluate import Evaluator
+from rewriter.terms.table import TermTable
+
+pytestmark = needs_kernel
+CASES = 1000
+WORK = 300_000
+
+
+def simplified(terms, assertions, with_rules):
+    """With no rules, the kernel also meets the forms that they would have rewritten."""
+    rewriter = Rewriter(terms, "auto" if with_rules else "arrays")
+    if not with_rules:
+        rewriter.simplifier.rules = {op: rewriter.simplifier.rules[op] for op in (ops.ULE, ops.SLE)}
+    return rewriter.simplify(assertions)
+
+
+def findings(conjuncts, propagates=True):
+    """What each method finds."""
+    for name in IN_KERNEL[1:]:
+        native, task = Native(), Task(conjuncts, [])
+        for way in ("propagate", name) if propagates else (name,):
+            if finding := KernelMethod(way, native).attempt(task, WORK):
+                yield way, finding
+                break
+
+
+def seeds(round_):
+    return range(round_ * CASES, (round_ + 1) * CASES)
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+@pytest.mark.parametrize("with_rules", [True, False])
+def test_conjuncts_with_a_model_are_never_refuted(with_rules, round_):
+    solved = Counter()
+    for seed in seeds(round_):
+        case = Witnessed(seed, reads=seed % 3 == 0)
+        assertions = case.conjuncts()
+        for way, finding in findings(simplified(case.terms, assertions, with_rules), propagates=seed % 5):
+            assert finding.model is not None, (seed, way)
+            assert Evaluator(finding.model).satisfies(assertions), (seed, way)
+            solved[way] += 1
+    assert min(solved[way] for way in IN_KERNEL) > CASES // 50, solved
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+def test_a_conflict_has_no_model_by_itself(round_):
+    refuted = Counter()
+    for seed in seeds(round_):
+        case = Witnessed(seed, reads=seed % 3 == 0)
+        assertions = [assertion for _ in range(1 if seed % 10 else 12) for assertion in case.conjuncts()]
+        assertions.insert(case.rng.randrange(len(assertions)), case.terms.invert(case.truth(case.pool[-1])))
+        conjuncts = simplified(case.terms, assertions, with_rules=seed % 2)
+        for way, finding in findings(conjuncts):
+            if finding.model is None:
+                assert not Evaluator(dict(case.model)).satisfies(finding.conflict), (seed, way)
+                assert all(other.model is None for _, other in findings(finding.conflict)), (seed, way)
+                refuted[way] += len(finding.conflict) < len(conjuncts)
+    assert min(refuted[way] for way in ("propagate", "branch", "sweep")) > CASES // 200, refuted
+
+
+@pytest.mark.parametrize("op", [op for op in ops.OPERATORS if ops.is_bitwise(op) or ops.is_arithmetic(op)])
+def test_a_search_of_small_inputs_is_complete(op):
+    terms = TermTable()
+    x, y = terms.variable("x", 4), terms.variable("y", 3)
+    result = terms.binary(op, terms.resize(x, 6, ops.SEXT), terms.resize(y, 6, ops.SEXT))
+    reached = {Evaluator({(x, 0): a, (y, 0): b}).value(result) for a in range(16) for b in range(8)}
+    rewriter = Rewriter(terms, "auto")
+    for value in range(64):
+        conjuncts = rewriter.simplify([terms.binary(ops.EQ, terms.const(6, value), result)])
+        found = [finding.model is not None for way, finding in findings(conjuncts) if way != "repair"]
+        assert len(found) >= 2 and set(found) == {value in reached}, value
