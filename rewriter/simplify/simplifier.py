@@ -14,6 +14,7 @@ from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
+SUPPORT_BITS: Final = 61  # Compiled, so many fit a machine word.
 COSTLY_LOOKUP: Final = 4096  # cells
 
 
@@ -126,6 +127,7 @@ class Simplifier(Maker):
     def _note_inputs(self, term: Term) -> None:
         op, args = term.op, term.args
         if not args or is_cell(term):
+            term.support = 1 << (term.id % SUPPORT_BITS)
             if term.width <= 8 and not term.index_width:
                 term.leaf = term
             return
@@ -133,6 +135,7 @@ class Simplifier(Maker):
         single = True
         for arg in args:
             if arg.op != ops.CONST:
+                term.support |= arg.support
                 term.has_costly_read = term.has_costly_read or arg.has_costly_read
                 single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
                 leaf = arg.leaf

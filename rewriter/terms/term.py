@@ -22,7 +22,7 @@ class Term:
 
     __slots__ = (
         "args", "cells", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op", "payload",
-        "range", "simple", "value", "width",
+        "range", "simple", "support", "value", "width",
     )  # fmt: skip
 
     def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], payload: int) -> None:
@@ -39,6 +39,7 @@ class Term:
         # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
         self.simple: Term | None = None
         self.range = _UNKNOWN
+        self.support = 0  # A hash of the inputs that it reads: terms with no common bit share none.
         self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.
         self.has_costly_read = False  # Whether it holds a read that bounds on the index could make cheaper.
 
