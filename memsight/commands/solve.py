@@ -79,7 +79,7 @@ def present(
                     if shares_terminal:
                         progress.clear()
                     sys.stdout.write(line_for(outcome) + "\n")
-                complaint = _complaint(outcome)
+                complaint = outcome.reason and _complaint(outcome)
             else:
                 summary.damaged, complaint = True, str(outcome)
             if complaint and complaint != said:  # A damaged declaration spoils each query that uses it.

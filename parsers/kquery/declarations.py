@@ -50,12 +50,6 @@ def read_declaration(statement: Statement) -> Declaration:
     return reference.read_declaration((text, line, column))
 
 
-class _Line:
-    def __init__(self, text: str, declaration: Declaration) -> None:
-        self.text = text
-        self.declaration = declaration
-
-
 class Declarations:
     """Those that are in scope, as a splitter meets them."""
 
@@ -65,22 +59,21 @@ class Declarations:
         self._live: dict[str, Declaration] = {}  # The one that was stated last comes last.
         self._ambiguous: list[str] = []  # names that can pass for a label or for syntax
         self._by_text: dict[str, Declaration] = {}
-        self._lines: dict[str, _Line] = {}  # the newest with each start; comparing is faster than hashing
+        self._lines: dict[str, tuple[str, Declaration]] = {}  # the newest by its start, to save hashing
         self._size = 0
         self._budget = SCOPE_BUDGET
 
-    def declare_line(self, text: str, start: int, end: int) -> bool:
-        """False if that line is anything but one plain declaration. A log restates these for every query."""
-        key = text[start : min(end, start + _KEY_LENGTH)]
+    def declare_line(self, line: str) -> bool:
+        """False if it is anything but one plain declaration. A log restates these for every query."""
+        key = line[:_KEY_LENGTH]
         known = self._lines.get(key)
-        if known is None or len(known.text) != end - start or not text.startswith(known.text, start):
-            line = text[start:end]
+        if known is None or known[0] != line:
             declaration = self._by_text.get(line) or read_plain_declaration(line)
             if declaration is None:
                 return False
             self._by_text[line] = declaration
-            known = self._lines[key] = _Line(line, declaration)
-        self.declare(known.declaration)
+            known = self._lines[key] = (line, declaration)
+        self.declare(known[1])
         return True
 
     def declare(self, declaration: Declaration) -> None:

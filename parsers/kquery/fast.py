@@ -1,7 +1,7 @@
 """A fast reader for queries as KLEE prints them. It declines anything unusual, and every error.
 
 A log repeats itself, so there are three memos: of the constraints that a query shares with the last one,
-of each constraint or goal by its text, and of each form by its operands.
+of each constraint or goal by its text and what its names mean, and of each form by its operands.
 """
 
 from __future__ import annotations
@@ -17,49 +17,41 @@ from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
 
-_LIST_START: Final = "(query [("
-# What stands between two constraints, in KLEE's logs and in ours.
-_KLEE_BREAK: Final = "\n         ("
-_OUR_BREAK: Final = "\n        ("
-_MOST_PIECES: Final = 1 << 15  # in a memo; each takes 1 KB
+_LIST_START: Final = "(query ["
+_NESTED: Final = 10  # A line goes on with the constraint above it if it is indented so far.
+_MOST_PIECES: Final = 1 << 15  # in the memo
 _WIDTH: Final = re.compile(r"w[0-9]+")
 
 
 class _List:
-    __slots__ = ("items", "label")
-
-    def __init__(self, items: list[object], label: str) -> None:
+    def __init__(self, items: list[object], label: Token | None) -> None:
         self.items = items
         self.label = label
 
 
 class _Reading:
-    """What a piece gave: its items, and the labels that it defined."""
+    """What a piece gave for one meaning of the names that it uses."""
 
-    __slots__ = ("items", "labels")
-
-    def __init__(self) -> None:
-        self.items: list[object] = []
-        self.labels: dict[str, Term] = {}
+    def __init__(self, items: list[object], meanings: tuple[Term | None, ...], labels: list[Token]) -> None:
+        self.items = items
+        self.meanings = meanings
+        self.labelled = tuple([label.labelled for label in labels])
 
 
 class _Piece:
-    """A stretch of a query's text. It has one reading for each meaning of the names that it uses."""
+    """A stretch of a query's text."""
 
-    __slots__ = ("arrays", "labels", "readings")
-
-    def __init__(self, labels: list[str], arrays: list[str]) -> None:
-        self.labels = labels
-        self.arrays = arrays
+    def __init__(self, uses: list[Token], defines: list[Token]) -> None:
+        self.uses = uses  # arrays, and labels from outside it
+        self.defines = defines
         self.readings: dict[tuple[Term | None, ...], _Reading] = {}
+        self.last: _Reading | None = None
 
 
 class _Form:
     """A parenthesis or bracket that is still open."""
 
-    __slots__ = ("items", "kind", "label", "outer")
-
-    def __init__(self, kind: int, label: str, items: list[object], outer: _Form | None) -> None:
+    def __init__(self, kind: int, label: Token | None, items: list[object], outer: _Form | None) -> None:
         self.kind = kind
         self.label = label
         self.items = items
@@ -73,7 +65,7 @@ def _operand(item: object) -> Operand:
 
 
 def _operands(item: object) -> list[Operand]:
-    if not isinstance(item, _List) or item.label:
+    if not isinstance(item, _List) or item.label is not None:
         raise DeclinedError
     return [_operand(entry) for entry in item.items]
 
@@ -83,21 +75,19 @@ class FastReader:
         self._builder = builder
         self._lexer = Lexer(builder)
         self._forms: dict[tuple[object, ...], Term] = {}
-        self._constraint_pieces: dict[str, _Piece] = {}
-        self._other_pieces: dict[str, _Piece] = {}
-        self._labels: dict[str, Term] = {}  # in the order of their definitions
-        # The last query's constraints, and the number of constraints and of labels up to each of its pieces.
+        self._pieces: dict[str, _Piece] = {}
+        self._labels: list[Token] = []  # in the order of their definitions
+        # The last query's constraints, and each of its pieces with the constraints and labels before it.
         self._constraints: list[Term] = []
         self._texts: list[str] = []
-        self._constraint_counts = [0]
-        self._label_counts = [0]
-        # Of the piece that is being read.
-        self._reading = _Reading()
-        self._used_labels: dict[str, None] = {}
-        self._used_arrays: dict[str, None] = {}
+        self._constraint_counts: list[int] = []
+        self._label_counts: list[int] = []
+        self._used: dict[Token, None] = {}  # the names in the piece that is being read
 
-    def note_declaration(self) -> None:
-        """A name in the last query's constraints may now mean something else."""
+    def note_declaration(self, name: str, is_declared: bool) -> None:
+        """The name now means something else."""
+        word = self._lexer.word(name)
+        word.is_declared, word.array = is_declared, None
         self._keep_pieces(0)
 
     def read(self, text: str) -> Query | None:
@@ -107,8 +97,8 @@ class FastReader:
             return None
         if len(text) > LONG_STATEMENT:
             self._refuse_if_too_deep(text)
-        list_end = text.find("]\n") if text.startswith(_LIST_START) else -1
-        return (self._try(text, list_end) if list_end > 0 else None) or self._try(text, 0)
+        by_layout = text.startswith(_LIST_START) and not text.startswith("(query []")
+        return (self._try(text, True) if by_layout else None) or self._try(text, False)
 
     def _refuse_if_too_deep(self, text: str) -> None:
         limits = self._builder.limits
@@ -117,14 +107,16 @@ class FastReader:
             for writes in re.finditer(r"\[[^\[\]]*", text):
                 limits.depth(text.count("=", *writes.span()))
 
-    def _try(self, text: str, list_end: int) -> Query | None:
-        """With the end of its constraints, or 0 to read the query as one piece."""
+    def _try(self, text: str, by_layout: bool) -> Query | None:
         try:
-            if list_end:
-                self._read_constraints(text[len(_LIST_START) : list_end])
-                return self._query(list(self._constraints), self._piece(text[list_end + 1 : -1], False))
+            if by_layout:
+                goal = self._read_constraints(text)
+                requests = text.find(" []", goal)  # Many goals share them. With -1 the piece is empty.
+                parts = self._piece(text[goal:requests]) + self._piece(text[requests:-1])
+                return self._query(self._constraints.copy(), parts)
             self._keep_pieces(0)
-            parts = self._piece(text[len("(query") : -1], False)
+            self._begin_piece()
+            parts = self._piece(text[len("(query") : -1])
             if not parts:
                 raise DeclinedError
             return self._query([self._constraint(item) for item in _operands(parts[0])], parts[1:])
@@ -133,63 +125,89 @@ class FastReader:
             raise_if_too_costly_to_place(error, text)
             return None
 
-    def _read_constraints(self, text: str) -> None:
-        """The layout tells where each constraint starts. If it misleads, a piece is unbalanced."""
-        texts, last = text.split(_KLEE_BREAK if _KLEE_BREAK in text else _OUR_BREAK), self._texts
-        shared = 0
-        while shared < len(texts) and shared < len(last) and texts[shared] == last[shared]:
-            shared += 1
-        self._keep_pieces(shared)
-        for piece in texts[shared:]:
-            for item in self._piece(piece, True):
-                self._constraints.append(self._constraint(item))
-            self._constraint_counts.append(len(self._constraints))
-            self._label_counts.append(len(self._labels))
-        self._texts = texts
+    def _read_constraints(self, text: str) -> int:
+        """Returns where their list ends. If the layout misleads, a piece is unbalanced."""
+        start = end = len(_LIST_START)
+        count, is_last = 0, False
+        while not is_last:
+            end = text.find("\n", end + 1)
+            if end < 0:
+                raise DeclinedError
+            is_last = ord(text[end - 1]) == ord("]")
+            if is_last or end + _NESTED >= len(text) or ord(text[end + _NESTED]) != ord(" "):
+                piece = text[start : end - 1 if is_last else end]
+                if count == len(self._texts) or piece != self._texts[count]:
+                    self._keep_pieces(count)
+                    self._begin_piece()
+                    for item in self._piece(piece):
+                        self._constraints.append(self._constraint(item))
+                    self._texts[count] = piece
+                start, count = end, count + 1
+        self._keep_pieces(count)
+        self._begin_piece()
+        return end
 
     def _constraint(self, item: object) -> Term:
         return self._builder.typed(_operand(item), 1, "a constraint")
 
+    def _begin_piece(self) -> None:
+        self._texts.append("#")  # No piece has this text, so none is taken for read before it is.
+        self._constraint_counts.append(len(self._constraints))
+        self._label_counts.append(len(self._labels))
+
     def _keep_pieces(self, count: int) -> None:
         """Goes back to where the last query was after that many pieces."""
-        del self._texts[count:], self._constraint_counts[count + 1 :], self._label_counts[count + 1 :]
-        del self._constraints[self._constraint_counts[count] :]
-        if not count:
-            self._labels.clear()
-        while len(self._labels) > self._label_counts[count]:
-            self._labels.popitem()
+        if count < len(self._texts):
+            kept = self._label_counts[count]
+            for at in range(kept, len(self._labels)):
+                self._labels[at].labelled = None
+            del self._labels[kept:], self._constraints[self._constraint_counts[count] :]
+            del self._texts[count:], self._constraint_counts[count:], self._label_counts[count:]
 
-    def _piece(self, text: str, is_constraint: bool) -> list[object]:
-        """A constraint's text lacks its first parenthesis, which went with the break before it."""
-        pieces = self._constraint_pieces if is_constraint else self._other_pieces
-        piece = pieces.get(text)
-        reading = None if piece is None else piece.readings.get(self._meanings(piece))
-        if reading is not None:
-            for label, term in reading.labels.items():
+    def _piece(self, text: str) -> list[object]:
+        piece = self._pieces.get(text)
+        reading = None if piece is None else self._recall(piece)
+        if piece is not None and reading is not None:
+            for label, term in zip(piece.defines, reading.labelled):  # noqa: B905 - `strict` is not compiled
                 self._define(label, term)
             return reading.items
-        reading = self._reading = _Reading()
-        self._used_labels, self._used_arrays = {}, {}
-        reading.items = self._items("(" + text if is_constraint else text)
-        if piece is None:
-            outside = [label for label in self._used_labels if label not in reading.labels]
-            make_room(pieces, _MOST_PIECES)
-            piece = pieces[text] = _Piece(outside, list(self._used_arrays))
-            self._builder.terms.charge(len(text))
-        piece.readings[self._meanings(piece)] = reading
-        self._builder.terms.charge(512 + 64 * len(reading.labels))
-        return reading.items
+        before, self._used = len(self._labels), {}
+        items = self._items(text)
+        defines = self._labels[before:]
+        for label in defines:
+            self._used.pop(label, None)
+        uses = list(self._used)
+        if piece is None or piece.uses != uses:
+            make_room(self._pieces, _MOST_PIECES)
+            piece = self._pieces[text] = _Piece(uses, defines)
+            self._builder.terms.charge(512 + len(text) + 8 * (len(uses) + len(defines)))
+        meanings = tuple([self._meaning(name) for name in uses])
+        piece.last = piece.readings[meanings] = _Reading(items, meanings, defines)
+        self._builder.terms.charge(256 + 32 * len(items) + 8 * (len(uses) + len(defines)))
+        return items
 
-    def _meanings(self, piece: _Piece) -> tuple[Term | None, ...]:
-        terms = [self._labels.get(label) for label in piece.labels]
-        for name in piece.arrays:
-            terms.append(self._builder.array(name))
-        return tuple(terms)
+    def _recall(self, piece: _Piece) -> _Reading | None:
+        last = piece.last
+        if last is not None:
+            for name, meaning in zip(piece.uses, last.meanings):  # noqa: B905
+                if self._meaning(name) is not meaning:
+                    break
+            else:
+                return last
+        piece.last = piece.readings.get(tuple([self._meaning(name) for name in piece.uses]))
+        return piece.last
+
+    def _meaning(self, name: Token) -> Term | None:
+        if not name.is_declared:
+            return name.labelled
+        if name.array is None:
+            name.array = self._builder.array(name.text)
+        return name.array
 
     def _items(self, text: str) -> list[object]:
-        lexer, labels = self._lexer, self._labels
-        whole = form = _Form(tokens.OPEN_LIST, "", [], None)
-        label = ""  # It waits for its form.
+        lexer = self._lexer
+        whole = form = _Form(tokens.OPEN_LIST, None, [], None)
+        label: Token | None = None  # It waits for its form.
         for segment in words_of(text, tokens.segments):
             lexed: list[Token] | None = lexer.known.get(segment)
             for token in lexer.lex(segment) if lexed is None else lexed:
@@ -197,24 +215,23 @@ class FastReader:
                 if kind == tokens.CONSTANT:
                     assert token.constant is not None
                     self._add(form, label, token.constant)
-                    label = ""
+                    label = None
                 elif tokens.OPEN <= kind <= tokens.OPEN_LIST:
                     form = _Form(kind, label, [] if kind == tokens.OPEN_LIST else [token.text], form)
-                    label = ""
-                elif label:
+                    label = None
+                elif label is not None:
                     raise DeclinedError
                 elif kind == tokens.LABEL:
-                    label = token.text
+                    label = token.name
                 elif kind == tokens.WORD:
-                    labelled = labels.get(token.text)
-                    if labelled is None:
+                    if token.labelled is None:
                         form.items.append(token.text)
                     else:
-                        form.items.append(labelled)
-                        self._used_labels[token.text] = None
+                        form.items.append(token.labelled)
+                        self._used[token] = None
                 else:
                     form = self._close(form, kind)
-        if label or form is not whole:
+        if label is not None or form is not whole:
             raise DeclinedError
         return whole.items
 
@@ -236,37 +253,36 @@ class FastReader:
         self._add(outer, form.label, term)
         return outer
 
-    def _add(self, form: _Form, label: str, term: Term) -> None:
-        if label:
+    def _add(self, form: _Form, label: Token | None, term: Term) -> None:
+        if label is not None:
             self._define(label, term)
-            self._reading.labels[label] = term
         form.items.append(term)
 
-    def _define(self, label: str, term: Term) -> None:
-        # One table serves both kinds of label, which is right as long as no name is used twice.
-        if label in self._labels or label in self._builder.declared:
+    def _define(self, label: Token, term: Term | None) -> None:
+        # Arrays and both kinds of label are not told apart, which is right as long as no name is used twice.
+        if label.labelled is not None or label.is_declared:
             raise DeclinedError
-        self._labels[label] = term
+        label.labelled = term
+        self._labels.append(label)
 
     def _resolve_version(self, items: list[object]) -> None:
         """Turn the tail `[writes] @ … @ base` of a read into one array term."""
         if len(items) < 2:
             raise DeclinedError
-        last = items.pop()
-        version = self._builder.array(last) if isinstance(last, str) else last
+        version = items.pop()
+        if isinstance(version, str):
+            name = self._lexer.word(version)
+            version, self._used[name] = self._meaning(name), None
         if not isinstance(version, Term) or not version.index_width:
             raise DeclinedError
-        if isinstance(last, str):
-            self._used_arrays[last] = None
         while len(items) > 2 and isinstance(items[-1], str) and items[-1] == "@":
             items.pop()
             writes = items.pop()
             if not isinstance(writes, _List):
                 raise DeclinedError
             version = self._update(version, writes.items)
-            if writes.label:
+            if writes.label is not None:
                 self._define(writes.label, version)
-                self._reading.labels[writes.label] = version
         items.append(version)
 
     def _update(self, base: Term, items: list[object]) -> Term:

@@ -37,22 +37,24 @@ class KQueryReader(Reader):
         return query
 
     def _enter(self, context: list[Any], count: int) -> None:
-        if context is self._context and count == self._count:
-            return
-        if self._fast is not None:
-            self._fast.note_declaration()
         declared = self._builder.declared
         if context is not self._context or count < self._count:
             self._context, self._count, self._odd_names = context, 0, []
-            declared.clear()
-        for declaration in context[self._count : count]:
-            name, size, _, _ = declaration
+            while declared:
+                self._note(declared.popitem()[0])
+        for at in range(self._count, count):
+            name, size, _, _ = declaration = context[at]
             plain = names.unmask(name)
             if size == WITHDRAWN:
                 del declared[name]
                 self._odd_names = [odd for odd in self._odd_names if odd != plain]
-                continue
-            if name not in declared and plain != name:
-                self._odd_names.append(plain)
-            declared[name] = declaration
+            else:
+                if name not in declared and plain != name:
+                    self._odd_names.append(plain)
+                declared[name] = declaration
+            self._note(name)
         self._count = count
+
+    def _note(self, name: str) -> None:
+        if self._fast is not None:
+            self._fast.note_declaration(name, name in self._builder.declared)

@@ -10,12 +10,17 @@ from parsers.kquery.declarations import NAME, Declarations, read_declaration
 from parsers.text import names
 from parsers.text.limits import Limits
 from parsers.text.runs import Run
-from parsers.text.scanner import HEADER, Scanner
+from parsers.text.scanner import HEADER, RESULT, Scanner
 from rewriter.errors import InputError
 
 _GAP: Final = Run(r"\s+|#[^\n]*\n")
 _MARGIN: Final = re.compile(r"\n[^ ]")
 _RECORDED_STATUS: Final = "\n#   OK -- "  # In a log, it follows a query's last line.
+# All that stands between two whole entries, as a log has it nearly always.
+_USUAL_GAP: Final = re.compile(
+    rf"{_RECORDED_STATUS}Elapsed: [-+.e0-9]+s\n#   {RESULT}\n(?:#     [-\w]+ = \[[0-9,]*\]\n){{0,99}}"
+    rf"\n#{HEADER}: \w+(?:, Instructions: [0-9]+)?\n"
+)
 _ARRAY: Final = re.compile(r"array[\s#]")
 _QUERY: Final = re.compile(r"query\b")
 # Where the next statement surely starts, even if the one before it was never closed.
@@ -27,7 +32,7 @@ _CELLS: Final = Run(r"[^\]#=]+|#[^\n]*\n")
 
 
 def _opens_query(text: str, start: int) -> bool:
-    if text.startswith("(query ", start):
+    if text[start : start + len("(query ")] == "(query ":
         return True
     return text.startswith("(", start) and _QUERY.match(text, _GAP.end(text, start + 1)) is not None
 
@@ -55,17 +60,19 @@ class KQuerySplitter(Scanner):
         self._damage: InputError | None = None  # met since that header
 
     def step(self) -> bool:
-        buffer = self.buffer
-        comments = self.take_gap(_GAP)
-        if "#" in comments and self.note_comments(comments):
+        buffer, start = self.buffer, self.position
+        if start == len(buffer):
+            return False
+        first = buffer[start]
+        if first == "a" and self._plain_declaration():
+            return True
+        if first != "(" and self._begins_entry():
             self._close_entry()
             self._declarations.begin_entry()
             self._in_entry = True
-            return True
-        start = self.position
-        if start == len(buffer) or buffer[start] == "#":
-            return False
-        if _ARRAY.match(buffer, start):
+        if self.position > start or first == "#":
+            return self.position > start
+        if first == "a" and _ARRAY.match(buffer, start):
             return self._declaration()
         if _opens_query(buffer, start):
             end = self._query_end()
@@ -77,17 +84,27 @@ class KQuerySplitter(Scanner):
                 self._rubbish(end)
         return end >= 0
 
+    def _begins_entry(self) -> bool:
+        """Takes spaces and comments."""
+        usual = _USUAL_GAP.match(self.buffer, self.position) if self.is_log else None
+        if usual is not None:
+            self.take(usual.end())
+            self.record(usual)
+            return True
+        comments = self.take_gap(_GAP)
+        return "#" in comments and self.note_comments(comments)
+
     def _query_end(self) -> int:
         """-1 to wait for more."""
         buffer, start = self.buffer, self.position
         end = self._likely_end()
         if end > start and not self._declarations.odd_names:
-            text = buffer[start:end]
             # A search for the word's rare last letter is many times faster than one for the word.
-            has_second_query = text.find("y", len("(query")) >= 0 and text.count("query") > 1
-            alone = "#" not in text and not has_second_query
-            is_whole = buffer.startswith(_RECORDED_STATUS, end) or text.count("(") == text.count(")")
-            if alone and text.endswith(")") and is_whole:
+            word = start + len("(query")
+            alone = buffer.find("y", word, end) < 0 or buffer.find("query", word, end) < 0
+            is_whole = buffer[end : end + len(_RECORDED_STATUS)] == _RECORDED_STATUS
+            is_whole = is_whole or buffer.count("(", start, end) == buffer.count(")", start, end)
+            if alone and is_whole and buffer[end - 1] == ")" and buffer.find("#", start, end) < 0:
                 return end
         if end < 0 and not self.final and self._surely_goes_on():
             return -1
@@ -175,14 +192,19 @@ class KQuerySplitter(Scanner):
             (names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column))
         )
 
+    def _plain_declaration(self) -> bool:
+        buffer, start = self.buffer, self.position
+        end = buffer.find("\n", start)
+        if 0 <= end <= start + self.limits.max_size and self._declarations.declare_line(buffer[start:end]):
+            self.release()
+            self.skip_line(end)
+            return True
+        return False
+
     def _declaration(self) -> bool:
         self.release()
         buffer, start = self.buffer, self.position
-        end = buffer.find("\n", start)
-        if 0 <= end <= start + self.limits.max_size and self._declarations.declare_line(buffer, start, end):
-            self.skip_line(end)
-            return True
-        if end < 0 and not self.final and _OPEN_TABLE.fullmatch(buffer, start):
+        if not self.final and _OPEN_TABLE.fullmatch(buffer, start):
             return False
         named = NAME.match(buffer, start)
         after = named.end() if named else start + 1

@@ -29,12 +29,16 @@ class DeclinedError(Exception):
 
 
 class Token:
-    __slots__ = ("constant", "kind", "text")
+    """A word has one token, which holds what the word means just now."""
 
     def __init__(self, kind: int, text: str = "", constant: Term | None = None) -> None:
         self.kind = kind
         self.text = text  # A word, a label, or an operator followed by a space and its width, if it has one.
         self.constant = constant
+        self.name: Token | None = None  # the word that a LABEL defines
+        self.labelled: Term | None = None
+        self.is_declared = False  # as an array,
+        self.array: Term | None = None  # whose term is made on first use
 
 
 def segments(text: str) -> list[str]:
@@ -63,11 +67,11 @@ class Lexer:
             if sign in rest:
                 rest = rest.replace(sign, f" {sign} ")
         for word in rest.split():
-            tokens.append(self._words.get(word) or self._new_word(word))
+            tokens.append(self.word(word))
         if len(segment) <= LONGEST_KEPT:
             make_room(self.known)
             self.known[segment] = tokens
-            self._builder.terms.charge(256)
+            self._builder.terms.charge(256 + len(segment))
         return tokens
 
     def _opening(self, head: re.Match[str]) -> Token:
@@ -77,13 +81,18 @@ class Lexer:
         kind = OPEN_READ if operator.rstrip("0123456789") in READS else OPEN
         return Token(kind, f"{operator} {width}" if width else operator)
 
+    def word(self, word: str) -> Token:
+        return self._words.get(word) or self._new_word(word)
+
     def _new_word(self, word: str) -> Token:
         if ":" not in word:
             token = Token(WORD, word)
         elif _LABEL.fullmatch(word):
             check_label(word[:-1])
-            token = Token(LABEL, word[:-1])
+            token = Token(LABEL)
+            token.name = self.word(word[:-1])
         else:
             raise DeclinedError
         self._words[word] = token
+        self._builder.terms.charge(160 + len(word))
         return token

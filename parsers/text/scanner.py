@@ -11,10 +11,11 @@ from parsers.text.units import Event, Statement, Unit
 from rewriter.errors import InputError, past_limit
 
 HEADER: Final = r" Query \d+ -- Type"  # after the comment sign, at the start of each entry of a log
-_RECORDED: Final = re.compile(
-    r"[#;] +(?:(Is Valid: true|Validity: 1|Solvable: false)"  # unsat
-    r"|Is Valid: false|Validity: (?:0|-1)|Solvable: true|Result: \w+)[ \t]*\n"
+RESULT: Final = (  # Group 1 is there for unsat.
+    r"(?:(Is Valid: true|Validity: 1|Solvable: false)"
+    r"|Is Valid: false|Validity: (?:0|-1)|Solvable: true|Result: \w+)"
 )
+_RECORDED: Final = re.compile(rf"[#;] +{RESULT}[ \t]*\n")
 _LONGEST_START: Final = 4096  # So much is kept while skipping: the next statement may begin in it.
 _HEADER: Final = re.compile(HEADER)
 
@@ -106,15 +107,17 @@ class Scanner:
     def note_comments(self, comments: str) -> bool:
         """Take the held query's answer from them. True if they begin a new entry of a log."""
         header = _HEADER.search(comments)
-        if self.recorded and self.held is not None:
-            answer = _RECORDED.search(comments, 0, header.start() if header else len(comments))
-            if answer is not None:
-                self.held.recorded = "unsat" if answer.group(1) else "sat"
-                self.release()
+        if answer := _RECORDED.search(comments, 0, header.start() if header else len(comments)):
+            self.record(answer)
         if header is not None:
             self.is_log = True
             self.release()
         return header is not None
+
+    def record(self, result: re.Match[str]) -> None:
+        if self.recorded and self.held is not None:
+            self.held.recorded = "unsat" if result[1] else "sat"
+            self.release()
 
     def hold(self, statement: Statement, error: InputError | None = None) -> Unit:
         """Makes it a query, which becomes an event when it is released."""

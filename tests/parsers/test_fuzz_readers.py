@@ -30,7 +30,9 @@ array t[3] : w32 -> w8 = [1 2 3]
         (Eq 7 (ReadLSB w16 N0 a)) [N1]
         [a
          my var])
+#   OK -- Elapsed: 1.0e-03s
 #   Solvable: true
+#     a = [1,2,3,4]
 
 """
 SMTLIB = """; Query 0 -- Type: InitialValues, Instructions: 0

@@ -118,6 +118,14 @@ def test_an_ambiguous_name_does_not_outlive_its_entry(name):
     assert results(log * 2) == ["unsat"] * 4
 
 
+def test_a_name_that_was_a_label_may_become_an_array_and_a_label_again():
+    goal = "\n       false [(Read w8 0 U0)])\n"
+    label = f"array t[1] : w32 -> w8 = [1]\n(query [(Eq 2 (Read w8 0 U0:[0=2] @ t))]{goal}"
+    array = f"array U0[1] : w32 -> w8 = [3]\n(query [(Eq 3 (Read w8 0 U0))]{goal}"
+    log = "".join(f"# Query 0 -- Type: Value\n{entry}" for entry in (label, array, label))
+    assert [answer.value for answer in answers(log)] == [2, 3, 2]
+
+
 def test_the_same_text_is_read_anew_when_its_labels_or_tables_change():
     def entry(cells, index):
         return (
