@@ -8,11 +8,11 @@ import math
 import shlex
 from statistics import median
 
-from bench.campaign.configuration import SHORTCUTS
 from bench.campaign.records import ANSWERED
 from bench.contenders.process import memsight_command, time_process
 from bench.report.tables import markdown
 from memsight.cli import run_program
+from memsight.engine.methods import SHORTCUTS
 from rewriter.errors import UsageError
 
 SHARED = ("bytes", "split", "cache")  # They serve every method.

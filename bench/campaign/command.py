@@ -24,6 +24,7 @@ from bench.report.analysis import Analysis
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
 from memsight.commands.display import printable
+from memsight.engine.methods import SHORTCUTS
 from memsight.explain.survey import Survey
 from memsight.options import Options
 from memsight.overwriting import refuse_overwriting
@@ -88,7 +89,7 @@ def _configurations(
     texts: list[str], arguments: argparse.Namespace, campaign: Campaign | None
 ) -> list[Configuration]:
     """In a campaign they have the names, the shortcuts and the meaning of `auto` that its rows have."""
-    known = campaign.shortcut_tables if campaign else (configuration.SHORTCUTS,)
+    known = campaign.shortcut_tables if campaign else (SHORTCUTS,)
     configurations = configuration.parse_all(texts, arguments.shortcuts, known)
     for chosen in configurations:
         if chosen.kind == configuration.SMTLIB and not arguments.whole_process:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from memsight import UsageError
 from memsight.commands.display import printable
+from memsight.engine.methods import SHORTCUTS
 from memsight.options import Options
 
 MEMSIGHT, KLEAVER, SMTLIB = "memsight", "kleaver", "smtlib"
-SHORTCUTS = Options(shortcuts="all").shortcuts
 
 Shortcuts = tuple[str, ...]
 

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from backends.registry import SOLVERS
-from bench.campaign.configuration import SHORTCUTS, Shortcuts
+from bench.campaign.configuration import Shortcuts
 from bench.campaign.logs import Log, Origin
 from bench.campaign.machine import AUTO
 from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
 from bench.campaign.task import Task
 from memsight import InputError, UsageError
+from memsight.engine.methods import SHORTCUTS
 from memsight.explain.survey import Survey
 
 FORMAT = 1  # of campaign.json and of the two CSV files

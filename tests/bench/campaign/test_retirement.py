@@ -8,14 +8,14 @@ from harness import DATA
 
 import memsight
 from bench.campaign import retirement
-from bench.campaign.configuration import SHORTCUTS, parse
+from bench.campaign.configuration import parse
 from bench.campaign.logs import Log
 from bench.campaign.records import Settings
 from bench.campaign.task import interleave
+from memsight.engine.methods import SHORTCUTS
 from memsight.explain.survey import Survey
 
 TODAY = "no-deepen,no-ranges,no-enumerate"
-AFTER_REMOVAL = pytest.mark.skipif("deepen" in SHORTCUTS, reason="no shortcut has gone")
 
 
 def stored_command(bench, folder):
@@ -39,7 +39,6 @@ def test_a_folder_opens_whole(bench, folder):
     assert all(f"| {name} " in opened.stdout and name in page for name, _ in stored[1])
 
 
-@AFTER_REMOVAL
 def test_only_what_still_means_the_same_gets_more_runs(bench):
     command = stored_command(bench, "twelve")
     before, stored = runs(bench), (bench.out / "results.csv").read_bytes()
@@ -54,7 +53,6 @@ def test_only_what_still_means_the_same_gets_more_runs(bench):
     assert "6 of 6 runs are done" in bench(*command, "--out=out", "--repeat=2").stderr
 
 
-@AFTER_REMOVAL
 def test_a_successor_keeps_the_meaning_of_auto(bench):
     if "yices" not in memsight.solvers():
         pytest.skip("the folder was measured with Yices")
@@ -67,7 +65,6 @@ def test_a_successor_keeps_the_meaning_of_auto(bench):
     assert machine["solver auto"] == "yices"
 
 
-@AFTER_REMOVAL
 @pytest.mark.parametrize("option", ["--config=z3::no-deepen", "--shortcuts=ranges"])
 def test_a_new_folder_refuses_a_name_that_is_gone(bench, option):
     done = bench(bench.log("a", "s"), option)

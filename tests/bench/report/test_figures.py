@@ -95,9 +95,9 @@ def test_rivals_run_back_to_back_and_take_turns():
 
 
 def test_shortcuts_for_the_run_and_for_one_configuration():
-    texts = ["stp:chain", "stp:chain:all", "z3:tree:no-repair", "z3::split,bytes", "kleaver"]
+    texts = ["stp:chain", "stp:chain:all", "z3:tree:no-repair", "z3::bytes,split", "kleaver"]
     names = [found.name for found in configuration.parse_all(texts, "none")]
-    assert names == ["stp:chain:none", "stp:chain", "z3:tree:no-repair", "z3:auto:bytes,split", "kleaver"]
+    assert names == ["stp:chain:none", "stp:chain", "z3:tree:no-repair", "z3:auto:split,bytes", "kleaver"]
 
 
 def test_logs_with_one_name_are_told_apart(tmp_path, monkeypatch):
