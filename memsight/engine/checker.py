@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rewriter.terms import ops
-from rewriter.terms.evaluate import DEFAULT, Evaluator, Model
+from rewriter.terms.evaluate import DEFAULT, Evaluator, Model, operands
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
 
@@ -81,7 +81,7 @@ class Checker(Evaluator):
     def _forget(self, stale: list[Term]) -> None:
         users = self._users
         for term in self._unlisted:
-            for arg in term.args:
+            for arg in operands(term):
                 if arg.args or arg.op == ops.VAR:
                     users.setdefault(arg, {})[term] = None
         self._unlisted = []

@@ -15,7 +15,7 @@ from rewriter.terms.term import Term
 # A cheap load is made while simplifying, so that ranges and shortcuts see through it. A costly one waits
 # until bounds have narrowed its index and a solver is really needed.
 EAGER_RECORDS: Final = 64
-EAGER_CELLS: Final = 32
+EAGER_CELLS: Final = 2  # of a symbolic array; the kernel does better with the read than with a tree
 ENUMERATED_CELLS: Final = 256  # Past this, a symbolic array's cells become implicit writes.
 
 
@@ -34,9 +34,9 @@ class Loads:
                 return array.args[2]
             memory = self.versions.replay(s, array)
             records = memory.candidates(index)
-            if len(records) > EAGER_RECORDS:
-                return None
-            return self._through(s, memory.base, records, index)
+            if len(records) <= EAGER_RECORDS:
+                return self._through(s, memory.base, records, index)
+            return _of_fewer_writes(s, read, memory.base, records)
         if array.op == ops.ARRAY and ranges.count(index.range) > EAGER_CELLS:
             return None
         if array.op == ops.TABLE and index.range.low < len(array.cells) <= index.range.high:
@@ -101,3 +101,15 @@ class Loads:
         if not layer:
             return older
         return self.encoding.overlay(s, index, sparse_runs(layer, older, index.range), older, len(layer))
+
+
+def _of_fewer_writes(s: Simplifier, read: Term, base: Term, records: list[Write]) -> Term | None:
+    """The read, of just the writes that it may see, if those are a small share of its array's."""
+    array = read.args[0]
+    for _ in range(2 * len(records)):
+        if array.op != ops.STORE:
+            return None
+        array = array.args[0]
+    for record in records:
+        base = s.store(base, record.address, record.value)
+    return s.select(base, read.args[1])

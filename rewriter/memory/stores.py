@@ -64,36 +64,45 @@ class Versions:
             version = version.args[0]
         stores.reverse()
         memory = self._versions.get(version) or Version(version, RecordStore(), 0)
-        taken = 0
-        if not memory.time:
-            taken, table = _recover_table(s, memory.base, stores)
-            if taken:
-                memory = self._versions[stores[taken - 1]] = Version(table, RecordStore(), 0)
+        taken = 0 if memory.time else _table_writes(memory.base, stores)
+        if taken:
+            memory = self._versions[stores[taken - 1]] = _as_table(s, memory.base, stores[:taken])
         for store in stores[taken:]:
             memory = self._versions[store] = memory.store(store.args[1], store.args[2])
         return memory
 
 
-def _recover_table(s: Simplifier, base: Term, stores: list[Term]) -> tuple[int, Term]:
-    """Fold the oldest stores into `base`, as far as they put constants in a table's cells from 0 up."""
+def _table_writes(base: Term, stores: list[Term]) -> int:
+    """How many of the oldest stores go to constant indices, and leave no gap in a table from index 0 up."""
     if base.op not in (ops.ARRAY, ops.TABLE):
-        return 0, base
-    written: dict[int, int] = {}
-    size, taken, length = len(base.cells), 0, 0
+        return 0
+    written: set[int] = set()
+    size, length = len(base.cells), 0
+    taken = constants = worth = 0
     for count, store in enumerate(stores, 1):
         _, index, value = store.args
-        if index.op != ops.CONST or value.op != ops.CONST:
+        if index.op != ops.CONST:
             break
-        written[index.value] = value.value
+        written.add(index.value)
         length = max(length, index.value + 1)
         while size in written:
             size += 1
-        if length <= size:  # No holes.
-            taken = count
-    if taken * COPY_PER_WRITE < len(base.cells) or not taken:
-        return 0, base
-    cells = dict(enumerate(base.cells))
-    for store in stores[:taken]:
-        cells[store.args[1].value] = store.args[2].value
-    values = pack(base.width, [cells[index] for index in range(len(cells))])
-    return taken, s.simplify(s.terms.table(base.args[0] if base.op == ops.TABLE else base, values))
+        constants += value.op == ops.CONST
+        if length <= size and value.op == ops.CONST:
+            taken, worth = count, constants * COPY_PER_WRITE
+    return taken if worth >= len(base.cells) else 0
+
+
+def _as_table(s: Simplifier, base: Term, stores: list[Term]) -> Version:
+    """The constants go into the table, and the other values stay writes."""
+    newest = {store.args[1]: store.args[2] for store in stores}
+    cells = list(base.cells)
+    cells += [0] * (max([index.value for index in newest]) + 1 - len(cells))
+    for index, value in newest.items():
+        cells[index.value] = value.value
+    table = s.terms.table(base.args[0] if base.op == ops.TABLE else base, pack(base.width, cells))
+    memory = Version(s.simplify(table), RecordStore(), 0)
+    for index, value in newest.items():
+        if value.op != ops.CONST:
+            memory = memory.store(index, value)
+    return memory

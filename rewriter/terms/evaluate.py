@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from rewriter.terms import ops
-from rewriter.terms.term import Term
+from rewriter.terms.term import Run, Term
 
 # Keyed by (ARRAY, index) or (VAR, 0). The key (ARRAY, DEFAULT) gives every cell that has no entry.
 # What has no entry at all is 0.
@@ -70,6 +70,22 @@ def ternary(op: int, a: int, b: int, c: int) -> int:
     return b if a else c
 
 
+def _stores_constant(array: Term) -> bool:
+    return array.op == ops.STORE and array.args[1].op == ops.CONST and array.args[2].op == ops.CONST
+
+
+def operands(term: Term) -> tuple[Term, ...]:
+    """What must be evaluated before it. KLEE spells out whole objects as stores, which need no evaluating."""
+    if term.op == ops.STORE and term.run is None and _stores_constant(term) and _stores_constant(term.args[0]):
+        cells: dict[int, int] = {}
+        array = term
+        while _stores_constant(array) and array.run is None:
+            cells.setdefault(array.args[1].value, array.args[2].value)
+            array = array.args[0]
+        term.run = Run(cells, array)
+    return term.args if term.run is None else (term.run.below,)
+
+
 class Evaluator:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -95,7 +111,7 @@ class Evaluator:
         while stack:
             term = stack[-1]
             ready = True
-            for arg in term.args:
+            for arg in operands(term) if term.index_width else term.args:
                 if arg not in values:
                     if arg.op == ops.CONST:
                         values[arg] = arg.value
@@ -129,7 +145,10 @@ class Evaluator:
         values = self._values
         while array.op != ops.ARRAY:
             args = array.args
-            if array.op == ops.STORE:
+            if array.run is not None:
+                if index in array.run.cells:
+                    return array.run.cells[index]
+            elif array.op == ops.STORE:
                 if values[args[1]] == index:
                     return values[args[2]]
             elif array.op == ops.FILL:
@@ -142,13 +161,15 @@ class Evaluator:
     def _beneath(self, array: Term) -> Term:
         if array.op == ops.ITE:
             return array.args[1 if self._values[array.args[0]] else 2]
-        return array.args[0]
+        return array.args[0] if array.run is None else array.run.below
 
     def known_indices(self, array: Term) -> set[int]:
         """The indices outside which an evaluated array holds its default."""
         found: set[int] = set()
         while array.op not in (ops.ARRAY, ops.FILL):
-            if array.op == ops.STORE:
+            if array.run is not None:
+                found.update(array.run.cells)
+            elif array.op == ops.STORE:
                 found.add(self._values[array.args[1]])
             found.update(range(len(array.cells)))
             array = self._beneath(array)

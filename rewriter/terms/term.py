@@ -22,7 +22,7 @@ class Term:
 
     __slots__ = (
         "args", "cells", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op", "payload",
-        "range", "simple", "support", "value", "width",
+        "range", "run", "simple", "support", "value", "width",
     )  # fmt: skip
 
     def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], payload: int) -> None:
@@ -36,6 +36,7 @@ class Term:
         self.cells: Cells = b""  # of a LOOKUP or TABLE
         self.index_width = 0
         self.depth = 0
+        self.run: Run | None = None  # of a STORE; evaluation fills it in
         # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
         self.simple: Term | None = None
         self.range = _UNKNOWN
@@ -66,6 +67,14 @@ class Term:
     def __repr__(self) -> str:
         operator, label = ops.OPERATORS[self.op].name, self.name or self.payload
         return f"<{operator}#{self.id} w{self.width} {label} {[arg.id for arg in self.args]}>"
+
+
+class Run:
+    """Stores of constants at constant indices, one on top of the other, and the array below them all."""
+
+    def __init__(self, cells: dict[int, int], below: Term) -> None:
+        self.cells = cells
+        self.below = below
 
 
 def is_cell(term: Term) -> bool:
