@@ -25,6 +25,8 @@ HOT = [
     "parsers/kquery/declarations.py",
     "parsers/kquery/tokens.py",
     "parsers/text/runs.py",
+    "parsers/text/units.py",
+    "parsers/*/reader.py",
     "parsers/kquery/legalizer.py",
     "parsers/kquery/printer.py",
     "parsers/smtlib/scanner.py",
@@ -46,6 +48,7 @@ HOT = [
     "memsight/engine/session.py",
     "memsight/workers/supervisor.py",
     "memsight/workers/worker.py",
+    "memsight/workers/loop.py",
     "memsight/commands/display.py",
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")

@@ -6,6 +6,7 @@ from typing import Any
 
 PHASES = ("parse", "rewrite", "solve", "check")
 CONFIRMED, DISPUTED, UNFINISHED = "confirmed", "disputed", "unfinished"  # what verification can find
+_BESIDE_METHODS = (("parse", "reading"), ("rewrite", "rewriting"), ("check", "checking"))
 _NO_TIME = dict.fromkeys(PHASES, 0.0)
 
 
@@ -65,6 +66,13 @@ class Answer:
         answer.solver, answer.solver_seconds, answer.by_clock, answer.verification = fields[7:11]
         answer.method_seconds = fields[11]
         return answer
+
+    def add_seconds(self, totals: dict[str, float]) -> None:
+        """Adds to the time of reading, of rewriting, of each method and of checking."""
+        for phase, name in _BESIDE_METHODS:
+            totals[name] = totals.get(name, 0.0) + self.seconds[phase]
+        for name, seconds in self.method_seconds.items():
+            totals[name] = totals.get(name, 0.0) + seconds
 
     @property
     def verified(self) -> bool | None:

@@ -19,8 +19,14 @@ MENDING_ROUNDS: Final = 6  # a change that has spread so often is not local
 # The scheduler.
 FIRST_TURN_WORK: Final = 20_000  # work for each search, which settles most parts; it doubles each round
 FIRST_TURN_WORK_PER_GATE: Final = 40  # work; a turn must pay for a few passes over the gates
-WORK_BEFORE_SOLVER: Final = 3_000_000  # work; about what a call of a solver costs at least
-WORK_BEFORE_SOLVER_PER_GATE: Final = 5_000  # work; about what a solver takes to build a gate
+LAST_WINNERS_WORK: Final = 200_000  # work added to its first turn, as it mostly wins again
+SWEEPS_SHARE: Final = (
+    4  # times the others' budget: it cannot go on later, but soon sees if that is too little
+)
+# Work before a solver starts. It is halved when one wins, and doubled when the searches win late.
+LEAST_PATIENCE: Final = 300_000  # a fraction of the cheapest call of a solver
+MOST_PATIENCE: Final = 10_000_000  # about what it takes to start one
+PATIENCE_PER_GATE: Final = 1_000  # added to that; a solver takes longer just to build a gate
 MOST_WORK: Final = 1_500_000_000  # work beside a solver; after it, the core is for a second solver
 SOLVER_ALONE_SECONDS: Final = 0.01  # a solver that is this quick needs no rival, and the run stays repeatable
 

@@ -19,7 +19,9 @@ class Checker(Evaluator):
         self._readers: dict[tuple[Term, int], dict[Term, None]] = {}  # the terms that have read each input
         self._comparisons: dict[Term, None] = {}  # of whole arrays, which rest on every cell
         self._users: dict[Term, dict[Term, None]] = {}
-        self._unlisted: list[Term] = []  # They enter `_users` only once something changes.
+        # Mostly nothing ever changes, so evaluations enter those three only once something does.
+        self._unlisted: list[Term] = []
+        self._unlisted_reads: list[tuple[Term, int, Term]] = []
         self._in_hand: Term | None = None
 
     def follow(self, kept: int, added: list[Term]) -> None:
@@ -59,35 +61,39 @@ class Checker(Evaluator):
             if model.get(key) != value:
                 model[key] = value
                 changed.append(key)
+        if changed:
+            self._list_evaluations()
         stale = [reader for key in changed for reader in self._readers.pop(key, ())]
         if self._comparisons and any(key[0].index_width for key in changed):
             stale += self._comparisons
             self._comparisons = {}
-        if stale:
-            self._forget(stale)
+        self._forget(stale)
 
     def input(self, term: Term, index: int) -> int:
         if self._in_hand is not None:
-            self._readers.setdefault((term, index), {})[self._in_hand] = None
+            self._unlisted_reads.append((term, index, self._in_hand))
         return super().input(term, index)
 
     def _apply(self, term: Term) -> int:
         self._in_hand = term
         self._unlisted.append(term)
-        if term.op == ops.EQ and term.args[0].index_width:
-            self._comparisons[term] = None
         return super()._apply(term)
 
-    def _forget(self, stale: list[Term]) -> None:
-        users = self._users
+    def _list_evaluations(self) -> None:
         for term in self._unlisted:
+            if term.op == ops.EQ and term.args[0].index_width:
+                self._comparisons[term] = None
             for arg in operands(term):
                 if arg.args or arg.op == ops.VAR:
-                    users.setdefault(arg, {})[term] = None
-        self._unlisted = []
+                    self._users.setdefault(arg, {})[term] = None
+        for holder, index, reader in self._unlisted_reads:
+            self._readers.setdefault((holder, index), {})[reader] = None
+        self._unlisted, self._unlisted_reads = [], []
+
+    def _forget(self, stale: list[Term]) -> None:
         while stale:
             term = stale.pop()
             if self._values.pop(term, None) is not None:
-                stale += users.pop(term, ())
+                stale += self._users.pop(term, ())
                 if term in self._asserted:
                     self._unproved[term] = None

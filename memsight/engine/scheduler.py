@@ -35,21 +35,37 @@ class _Searches(Rival):
     """The turns of the kernel's searches on one task. The last to win goes first on the next task."""
 
     def __init__(self, ranking: list[Method], native: kernel.Native, task: Task, tally: Tally) -> None:
+        self.has_won = False
         self._ranking = ranking
         self._waiting = ranking.copy()
         self._native = native
         self._task = task
         self._tally = tally
         self._start = native.kernel.work()
+        self._head_start = budgets.LAST_WINNERS_WORK
         self._turns_left = len(ranking)  # in this round
         self._budget = budgets.FIRST_TURN_WORK + budgets.FIRST_TURN_WORK_PER_GATE * native.gates
 
-    def has_turn(self, limit: int = budgets.MOST_WORK) -> bool:
-        return bool(self._waiting) and self._native.kernel.work() - self._start < limit
+    def work(self) -> int:
+        return self._native.kernel.work() - self._start
 
-    def take_turn(self) -> Finding | None:
+    def run(self, patience: int) -> Finding | None:
+        finding: Finding | None = None
+        while finding is None and self._waiting:
+            if self.work() >= patience + budgets.PATIENCE_PER_GATE * self._native.gates:
+                break
+            finding = self.take_turn([])
+        return finding
+
+    def has_turn(self) -> bool:
+        return bool(self._waiting) and self.work() < budgets.MOST_WORK
+
+    def take_turn(self, descriptors: list[int]) -> Finding | None:
         method = self._waiting.pop(0)
-        finding = _attempt(method, self._task, self._budget, self._tally)
+        budget = self._head_start + self._budget * (budgets.SWEEPS_SHARE if method.name == "sweep" else 1)
+        self._task.rivals, self._head_start = descriptors, 0
+        finding = _attempt(method, self._task, budget, self._tally)
+        self.has_won = finding is not None
         if finding is not None:
             self._ranking.remove(method)
             self._ranking.insert(0, method)
@@ -68,6 +84,7 @@ class Scheduler:
         self._rewriter = rewriter
         self._solvers = solvers
         self._tally = tally
+        self._patience = budgets.MOST_PATIENCE
         self._has_bytes = "bytes" in shortcuts
         self._linear = Linear(rewriter.simplifier) if "linear" in shortcuts else None
         self._free = FreeTerms(rewriter.simplifier, solvers.shapes) if "free" in shortcuts else None
@@ -130,15 +147,15 @@ class Scheduler:
         if finding is not None:
             return finding
         searches = None if native is None else _Searches(self._searches, native, task, tally)
-        while native is not None and searches is not None and finding is None:
-            if not searches.has_turn(
-                budgets.WORK_BEFORE_SOLVER + budgets.WORK_BEFORE_SOLVER_PER_GATE * native.gates
-            ):
-                break
-            finding = searches.take_turn()
+        finding = None if searches is None else searches.run(self._patience)
         if finding is None and self._linear is not None:
             finding = _attempt(self._linear, task, budgets.ELIMINATION_STEPS, tally)
-        return finding or self._without_free_terms(task) or self._by_solver(task, searches)
+        finding = finding or self._without_free_terms(task) or self._by_solver(task, searches)
+        if searches is None or not searches.has_won:
+            self._patience = max(self._patience // 2, budgets.LEAST_PATIENCE)
+        elif 2 * searches.work() > self._patience:
+            self._patience = min(2 * self._patience, budgets.MOST_PATIENCE)
+        return finding
 
     def _without_free_terms(self, task: Task) -> Finding | None:
         reduced = None if self._free is None else self._free.reduce(task.conjuncts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import resource
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from backends import registry
 from memsight.answer import Answer
@@ -23,6 +23,8 @@ from rewriter.terms.query import Step
 
 if TYPE_CHECKING:
     from memsight.engine.verification import Verifier
+
+_WEIGHED_EVERY: Final = 32  # queries or new terms
 
 
 class Session:
@@ -45,12 +47,17 @@ class Session:
         self._scheduler = Scheduler(rewriter, solvers, tally, options.shortcuts)
         self._paths = PathSolver(rewriter, self._scheduler, tally, options.shortcuts)
         solvers.assertions = self._paths.path.assertions
+        self._queries = self._weighed_at = 0
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
     def tidy(self) -> None:
         """Between queries: start afresh if the memos have outgrown their budget."""
+        self._queries += 1
+        if self._queries % _WEIGHED_EVERY and self.workspace.terms.count < self._weighed_at + _WEIGHED_EVERY:
+            return
         size = self.workspace.size() + self._scheduler.size() + self._paths.size()
         self._largest, self._size = max(self._largest, size - self._size), size
+        self._weighed_at = self.workspace.terms.count
         # The budget grows to hold a few of the largest queries, or each would be followed by a fresh start.
         if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
             self.close()
@@ -85,7 +92,7 @@ class Session:
         try:
             step = self.workspace.read_step(unit, self._paths.path.assertions)
             answer.seconds["parse"] = tally.lap()
-            self._paths.recovers_tables = unit.language == "smtlib"
+            self._paths.is_script = unit.language == "smtlib"
             self._solve(step, answer)
         except InputError as error:
             answer.result, answer.reason = "error", str(unit.locate(error))

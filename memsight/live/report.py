@@ -12,7 +12,7 @@ from memsight.server import protocol
 
 # The shim's own conclusions, which follow the statuses of the protocol.
 TIMEOUT, CUT_OFF, CRASHED, STATUSES = range(protocol.WARNING + 1, protocol.WARNING + 5)
-_SLOWEST, _MOST_COUNTS, _PATH_MAX = 5, 32, 4096
+_SLOWEST, _MOST_COUNTS, _PATH_MAX = 5, 48, 4096
 
 
 class TimedQuery(ctypes.Structure):
@@ -39,6 +39,7 @@ class Report(ctypes.Structure):
         ("by_status", c_uint64 * STATUSES),
         ("cut_off", TimedQuery),
         ("errors_before_cut_off", c_uint64),
+        ("failed_time", c_uint64),
         ("slowest", TimedQuery * _SLOWEST),
         ("counts", _Count * _MOST_COUNTS),
         ("output_folder", c_char * _PATH_MAX),

@@ -69,6 +69,7 @@ class RunRecord:
             failures["unfinished"] = lost
         cut_off = report.cut_off if report.by_status[shim.CUT_OFF] else in_hand
         slowest = [*report.slowest, *([in_hand] if in_hand else [])]
+        query_time = report.time + (in_hand.time if in_hand else 0)
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -77,10 +78,11 @@ class RunRecord:
             "results": {"sat": sat, "unsat": unsat, "unknown": report.queries - sat - unsat},
             "seconds": {
                 "run": _seconds(monotonic_ns() - self._start),
-                "queries": _seconds(report.time + (in_hand.time if in_hand else 0)),
+                "queries": _seconds(query_time),
                 "recording": _seconds(report.recording_time + self.recorder_wait),
                 "recorder": round(self.recorder_seconds, 6),
             },
+            "seconds_by": _seconds_by(counts, query_time, report.failed_time + query_time - report.time),
             "solver_peak_mb": max(counts.get(protocol.PEAK_MEGABYTES, 0), self.weighed_megabytes),
             "unfinished": cut_off and {"index": cut_off.index, "seconds": _seconds(cut_off.time)},
             "status": self.status,
@@ -122,6 +124,16 @@ class RunRecord:
         with open(draft, "w", encoding="ascii") as file:
             file.write(json.dumps(self.as_dict()) + "\n")
         os.replace(draft, path)
+
+
+def _seconds_by(counts: dict[str, int], total: int, unanswered: int) -> dict[str, float]:
+    """What the server has not accounted for went on the way there and back."""
+    prefix = f"{protocol.TIME_BY} "
+    times = {key.removeprefix(prefix): time for key, time in counts.items() if key.startswith(prefix)}
+    if unanswered:
+        times["unanswered"] = unanswered
+    times["socket"] = max(total - sum(times.values()), 0)
+    return {name: _seconds(time) for name, time in times.items()}
 
 
 def _solvers(counts: dict[str, int]) -> dict[str, dict[str, Any]]:

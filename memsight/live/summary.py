@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memsight.commands.display import Summary, duration, printable
+from memsight.commands.display import Summary, duration, printable, shares_of_time
 
 
 def say(text: str) -> None:
@@ -24,6 +24,8 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
         yield f"query {query['index']} was cut off after {duration(query['seconds'])}"
     if record["lines"]:
         yield "costliest lines: " + ", ".join(map(_source_line, record["lines"]))
+    if record["queries"]:
+        yield f"time by method: {shares_of_time(record['seconds_by'])}"
     yield from _solver_lines(record)
     if record["queries"] and record["solver_peak_mb"]:
         yield f"the solver's peak memory: {record['solver_peak_mb']} MB"

@@ -15,6 +15,7 @@ COUNT_NAME_SIZE = 48
 COUNT = Struct(f"<{COUNT_NAME_SIZE}sQQ")  # name, what to add to it, the least that it is now
 # The names of counts. The first two go on with a space and a solver, the third with a space and a finding.
 SOLVER_QUERIES, SOLVER_TIME, VERIFICATION = "queries", "time", "verification"
+TIME_BY = "spent"
 BY_CLOCK, PEAK_MEGABYTES = "clock", "megabytes"
 
 # The text protocol's optional first line is this, the version, a space and a JSON object.

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from memsight.server.request_printer import RequestPrinter
 
 WEIGHING_INTERVAL = 0.02  # seconds
+TELLING_SECONDS = 0.001  # Less is told later, with more, since telling takes time too.
 _STATUS = {"unsat": protocol.UNSAT, "unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
 _FAILURES = (protocol.UNKNOWN, protocol.REFUSED, protocol.DISPUTED)
 _SOLVE = SOLVE.to_bytes(4, "little")
@@ -67,6 +68,7 @@ class _Worker:
         self._gives_details = False
         self._counts: list[bytes] = []
         self._next_weighing = 0.0
+        self._seconds_by: dict[str, float] = {}  # that the client has not been told of
 
     def respond(self, message: bytes) -> tuple[int, bytes]:
         """The reply's status and body. Raises InputError."""
@@ -96,11 +98,14 @@ class _Worker:
         is_needed = kind != SOLVE
         if kind == protocol.VERBATIM:
             answer = self._second_opinion().solve(unit)
+            answer.method_seconds["solver"] = sum(answer.solver_seconds.values())
         else:
             answer, _ = loop.answer_in_time(self._session, unit, None if is_needed else self._options.timeout)
         if self._options.verify and answer.result == "unsat":
             self._notify(protocol.VERIFYING)
+            start = monotonic()
             self._second_opinion().verify(unit, answer, wants_model=is_needed)
+            answer.method_seconds["verifying"] = monotonic() - start
         if self._gives_details:
             self._count_answer(answer)
         if answer.result == "sat":
@@ -138,6 +143,11 @@ class _Worker:
             self._count(protocol.BY_CLOCK, 1)
         if answer.verification:
             self._count(f"{protocol.VERIFICATION} {answer.verification}", 1)
+        answer.add_seconds(self._seconds_by)
+        if sum(self._seconds_by.values()) >= TELLING_SECONDS:
+            for name, seconds in self._seconds_by.items():
+                self._count(f"{protocol.TIME_BY} {name}", round(seconds * 1e9))
+            self._seconds_by = {}
         if (now := monotonic()) >= self._next_weighing:
             self._next_weighing = now + WEIGHING_INTERVAL
             self._count(protocol.PEAK_MEGABYTES, 0, self._session.peak_megabytes())

@@ -95,7 +95,7 @@ class FastReader:
             text = re.sub(r"#[^\n]*", "", text).rstrip()
         if not text.startswith(("(query ", "(query\n", "(query\t", "(query[")) or not text.endswith(")"):
             return None
-        if len(text) > LONG_STATEMENT:
+        if len(text) > max(LONG_STATEMENT, self._builder.limits.max_depth):
             self._refuse_if_too_deep(text)
         by_layout = text.startswith(_LIST_START) and not text.startswith("(query []")
         return (self._try(text, True) if by_layout else None) or self._try(text, False)

@@ -76,7 +76,12 @@ def _stores_constant(array: Term) -> bool:
 
 def operands(term: Term) -> tuple[Term, ...]:
     """What must be evaluated before it. KLEE spells out whole objects as stores, which need no evaluating."""
-    if term.op == ops.STORE and term.run is None and _stores_constant(term) and _stores_constant(term.args[0]):
+    if (
+        term.op == ops.STORE
+        and term.run is None
+        and _stores_constant(term)
+        and _stores_constant(term.args[0])
+    ):
         cells: dict[int, int] = {}
         array = term
         while _stores_constant(array) and array.run is None:

@@ -36,7 +36,7 @@ int source_of(Problem *p, int read) {
   const Gate *gates = p->gates.at;
   Word index = p->values.at[gates[read].args[1]];
   int array = gates[read].args[0];
-  for (; gates[array].op != ARRAY; array = gates[array].args[0], p->work += 2) {
+  for (; gates[array].op != ARRAY; array = gates[array].args[0], p->work += 4) {
     const Gate *gate = &gates[array];
     if (gate->op == STORE ? p->values.at[gate->args[1]] == index : index < gate->node->cell_count) break;
   }

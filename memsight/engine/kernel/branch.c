@@ -80,7 +80,7 @@ static int choose(Search *search, int broken) {
     float score = (1 + p->blame.at[at]) / (float)(distance(search, at) + 1);
     if (score > best_score) best = at, best_score = score;
   }
-  p->work += 4 * (uint64_t)top;
+  p->work += 8 * (uint64_t)top;
   return best;
 }
 
@@ -126,13 +126,13 @@ static void keep(Search *search, int depth, bool is_restoring) {
   }
   memset(p->to_derive.at, 0, set_words(p) * sizeof(Word));
   memset(p->to_spread.at, 0, set_words(p) * sizeof(Word));
-  p->work += 2 * (uint64_t)p->count;
+  p->work += 4 * (uint64_t)p->count;
 }
 
 static bool may_descend(Search *search, int depth) {
   Problem *p = search->problem;
   size_t bytes = (size_t)(depth + 1) * ((size_t)p->count * sizeof(State) + (size_t)p->domain_words * sizeof(Word));
-  return p->work <= search->limit && search->failures_left >= 0 && depth < DEEPEST &&
+  return !is_spent(p, &search->limit) && search->failures_left >= 0 && depth < DEEPEST &&
          bytes <= p->graph.budgets.SEARCH_BYTES && RESERVE(search->saved, bytes);
 }
 
@@ -182,7 +182,7 @@ Outcome branch(Problem *p, uint64_t budget) {
   Search search = {.problem = p, .role = malloc((size_t)p->count + 1)};
   int styles = has_product(p) ? LOW_BITS + 1 : LOW_BITS, stuck = search.role ? 0 : styles;
   Outcome outcome = UNDECIDED;
-  for (; outcome == UNDECIDED && p->work <= limit && stuck < styles; p->attempts++) {
+  for (; outcome == UNDECIDED && !is_spent(p, &limit) && stuck < styles; p->attempts++) {
     search.keeps_values = p->attempts == 0;
     search.style = (Style)(p->attempts % styles);
     search.failures_left = (int64_t)p->graph.budgets.FIRST_FAILURES << least((Word)(p->attempts / styles), 40);

@@ -1,6 +1,6 @@
 #include "invert.h"
 
-enum { MOST_GOALS = 128, STEP_WORK = 20, CELL_WORK = 3 };
+enum { MOST_GOALS = 128, STEP_WORK = 40, CELL_WORK = 3 };
 
 typedef struct {
   Problem *problem;

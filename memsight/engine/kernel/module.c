@@ -85,7 +85,9 @@ static PyObject *kernel_search(Kernel *self, PyObject *arguments) {
   static Outcome (*const METHODS[])(Problem *, uint64_t) = {propagate_and_try, repair, branch, sweep};
   unsigned method;
   unsigned long long budget;
-  if (!PyArg_ParseTuple(arguments, "IK", &method, &budget)) return NULL;
+  struct pollfd *rivals = self->problem.rivals;
+  rivals[0] = rivals[1] = (struct pollfd){.fd = -1, .events = POLLIN};
+  if (!PyArg_ParseTuple(arguments, "IK|ii", &method, &budget, &rivals[0].fd, &rivals[1].fd)) return NULL;
   if (method >= sizeof METHODS / sizeof *METHODS) return PyErr_Format(PyExc_ValueError, "no method %u", method);
   return PyLong_FromLong(self->loaded == UNDECIDED ? METHODS[method](&self->problem, budget) : self->loaded);
 }

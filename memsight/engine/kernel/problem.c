@@ -1,6 +1,6 @@
 #include "problem.h"
 
-enum { LOAD_WORK = 20 };
+enum { LOAD_WORK = 20, WORK_BETWEEN_POLLS = 100000 };
 
 static bool add_gate(Problem *p, Node *node) {
   if (!RESERVE(p->gates, p->count + 2) || (node->map && !map_make_planes(node->map))) return false;
@@ -89,6 +89,14 @@ void problem_free(Problem *p) {
   for (size_t at = 0; at < sizeof arrays / sizeof *arrays; at++) free(arrays[at]);
   table_free(&p->assignment);
   graph_free(&p->graph);
+}
+
+bool is_spent(Problem *p, uint64_t *limit) {
+  if (p->rivals[0].fd >= 0 && p->work >= p->next_poll) {
+    p->next_poll = p->work + WORK_BETWEEN_POLLS;
+    if (poll(p->rivals, 2, 0) > 0) *limit = p->next_poll = 0;
+  }
+  return p->work > *limit;
 }
 
 Word conjunct_bit(const Problem *p, int conjunct) {

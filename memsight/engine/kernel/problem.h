@@ -1,5 +1,7 @@
 /* The conjuncts in hand as a list of gates, arguments first, with what is known of each. */
 #pragma once
+#include <poll.h>
+
 #include "domains.h"
 #include "graph.h"
 
@@ -53,11 +55,16 @@ typedef struct {
   int attempts;          /* of `branch` */
   Word random;
   uint64_t work; /* in units of about a nanosecond */
+  struct pollfd rivals[2]; /* Solvers answer on these descriptors, and a search then stops. */
+  uint64_t next_poll;      /* in work */
 } Problem;
 
 /* Knows nothing yet but what holds in every query. False if there is no memory for it. */
 bool problem_load(Problem *problem, const int *conjuncts, int count);
 void problem_free(Problem *problem);
+
+/* Whether the work is past `limit`. If a rival has answered, the limit is lowered so that it is. */
+bool is_spent(Problem *problem, uint64_t *limit);
 
 /* The bit of `Reason.conjuncts` for that conjunct. The newest have one each. */
 Word conjunct_bit(const Problem *problem, int conjunct);

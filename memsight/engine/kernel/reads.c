@@ -1,6 +1,6 @@
 #include "reads.h"
 
-enum { CELL_WORK = 4, PLANE_WORK = 2 };
+enum { CELL_WORK = 4, STORE_WORK = 8, PLANE_WORK = 2 };
 
 static uint64_t map_work(const Map *map) {
   return PLANE_WORK * (domain_words(map) + 2) * (uint64_t)__builtin_popcountll(map->varying);
@@ -76,7 +76,7 @@ static bool narrow_select(Problem *p, int at) {
   unsigned width = gates[at].width, index_width = gates[index].width;
   Facts places = rely_on(p, index), written = {0};
   bool may_see_write = false;
-  for (; array->op == STORE; array = &gates[array->args[0]], p->work += CELL_WORK) {
+  for (; array->op == STORE; array = &gates[array->args[0]], p->work += STORE_WORK) {
     Facts place = rely_on(p, array->args[1]);
     if (!may_equal(place, places, index_width)) continue;
     bool is_hit = is_fixed(place) && is_fixed(places);

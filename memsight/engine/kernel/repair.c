@@ -2,7 +2,7 @@
 
 #include "invert.h"
 
-enum { UPDATE_WORK = 12, MOVE_WORK = 60 };
+enum { UPDATE_WORK = 20, MOVE_WORK = 60 };
 
 typedef struct {
   Problem *problem;
@@ -47,7 +47,7 @@ Outcome repair(Problem *p, uint64_t budget) {
   Repair r = {.problem = p, .stale.at = calloc(set_words(p), sizeof(Word))};
   if (!r.stale.at) return STUCK;
   int broken = 1, chosen = NONE, fewest = 0;
-  for (uint64_t idle = UINT64_MAX; broken && p->work <= limit; p->work += MOVE_WORK) {
+  for (uint64_t idle = UINT64_MAX; broken && !is_spent(p, &limit); p->work += MOVE_WORK) {
     if (idle >= p->graph.budgets.MOVES_TO_RESTART) {
       try_hints(p);
       fewest = broken = count_broken(p, &chosen);

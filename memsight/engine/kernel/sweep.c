@@ -198,11 +198,12 @@ static bool run_level(Sweep *s, int level) {
       if (s->count == BLOCK) run_block(s, level);
     }
     if (next->count && !next->key_words) break; /* Every other row would be the same. */
+    if (is_spent(p, &s->limit)) return false;
     /* The first rows tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
     bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
     if (earlier_bytes + table_bytes(next) > p->graph.budgets.SEARCH_BYTES) s->is_stuck = true;
-    if (s->free_read != NONE || p->work > s->limit || is_too_long || s->is_stuck) return false;
+    if (s->free_read != NONE || is_too_long || s->is_stuck) return false;
   }
   run_block(s, level);
   memcpy(s->carried, s->kept, next->key_words * sizeof *s->kept);

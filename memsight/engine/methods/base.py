@@ -10,6 +10,7 @@ class Task:
     def __init__(self, conjuncts: list[Term], starts: list[Model]) -> None:
         self.conjuncts = conjuncts  # simplified, the oldest first
         self.starts = starts  # models that nearly fit; a later one overrules an earlier
+        self.rivals: list[int] = []  # the descriptors on which solvers that work on it too will answer
         self.may_state_tables = False  # whether conjuncts on single cells may spell out a table
 
 

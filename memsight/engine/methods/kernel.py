@@ -129,7 +129,7 @@ class KernelMethod(Method):
             return None
         if self.name != "propagate":  # It seldom finds a model, and the hints cost more than it does.
             native.give_hints()
-        outcome = native.kernel.search(self._number, budget)
+        outcome = native.kernel.search(self._number, budget, *task.rivals)
         if outcome == REFUTED:
             flags = native.kernel.reason()
             return Finding(None, [task.conjuncts[at] for at in range(len(flags)) if flags[at]])

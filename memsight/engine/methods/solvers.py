@@ -28,7 +28,7 @@ class Rival:
     def has_turn(self) -> bool:
         raise NotImplementedError
 
-    def take_turn(self) -> Finding | None:
+    def take_turn(self, descriptors: list[int]) -> Finding | None:
         raise NotImplementedError
 
 
@@ -107,10 +107,10 @@ class _Part(Question):
     def has_other_work(self) -> bool:
         return self._rival is not None and self._rival.has_turn()
 
-    def do_other_work(self) -> None:
+    def do_other_work(self, descriptors: list[int]) -> None:
         assert self._rival is not None
         self._tally.bill("solver")
         self._tally.by_clock = True
-        finding = self._rival.take_turn()
+        finding = self._rival.take_turn(descriptors)
         if finding is not None:
             raise _RivalWon(finding)

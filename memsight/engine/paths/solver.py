@@ -25,7 +25,7 @@ class PathSolver:
     ) -> None:
         self.path = Path(rewriter, tally, splits="split" in shortcuts)
         self.checker = Checker()  # After a satisfiable query it has the model.
-        self.recovers_tables = False
+        self.is_script = False  # SMT-LIB's, where a few assertions may be huge, or many may spell out a table
         self._rewriter = rewriter
         self._scheduler = scheduler
         self._tally = tally
@@ -77,8 +77,8 @@ class PathSolver:
         if self._remembers and path.holds_conflict(self._satisfied):
             return self._recall(Finding(None)).model is not None
         # Where most of the query is new, the last model is of little use, and its junk would be printed.
-        is_kept = 2 * self._satisfied > len(path.assertions)
-        is_long = is_kept and self._satisfied >= budgets.LONG_PATH
+        is_long = self._satisfied >= budgets.LONG_PATH and 2 * self._satisfied > len(path.assertions)
+        is_kept = is_long or (self.is_script and 2 * self._satisfied > len(path.assertions))
         parts = path.parts_after(self._satisfied if is_kept else 0)
         mended = self._mend(parts) if is_long else None
         if mended is not None:
@@ -112,7 +112,7 @@ class PathSolver:
             task = Task(self.path.conjuncts(part), part.nearest_models())
             if starts_from_checker:
                 task.starts.append(self.checker.model)
-            task.may_state_tables = self.recovers_tables and part.has_array
+            task.may_state_tables = self.is_script and part.has_array
             self._tally.bill("cache" if self._remembers else "split")
             finding = self._scheduler.solve(task)
         if self._remembers and finding.model is not None:

@@ -22,5 +22,5 @@ class Question:
         """Whether this process can work on it too, while the solvers do."""
         return False
 
-    def do_other_work(self) -> None:
-        """A short spell of that. It ends the race by raising an exception."""
+    def do_other_work(self, descriptors: list[int]) -> None:
+        """A turn of that, until one of those can be read. It ends the race by raising an exception."""

@@ -111,16 +111,19 @@ class Race:
 
     def _wait(self, running: list[SolverProcess]) -> SolverProcess | None:
         poll = select.poll()
+        sources: list[int] = []
+        has_other_work = self._question.has_other_work()
         for solver in running:
             assert solver.child is not None
+            sources.append(solver.child.source)
             poll.register(solver.child.source, select.POLLIN)
             if solver.child.unsent:
                 poll.register(solver.child.sink, select.POLLOUT)
-        has_other_work = self._question.has_other_work()
+                has_other_work = False  # It would keep the solver waiting for its question.
         patience = self._start + budgets.SOLVER_ALONE_SECONDS - monotonic() if has_other_work else TICK
         is_quiet = not poll.poll(max(patience, 0) * 1000)
         if is_quiet and has_other_work:
-            self._question.do_other_work()
+            self._question.do_other_work(sources)
         winner: SolverProcess | None = None
         for solver in running:
             try:

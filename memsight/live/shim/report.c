@@ -49,6 +49,7 @@ void report_answer(uint64_t index, Status status, unsigned resends, uint64_t tim
   TimedQuery entry = {time, index, status};
   report->running_since = 0;
   report->time += time;
+  if (status >= TIMEOUT) report->failed_time += time;
   report->resends += resends;
   if (status == CUT_OFF && !report->by_status[CUT_OFF]) {
     report->cut_off = entry;

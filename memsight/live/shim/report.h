@@ -5,7 +5,7 @@
 #include "protocol.h"
 #include "support.h"
 
-enum { SLOWEST = 5, MOST_COUNTS = 32 };
+enum { SLOWEST = 5, MOST_COUNTS = 48 };
 
 typedef struct {
   uint64_t time, index, status;
@@ -28,6 +28,7 @@ typedef struct {
   uint64_t by_status[STATUSES];
   TimedQuery cut_off;             /* the first */
   uint64_t errors_before_cut_off; /* the .err files that KLEE had written by then */
+  uint64_t failed_time;           /* of the queries that the server never answered */
   TimedQuery slowest[SLOWEST];
   Count counts[MOST_COUNTS]; /* the server's */
   char output_folder[PATH_MAX];

@@ -9,6 +9,7 @@ from rewriter.terms import evaluate, ops
 from rewriter.terms.term import Term
 
 MOST_SUMMANDS: Final = 4  # Reading stops past this many, so a long checksum costs a few steps.
+PLAIN_STEPS: Final = 4  # through sums and differences alone, such as those of a loop
 MOST_STEPS: Final = 64  # enough for a product that KLEE spelt as some twenty shifts
 
 
@@ -20,6 +21,7 @@ class Sum:
         self.constant = 0
         self.factors = {term: 1}
         self.cancelled = False
+        self.is_plain = True  # It has met nothing but sums and differences.
         self._unread = {term.id: term}
 
     def add(self, term: Term, factor: int) -> None:
@@ -63,6 +65,7 @@ class Sum:
             return False
         if not fits and not self.may_wrap(term):
             return False
+        self.is_plain = self.is_plain and op in (ops.ADD, ops.SUB) and ops.CONCAT not in (a.op, b.op)
         factor = self.factors.pop(term)
         self.add(a, factor * left)
         self.add(b, factor * right)
@@ -96,11 +99,12 @@ def cancel(s: Simplifier, t: Term) -> Term | None:
     if not t.args[0].support & t.args[1].support:
         return None
     total = Sum(t.width, t)
-    for _ in range(MOST_STEPS):
+    for step in range(MOST_STEPS):
         term = total.next_summand()
-        if term is None:
+        if term is None or (step >= PLAIN_STEPS and total.is_plain):
             break
         if not total.expand(term) and len(total.factors) > 1:
+            total.is_plain = False
             _expand_product(s, total, term)
             _merge_bitwise(total, term)
         if total.cancelled and len(total.factors) <= 2:

@@ -36,6 +36,8 @@ def test_the_record_and_the_summary_tell_of_the_run(klee, tmp_path):
     assert (status, record["status"], record["format"], record["queries"]) == (0, 0, 1, 2)
     assert record["results"] == {"sat": 1, "unsat": 1, "unknown": 0} and record["unfinished"] is None
     assert record["seconds"]["run"] > record["seconds"]["queries"] > record["seconds"]["recording"] == 0
+    assert sum(record["seconds_by"].values()) == pytest.approx(record["seconds"]["queries"], rel=0.1)
+    assert {"reading", "rewriting", "checking", "socket"} <= record["seconds_by"].keys()
     assert sum(share["queries"] for share in record["solvers"].values()) == 2
     assert record["by_clock"] or (record["solver"] == first and f"solvers: {first} 2 in" in said)
     assert record["solver_peak_mb"] > 5 and f"peak memory: {record['solver_peak_mb']} MB" in said
