@@ -131,8 +131,9 @@ class Scheduler:
     def _solve_instead(self, assertions: list[Term], task: Task) -> Model | None:
         conjuncts = self._rewriter.simplify(assertions)
         self._tally.bill_rewriting()
-        settled = self._if_constant(conjuncts)
-        return (settled or self.solve(Task(conjuncts, task.starts))).model
+        other = Task(conjuncts, task.starts)
+        other.may_have_free_terms = task.may_have_free_terms
+        return (self._if_constant(conjuncts) or self.solve(other)).model
 
     def _if_constant(self, conjuncts: list[Term]) -> Finding | None:
         """True conjuncts have been dropped, and a false one stands alone."""
@@ -158,11 +159,13 @@ class Scheduler:
         return finding
 
     def _without_free_terms(self, task: Task) -> Finding | None:
-        reduced = None if self._free is None else self._free.reduce(task.conjuncts)
-        if self._free is not None:
-            self._tally.bill("free")
+        if self._free is None or not task.may_have_free_terms:
+            return None
+        reduced = self._free.reduce(task.conjuncts)
+        self._tally.bill("free")
         if reduced is None:
             return None
+        task.may_have_free_terms = False
         self._tally.count("free")
         model = self._solve_instead(reduced.conjuncts, task)
         return _as_finding(None if model is None else reduced.complete(model), task)

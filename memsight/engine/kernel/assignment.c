@@ -7,6 +7,13 @@ void hint(Graph *graph, Key key, Word value) {
   if (kept) *kept = value;
 }
 
+void hint_assignment(Problem *p) {
+  for (size_t at = 0; at < p->assignment.count; at++) {
+    const Word *entry = table_entry(&p->assignment, at);
+    hint(&p->graph, (Key){{entry[0], entry[1]}}, entry[2]);
+  }
+}
+
 Word nearest_value(const Problem *p, int at, Word value) {
   const Gate *gate = &p->gates.at[at];
   Facts facts = facts_of(p, at);

@@ -32,5 +32,6 @@ int try_hints(Problem *problem);
 /* `value` if the gate may have it, or else one nearby that it may have. */
 Word nearest_value(const Problem *problem, int gate, Word value);
 
-/* Later searches try this value first. */
+/* Later searches try this value first, or all those of the assignment. */
 void hint(Graph *graph, Key key, Word value);
+void hint_assignment(Problem *problem);

@@ -107,11 +107,10 @@ static PyObject *kernel_is_partial(Kernel *self, PyObject *Py_UNUSED(nothing)) {
 
 static PyObject *kernel_model(Kernel *self, PyObject *Py_UNUSED(nothing)) {
   Problem *p = &self->problem;
+  hint_assignment(p);
   PyObject *words = PyList_New(3 * (Py_ssize_t)p->assignment.count);
   for (size_t at = 0; words && at < 3 * p->assignment.count; at++) {
-    const Word *entry = table_entry(&p->assignment, at / 3);
-    if (at % 3 == 0) hint(&p->graph, (Key){{entry[0], entry[1]}}, entry[2]);
-    PyObject *word = PyLong_FromUnsignedLongLong(entry[at % 3]);
+    PyObject *word = PyLong_FromUnsignedLongLong(p->assignment.entries[at]);
     if (word) PyList_SET_ITEM(words, (Py_ssize_t)at, word);
     else Py_CLEAR(words);
   }

@@ -4,11 +4,33 @@
 
 enum { UPDATE_WORK = 20, MOVE_WORK = 60 };
 
+enum { NO_CONJUNCT = -2, HOLDS = -1 };
+
 typedef struct {
   Problem *problem;
   GateSet stale;
   Move move;
+  int *broken, broken_count; /* the conjuncts that are false */
+  int *places;               /* for each gate, where it is among those, or else why not */
 } Repair;
+
+static void file_conjunct(Repair *r, int gate) {
+  bool holds = r->problem->values.at[gate];
+  if (!holds && r->places[gate] == HOLDS) {
+    r->broken[r->places[gate] = r->broken_count++] = gate;
+  } else if (holds && r->places[gate] >= 0) {
+    int last = r->broken[--r->broken_count];
+    r->broken[r->places[last] = r->places[gate]] = last;
+    r->places[gate] = HOLDS;
+  }
+}
+
+static void start_from_hints(Repair *r) {
+  Problem *p = r->problem;
+  try_hints(p);
+  for (int at = 0; at < p->root_count; at++)
+    if (p->roots.at[at] != NONE) file_conjunct(r, p->roots.at[at]);
+}
 
 /* Exchanges the move's values with the assignment's, so that doing it twice takes the move back. */
 static void exchange(Repair *r) {
@@ -28,43 +50,43 @@ static void exchange(Repair *r) {
     Word value = evaluate(p, at);
     if (value != p->values.at[at] || is_array(p->gates.at[at].op)) set_add_users(p, r->stale, at);
     p->values.at[at] = value;
+    file_conjunct(r, at);
   }
 }
 
-/* How many conjuncts are false. One of them, at random, is put in `chosen`. */
-static int count_broken(Problem *p, int *chosen) {
-  int count = 0;
-  for (int at = 0; at < p->root_count; at++) {
-    int root = p->roots.at[at];
-    if (root != NONE && !p->values.at[root] && !random_below(p, (Word)++count)) *chosen = root;
+/* Moves until it has a model or has strayed. What it has gained becomes the hints. */
+static void walk(Repair *r, uint64_t *limit) {
+  Problem *p = r->problem;
+  start_from_hints(r);
+  int at_first = r->broken_count, fewest = at_first;
+  for (uint64_t idle = 0; r->broken_count && idle < p->graph.budgets.MOVES_TO_RESTART && !is_spent(p, limit);) {
+    int before = r->broken_count;
+    find_move(p, r->broken[random_below(p, (Word)before)], &r->move);
+    exchange(r);
+    /* Now and then a step back leads out of a dead end. */
+    if (r->broken_count > before && random_below(p, 8)) exchange(r);
+    idle = r->broken_count < fewest ? 0 : idle + 1;
+    if (!idle) fewest = r->broken_count;
+    p->work += MOVE_WORK;
   }
-  p->work += (uint64_t)p->root_count;
-  return count;
+  if (r->broken_count < at_first) hint_assignment(p);
 }
 
 Outcome repair(Problem *p, uint64_t budget) {
   uint64_t limit = p->work + budget;
   Repair r = {.problem = p, .stale.at = calloc(set_words(p), sizeof(Word))};
-  if (!r.stale.at) return STUCK;
-  int broken = 1, chosen = NONE, fewest = 0;
-  for (uint64_t idle = UINT64_MAX; broken && !is_spent(p, &limit); p->work += MOVE_WORK) {
-    if (idle >= p->graph.budgets.MOVES_TO_RESTART) {
-      try_hints(p);
-      fewest = broken = count_broken(p, &chosen);
-      idle = 0;
-      continue;
-    }
-    find_move(p, chosen, &r.move);
-    exchange(&r);
-    int after = count_broken(p, &chosen);
-    if (after > broken && random_below(p, 8)) { /* Now and then a step back leads out of a dead end. */
-      exchange(&r);
-      after = count_broken(p, &chosen);
-    }
-    broken = after;
-    idle = broken < fewest ? 0 : idle + 1;
-    fewest = broken < fewest ? broken : fewest;
+  r.places = malloc((size_t)(p->count + p->root_count + 1) * sizeof(int));
+  Outcome outcome = STUCK;
+  if (r.stale.at && r.places) {
+    r.broken = r.places + p->count;
+    for (int at = 0; at < p->count; at++) r.places[at] = NO_CONJUNCT;
+    for (int at = 0; at < p->root_count; at++)
+      if (p->roots.at[at] != NONE) r.places[p->roots.at[at]] = HOLDS;
+    do walk(&r, &limit);
+    while (r.broken_count && !is_spent(p, &limit));
+    outcome = r.broken_count ? UNDECIDED : SATISFIED;
   }
   free(r.stale.at);
-  return broken ? UNDECIDED : SATISFIED;
+  free(r.places);
+  return outcome;
 }

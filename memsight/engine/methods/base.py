@@ -11,6 +11,7 @@ class Task:
         self.conjuncts = conjuncts  # simplified, the oldest first
         self.starts = starts  # models that nearly fit; a later one overrules an earlier
         self.rivals: list[int] = []  # the descriptors on which solvers that work on it too will answer
+        self.may_have_free_terms = True  # They are sought once, as a chain could lose a link each time.
         self.may_state_tables = False  # whether conjuncts on single cells may spell out a table
 
 

@@ -148,6 +148,17 @@ def test_what_is_solved_grows_with_the_length_of_the_script(shape):
     assert work[-1] - work[count // 2] < 5_000 * count // 2  # Loading the path alone would take over 40,000.
 
 
+@pytest.mark.parametrize("shortcuts", ["all", "free"])
+def test_a_long_chain_with_a_free_end_is_solved_in_one_go(shortcuts):
+    links = "".join(
+        f"(assert (distinct (select a (_ bv{n} 32)) (select a (_ bv{n + 1} 32))))" for n in range(999)
+    )
+    (answer,) = answers(
+        f"(declare-const a (Array {WORD} (_ BitVec 8))){links}(check-sat)", shortcuts=shortcuts
+    )
+    assert answer.result == "sat" and sum(answer.stages.values()) <= 2
+
+
 def test_a_model_outlasts_a_query_that_it_does_not_satisfy():
     script = f"""(declare-const x {NIBBLE})(declare-const y {NIBBLE})(assert (= x #x3))(check-sat)
     (assert (= y (bvadd x x)))(check-sat-assuming ((= y #x7)))(check-sat)(get-model)"""
