@@ -32,7 +32,8 @@ HOT = [
     "parsers/smtlib/scanner.py",
     "parsers/smtlib/scope.py",
     "parsers/smtlib/stack.py",
-    "parsers/wire/lifting.py",
+    "parsers/wire/*.py",
+    "memsight/server/shim_protocol.py",
     "memsight/engine/methods/*.py",
     "memsight/engine/paths/*.py",
     "memsight/engine/portfolio/*.py",
@@ -78,7 +79,7 @@ def extensions():
 
 
 def hot_modules():
-    paths = [path for pattern in HOT for path in sorted(glob(pattern, recursive=True))]
+    paths = sorted({path for pattern in HOT for path in glob(pattern, recursive=True)})
     paths = [path for path in paths if not path.endswith(SUBCLASSED_ELSEWHERE)]
     try:
         from mypyc.build import mypycify

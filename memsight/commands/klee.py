@@ -79,7 +79,7 @@ def main(argv: list[str]) -> int:
     settings["patience_ms"] = round(arguments.server_wait * 1000)
     settings["plain_fork"] = arguments.plain_fork or not attachment.may_emulate_fork
     log = choose_log(arguments.record, arguments.record_in_output, line.value("output-dir"))
-    record = launcher.run_klee([klee, *line.for_klee()], server, log, settings, start)
+    record = launcher.run_klee(klee, line, server, log, settings, start)
     status = record.status or 0
     if status < 0:
         signals.die_like(-status)

@@ -86,6 +86,10 @@ class Session:
         """Of the last query, if that was satisfiable. It can be asked about any term."""
         return self._paths.checker
 
+    def core(self) -> list[int]:
+        """Of the last query, if that had no model: the places of some of its assertions that have none."""
+        return self._paths.core()
+
     def answer(self, unit: Unit) -> Answer:
         answer, tally = Answer("unknown"), self._tally
         tally.clear()

@@ -17,6 +17,11 @@ _NEEDS_REAL_Z3 = {
     "debug-z3-log-api-interaction": "--use-query-log=solver:smt2",
     "debug-z3-validate-models": "--debug-assignment-validating-solver",
 }
+# Whoever gives one of these wants to see or to set KLEE's own chain of solvers, which then stays.
+_OF_THE_CHAIN = (
+    "use-independent-solver", "use-cex-cache", "use-branch-cache", "use-fast-cex-solver", "cex-cache-try-all",
+    "cex-cache-superset", "debug-cex-cache-check-binding", "debug-assignment-validating-solver",
+)  # fmt: skip
 
 
 def remarks(line: CommandLine, attachment: Attachment) -> list[str]:
@@ -57,6 +62,11 @@ def let_queries_fail(line: CommandLine, klee: str, attachment: Attachment) -> At
     return attachment
 
 
+def _keeps_chain(line: CommandLine) -> bool:
+    logs_solver = any("solver:" in word for word in line.options) and line.value("use-query-log")
+    return bool(logs_solver) or any(line.value(name) is not None for name in _OF_THE_CHAIN)
+
+
 def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     """Changes KLEE's options, and returns the shim's settings that follow from them."""
     if attachment.has_static_stp and line.value("solver-backend") is None:
@@ -65,7 +75,11 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     limit_is_mark = line.is_zero("max-solver-time") and not _is_unforked(line, attachment)
     if limit_is_mark:
         line.set("max-solver-time", MARK)
+    symbols = None if _keeps_chain(line) else attachment.chain_symbols()
+    if symbols and line.value("equality-substitution") is None:
+        line.set("equality-substitution", "false")  # It goes through the whole path for each query.
     return {
+        "symbols": symbols,
         "front_end": attachment.front_end,
         "limit_is_mark": limit_is_mark,
         "max_time_ms": round(line.seconds("max-time") * 1000),

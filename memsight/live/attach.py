@@ -58,6 +58,17 @@ class Attachment:
         # Such a KLEE would use its STP unless it is told otherwise.
         self.has_static_stp = STP not in self.linked and elf.holds(path, b"Using STP solver backend")
 
+    def chain_symbols(self) -> str | None:
+        """What the shim needs to attach above KLEE's chain of solvers. None if it cannot."""
+        if os.uname().machine != "x86_64":
+            return None
+        with open(os.path.join(build.SOURCES, "direct", "klee.h"), encoding="ascii") as header:
+            text = header.read()
+        classes = [f"{name}Expr" for name in re.findall(r"X\((\w+), OP_", text)]
+        names = [f"_ZTVN4klee{len(name)}{name}E" for name in classes] + re.findall(r'"(_Z\w+)"', text)
+        found = elf.addresses(self._path, names)
+        return None if found is None else " ".join(f"{address:x}" for address in found)
+
     def _refusal(self, reason: str) -> UsageError:
         return UsageError(f"cannot attach to {self._path}: {reason}")
 

@@ -38,6 +38,7 @@ class CommandLine:
     def __init__(self, words: list[str], valued: Container[str], switches: Container[str]) -> None:
         self.ours: list[str] = []
         self.options: list[str] = []  # KLEE's
+        self.changed: list[str] = []  # the options that we have set
         self.files: list[str] = []  # the @files that were read
         words = self._expand(words)
         at, previous = 0, ""
@@ -93,6 +94,7 @@ class CommandLine:
             elif not word.startswith((f"-{name}=", f"--{name}=")):
                 kept.append(word)
         self.options = kept
+        self.changed.append(kept[0])
 
     def for_klee(self) -> list[str]:
         """KLEE's arguments. If they came from an @file that no command could hold, they go back into one."""

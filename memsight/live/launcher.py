@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from memsight.live import build, environment
+from memsight.live.command_line import CommandLine
 from memsight.live.log_file import LogFile
 from memsight.live.report import new_report
 from memsight.live.servers import PrivateServer, SharedServer
@@ -25,7 +26,8 @@ _LEAST_DESCRIPTORS, _AMPLE_DESCRIPTORS = 21, 1024  # Three pipes lead to each ch
 
 
 def run_klee(
-    command: list[str],
+    klee_path: str,
+    line: CommandLine,
     server: PrivateServer | SharedServer,
     log: LogFile | None,
     settings: dict[str, Any],
@@ -35,6 +37,7 @@ def run_klee(
 
     The signals that KLEE should get stay blocked in this process, which is expected to end.
     """
+    command = [klee_path, *line.for_klee()]
     users_limit, our_limit = _descriptor_limits()
     resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
     library = build.shim_library()
@@ -64,7 +67,7 @@ def run_klee(
         from memsight.live.escort import Escort
         from memsight.live.run_record import RunRecord
 
-        record = RunRecord(report, start, settings["front_end"])
+        record = RunRecord(report, start, settings["front_end"], line.changed)
         escort = Escort(klee, server, record)
         if log and spool:
             escort.record_queries(log, spool)

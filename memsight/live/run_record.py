@@ -37,7 +37,7 @@ def _seconds(nanoseconds: float) -> float:
 class RunRecord:
     """The shim's counters, and what only the launcher knows. Times are those of `time.monotonic_ns`."""
 
-    def __init__(self, report: shim.Report, start: int, front_end: str) -> None:
+    def __init__(self, report: shim.Report, start: int, front_end: str, changed_options: list[str]) -> None:
         self.report = report
         self.status: int | None = None  # KLEE's, or minus its signal
         self.weighed_megabytes = 0
@@ -46,6 +46,7 @@ class RunRecord:
         self.recorder_wait = 0  # after KLEE's end
         self._start = start
         self._front_end = front_end
+        self._changed_options = changed_options
         self._klees_end: int | None = None
         self._lines: list[dict[str, Any]] = []
 
@@ -87,6 +88,8 @@ class RunRecord:
             "unfinished": cut_off and {"index": cut_off.index, "seconds": _seconds(cut_off.time)},
             "status": self.status,
             "attached_through": self._front_end,
+            "changed_options": self._changed_options,
+            "chain": _chain(report),
             "failures": failures,
             "resends": report.resends,
             "slowest": [
@@ -124,6 +127,13 @@ class RunRecord:
         with open(draft, "w", encoding="ascii") as file:
             file.write(json.dumps(self.as_dict()) + "\n")
         os.replace(draft, path)
+
+
+def _chain(report: shim.Report) -> dict[str, Any] | None:
+    """What the shim did in the place of KLEE's chain of solvers."""
+    if not report.is_above_chain:
+        return None
+    return {"queries": report.chain_queries, "seconds": _seconds(report.chain_time)}
 
 
 def _seconds_by(counts: dict[str, int], total: int, unanswered: int) -> dict[str, float]:

@@ -18,6 +18,9 @@ def say(text: str) -> None:
 def lines(record: dict[str, Any]) -> Iterator[str]:
     seconds = record["seconds"]
     yield _totals(record)
+    if chain := record["chain"]:
+        spent = duration(chain["seconds"])
+        yield f"they are what the shim could not recall of KLEE's {chain['queries']}, which took it {spent}"
     if record["slowest"]:
         yield "slowest: " + ", ".join(map(_slow_query, record["slowest"]))
     if query := record["unfinished"]:

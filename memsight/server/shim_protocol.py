@@ -6,6 +6,7 @@ from __future__ import annotations
 import math
 import os
 import socket
+from struct import pack
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 WEIGHING_INTERVAL = 0.02  # seconds
 TELLING_SECONDS = 0.001  # Less is told later, with more, since telling takes time too.
-_STATUS = {"unsat": protocol.UNSAT, "unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
+_STATUS = {"unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
 _FAILURES = (protocol.UNKNOWN, protocol.REFUSED, protocol.DISPUTED)
 _SOLVE = SOLVE.to_bytes(4, "little")
 
@@ -114,6 +115,11 @@ class _Worker:
                 self._session.close()
                 self._session = self._new_session()  # The old one may remember its wrong answer.
             return protocol.SAT, _cells(answer.model or {})
+        if answer.result == "unsat":
+            # A second solver has confirmed only the whole query, so the client may conclude no more.
+            is_whole = self._options.verify or kind == protocol.VERBATIM
+            places = range(len(unit.roots)) if is_whole else self._session.core()
+            return protocol.UNSAT, pack(f"<{len(places)}I", *places)
         is_disputed = self._gives_details and answer.verification == DISPUTED
         status = protocol.DISPUTED if is_disputed else _STATUS[answer.result]
         return status, (answer.reason or "").encode(errors="replace")
@@ -169,11 +175,11 @@ def _short_name(solver: str) -> str:
 
 
 def _cells(model: dict[str, Any]) -> bytes:
-    """The cells that are not 0, in ascending order."""
+    """The cells that are not 0."""
     found = [
-        (int(node), index, value)
+        protocol.CELL.pack(int(node), index, value)
         for node, cells in model.items()
         for index, value in (enumerate(cells) if isinstance(cells, list) else cells.items())
         if value
     ]
-    return b"".join([protocol.CELL.pack(*cell) for cell in sorted(found)])
+    return b"".join(found)

@@ -16,7 +16,7 @@ from rewriter.terms.term import Term
 OPERATORS: Final = (
     ops.CONST, ops.ARRAY, ops.NOT, ops.EXTRACT, ops.SEXT, ops.AND, ops.OR, ops.XOR, ops.ADD, ops.SUB, ops.MUL,
     ops.UDIV, ops.UREM, ops.SDIV, ops.SREM, ops.CONCAT, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.ITE,
-    ops.SELECT, ops.STORE,
+    ops.SELECT, ops.STORE, ops.ZEXT, ops.SHL, ops.LSHR, ops.ASHR,
 )  # fmt: skip
 _BY_CODE: Final = [(op, ops.OPERATORS[op].arity) for op in OPERATORS]
 
@@ -133,6 +133,6 @@ def _well_typed(op: int, width: int, args: tuple[Term, ...], offset: int) -> boo
         return first == 1 and width == args[1].width == last
     if op == ops.EXTRACT:
         return offset + width <= first
-    if op == ops.SEXT:
+    if op in (ops.ZEXT, ops.SEXT):
         return width > first
     return (op == ops.CONCAT or first == last) and width == ops.result_width(op, first, last)

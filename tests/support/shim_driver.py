@@ -48,7 +48,7 @@ class Driver:
 
     def record(self):
         """The run record, as far as the shim's counters make it."""
-        return RunRecord(self._report, 0, "stp").as_dict()
+        return RunRecord(self._report, 0, "stp", []).as_dict()
 
     def __enter__(self):
         return self

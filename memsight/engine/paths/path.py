@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import Final
 
 from memsight.engine import budgets
@@ -72,20 +73,20 @@ class Path:
         if kept + 1 < len(self._depths):
             del self._stack[self._depths[kept] :], self._depths[kept + 1 :]
 
-    def enter(self) -> bool:
-        """Follows the assertions down the tree. False if one is false by itself, as the newest often is."""
+    def enter(self) -> int | None:
+        """Follows the assertions down the tree. Returns the place of one that is false by itself, or None."""
         assertions, stack = self.assertions, self._stack
         if assertions and _is_false(self._simplified(assertions[-1])):
-            return False
+            return len(assertions) - 1
         for at in range(len(self._depths) - 1, len(assertions)):
             conjuncts = self._simplified(assertions[at])
             if _is_false(conjuncts):
-                return False
+                return at
             for conjunct in conjuncts:
                 if self._owner(conjunct.owner) is None:
                     self._push(self._child(conjunct))
             self._depths.append(len(stack))
-        return True
+        return None
 
     def parts_after(self, count: int) -> list[Part]:
         """Those that hold a conjunct of an assertion after the first `count`, the newest first."""
@@ -112,16 +113,21 @@ class Path:
         newest.conflicts = [conjuncts, *(newest.conflicts or [])][: budgets.CONFLICTS_TRIED]
         self._conflict_conjuncts += 4 + len(conjuncts)
 
-    def holds_conflict(self, count: int) -> bool:
-        """Whether it has all of a remembered one, which ends after its first `count` assertions."""
+    def known_conflict(self, count: int) -> list[Term] | None:
+        """A remembered one that it has all of, and that ends after its first `count` assertions."""
         for depth in range(len(self._stack) - 1, self._depths[count] - 1, -1):
             prefix = self._stack[depth]
             conflicts = prefix.conjunct.conflicts
             if conflicts is not None and prefix.part.witness is None:
                 for conflict in conflicts:
                     if self._holds_all(conflict):
-                        return True
-        return False
+                        return [conjunct.term for conjunct in conflict]
+        return None
+
+    def origins(self, conjuncts: list[Term]) -> list[int]:
+        """The places of the assertions that brought these conjuncts onto it, in ascending order."""
+        depths = [self._prefixes[self._conjuncts[term].owner].depth for term in conjuncts]
+        return sorted({bisect_right(self._depths, depth) - 1 for depth in depths})
 
     def _holds_all(self, conjuncts: list[Conjunct]) -> bool:
         for conjunct in conjuncts:  # noqa: SIM110 - a generator costs more than most conflicts

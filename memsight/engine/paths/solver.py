@@ -33,6 +33,9 @@ class PathSolver:
         self._satisfied = 0  # The checker's model satisfies this many of the first assertions,
         self._contradictory = 0  # and this many, unless it is 0, have no model.
         self._model_cells = 0
+        # Why it has no model: some conjuncts, or else the places of some assertions.
+        self._conflict: list[Term] | None = None
+        self._culprits = range(0)
 
     def size(self) -> int:
         """In terms that would take as much memory."""
@@ -46,7 +49,7 @@ class PathSolver:
         if self._remembers and 0 < self._contradictory <= kept:
             tally.count("cache")
             return False
-        self._contradictory = 0
+        self._contradictory, self._conflict, self._culprits = 0, None, range(len(path.assertions))
         try:
             is_satisfiable = self._find_model()
         except WholeAnswer as answer:
@@ -62,6 +65,10 @@ class PathSolver:
             self._satisfied = len(path.assertions)
         return is_satisfiable
 
+    def core(self) -> list[int]:
+        """After a query with no model, the places of some of its assertions that have none."""
+        return list(self._culprits) if self._conflict is None else self.path.origins(self._conflict)
+
     def _failing(self) -> list[Term]:
         self.checker.follow(self._satisfied, self.path.assertions[self._satisfied :])
         return self.checker.failing()
@@ -69,12 +76,14 @@ class PathSolver:
     def _find_model(self) -> bool:
         """Leaves it in the checker."""
         path, tally = self.path, self._tally
-        is_possible = path.enter()
+        false_at = path.enter()
         tally.bill("split")
-        if not is_possible:
+        if false_at is not None:
             tally.count("rewriting")
+            self._culprits = range(false_at, false_at + 1)
             return False
-        if self._remembers and path.holds_conflict(self._satisfied):
+        self._conflict = path.known_conflict(self._satisfied) if self._remembers else None
+        if self._conflict is not None:
             return self._recall(Finding(None)).model is not None
         # Where most of the query is new, the last model is of little use, and its junk would be printed.
         is_long = self._satisfied >= budgets.LONG_PATH and 2 * self._satisfied > len(path.assertions)
@@ -82,6 +91,7 @@ class PathSolver:
         parts = path.parts_after(self._satisfied if is_kept else 0)
         mended = self._mend(parts) if is_long else None
         if mended is not None:
+            self._conflict = mended.conflict
             return self._recall(mended).model is not None
         if len(parts) != 1:
             tally.count("split" if parts else "cache" if is_kept else "rewriting")
@@ -118,8 +128,10 @@ class PathSolver:
         if self._remembers and finding.model is not None:
             part.keep(finding.model)
             self._model_cells += 2 + len(finding.model)
-        elif self._remembers and finding.conflict:
-            self.path.remember(finding.conflict)
+        elif finding.model is None:
+            self._conflict = finding.conflict or self.path.conjuncts(part)
+            if self._remembers:
+                self.path.remember(self._conflict)
         return finding.model
 
     def _mend(self, parts: list[Part]) -> Finding | None:
@@ -143,7 +155,7 @@ class PathSolver:
             if not failing or 4 * len(involved) > self._satisfied:
                 break
             if not self._solve_and_assign(involved, before):
-                finding = Finding(None)
+                finding = Finding(None, self._rewriter.simplify(involved))
                 break
             failing = checker.failing()
         if not failing:

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "link.h"
-#include "model.h"
 #include "spool.h"
 
 enum { MOST_RESENDS = 3 }; /* Then the query itself must be what kills the workers. */
@@ -13,8 +12,12 @@ static Reply failure(Status status, const char *reason) {
 }
 
 static bool is_answer(Reply reply) {
-  if (reply.status == SAT) return model_is_well_formed(reply.body, reply.size);
-  return reply.status == UNSAT && !reply.size;
+  if (reply.status != SAT) return reply.status == UNSAT && !(reply.size % 4);
+  for (size_t at = 0; at + CELL_SIZE <= reply.size; at += CELL_SIZE) {
+    const Node *array = wire_node(get_word(reply.body + at));
+    if (!array || array->op != OP_ARRAY) return false;
+  }
+  return !(reply.size % CELL_SIZE);
 }
 
 static Reply decode(Buffer *message) {

@@ -1,7 +1,19 @@
-/* The newest model: (array, index, byte) in ascending order. Every other cell is 0. */
+/* The model in hand. A cell that it does not have is 0. */
 #pragma once
 #include "node.h"
 
-bool model_is_well_formed(const unsigned char *cells, size_t size);
-void model_set(const unsigned char *cells, size_t size);
+typedef struct {
+  const Node *array;
+  uint32_t index;
+  unsigned char value;
+} Cell;
+
+extern uint64_t model_version; /* It rises with each change. */
+
+void model_clear(void);
+void model_put(Cell cell);
+const Cell *model_cells(size_t *count); /* valid until the next change */
+
+/* A constant array's own cells come first. */
+unsigned char model_cell(const Node *array, uint32_t index);
 Node *model_value(const Node *read); /* a new reference to a constant */

@@ -10,10 +10,7 @@ static Node **bucket_of(const Node *node) {
   uint64_t hash = ((uint64_t)node->width << 8) | node->op;
   uint64_t parts[] = {node->value, (uintptr_t)node->args[0], (uintptr_t)node->args[1],
                       (uintptr_t)node->args[2]};
-  for (int at = 0; at < 4; at++) {
-    hash = (hash * 31 + parts[at]) * UINT64_C(0x9e3779b97f4a7c15);
-    hash ^= hash >> 32;
-  }
+  for (int at = 0; at < 4; at++) hash = mix(hash * 31 + parts[at]);
   return &buckets[hash & (bucket_count - 1)];
 }
 
@@ -55,7 +52,13 @@ Node *node_make(Op op, uint32_t width, Node *a, Node *b, Node *c, uint64_t value
     if (same(node, &wanted)) return node_retain(node);
   Node *node = resize(NULL, sizeof *node);
   *node = wanted;
-  for (int at = 0; at < 3 && node->args[at]; at++) node_retain(node->args[at]);
+  node->result = value;
+  node->is_wide = width > WIDEST;
+  node->is_ground = op == OP_CONST || op == OP_WRITE;
+  for (int at = 0; at < 3 && node->args[at]; at++) {
+    node->is_wide |= node_retain(node->args[at])->is_wide;
+    node->is_ground &= node->args[at]->is_ground;
+  }
   file(node);
   interned++;
   return node_retain(node);
@@ -68,7 +71,7 @@ Node *node_constant(uint32_t width, uint64_t value) {
 
 Node *node_array(const char *name) {
   Node *node = allocate(sizeof *node);
-  *node = (Node){.array = allocate(sizeof(Array)), .width = 8, .op = OP_ARRAY};
+  *node = (Node){.array = allocate(sizeof(Array)), .width = 8, .op = OP_ARRAY, .is_ground = true};
   node->array->name = strcpy(allocate(strlen(name) + 1), name);
   return node_retain(node);
 }
@@ -105,7 +108,7 @@ void node_absorb_base(Node *write) {
       index->value != base->array->cells.size)
     return;
   unfile(write);
-  *write = (Node){.array = base->array, .references = write->references, .width = 8, .op = OP_ARRAY};
+  *write = (Node){.array = base->array, .references = write->references, .width = 8, .op = OP_ARRAY, .is_ground = true};
   *buffer_extend(&write->array->cells, 1) = (unsigned char)value->value;
   free(base);
   node_release(index);
@@ -122,20 +125,4 @@ void nodes_add(Nodes *nodes, Node *node) {
 
 void nodes_release(Nodes *nodes) {
   while (nodes->count) node_release(nodes->items[--nodes->count]);
-}
-
-void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *)) {
-  static Nodes path;
-  if (!done(root)) nodes_add(&path, root);
-  while (path.count) {
-    Node *node = path.items[path.count - 1];
-    int at = 0;
-    while (at < 3 && node->args[at] && done(node->args[at])) at++;
-    if (at < 3 && node->args[at]) {
-      nodes_add(&path, node->args[at]);
-    } else {
-      path.count--;
-      visit(node);
-    }
-  }
 }

@@ -28,13 +28,21 @@ typedef enum {
   OP_ITE,
   OP_READ,
   OP_WRITE,
+  OP_ZEXT,
+  OP_SHL,
+  OP_LSHR,
+  OP_ASHR,
   OP_TYPE /* never sent */
 } Op;
 
 enum { BOOL = 0 }; /* the width of a formula, which solvers tell from a vector of one bit */
 
+enum { WIDEST = 128 }; /* bits that can be evaluated */
+typedef unsigned __int128 Value;
+
 typedef struct {
   char *name;
+  uint32_t size, first_bit; /* only where direct/ has made it */
   Buffer cells; /* the contents of a constant array, from index 0 */
 } Array;
 
@@ -48,6 +56,13 @@ typedef struct Node {
   uint32_t number; /* from 1, once the server has it */
   uint32_t label;  /* from 1, while it is being printed */
   Op op;
+  bool is_wide;   /* It or a node below it has more than WIDEST bits. */
+  bool is_ground; /* It is a constant or an array, or only writes constants, and so needs no evaluating. */
+  bool is_held;   /* by direct/translate.c */
+  uint64_t evaluated_at; /* the version of the model */
+  Value result;          /* under that */
+  const struct Inputs *inputs; /* see direct/notes.h */
+  struct Formula *formula;
 } Node;
 
 /* These return a new reference. Unused arguments are NULL. */
@@ -69,4 +84,18 @@ void nodes_add(Nodes *nodes, Node *node);
 void nodes_release(Nodes *nodes); /* each of them, which leaves the list empty */
 
 /* Visits what is not `done` under `root`, arguments first. A visit must make its node done. */
-void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *));
+static inline void node_walk(Node *root, bool (*done)(const Node *), void (*visit)(Node *)) {
+  static Nodes path;
+  if (!done(root)) nodes_add(&path, root);
+  while (path.count) {
+    Node *node = path.items[path.count - 1];
+    int at = 0;
+    while (at < 3 && node->args[at] && done(node->args[at])) at++;
+    if (at < 3 && node->args[at]) {
+      nodes_add(&path, node->args[at]);
+    } else {
+      path.count--;
+      visit(node);
+    }
+  }
+}

@@ -93,6 +93,19 @@ bool redirect(const Redirect *table, size_t count) {
   return found;
 }
 
+void *executable_address(uint64_t address) {
+  Executable executable;
+  dl_iterate_phdr(take_first, &executable);
+  return (void *)(executable.dlpi_addr + address);
+}
+
+void overwrite_slot(void **slot, Function replacement) {
+  void *page = (void *)((uintptr_t)slot & ~((uintptr_t)getpagesize() - 1));
+  /* It stays writable, since it may hold variables too. */
+  if (mprotect(page, 1, PROT_READ | PROT_WRITE)) stop("cannot attach to KLEE: %s", strerror(errno));
+  *(Function *)slot = replacement;
+}
+
 Function real_function(const char *name, Function *cache) {
   if (!*cache) *cache = (Function)dlsym(RTLD_NEXT, name);
   if (!*cache) stop("KLEE's libraries have no function %s", name);

@@ -15,6 +15,12 @@ typedef struct {
 /* Whether KLEE's executable calls any of them. */
 bool redirect(const Redirect *table, size_t count);
 
+/* Where an address of the executable's file lies in this process. */
+void *executable_address(uint64_t address);
+
+/* Of a table that the loader has filled, such as a vtable. */
+void overwrite_slot(void **slot, Function replacement);
+
 /* A library's own function. `cache` is where it is kept, since looking it up is slow. */
 Function real_function(const char *name, Function *cache);
 

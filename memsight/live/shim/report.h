@@ -29,6 +29,8 @@ typedef struct {
   TimedQuery cut_off;             /* the first */
   uint64_t errors_before_cut_off; /* the .err files that KLEE had written by then */
   uint64_t failed_time;           /* of the queries that the server never answered */
+  uint64_t is_above_chain;
+  uint64_t chain_queries, chain_time; /* that KLEE put to us there, and the time apart from the server's */
   TimedQuery slowest[SLOWEST];
   Count counts[MOST_COUNTS]; /* the server's */
   char output_folder[PATH_MAX];

@@ -80,7 +80,13 @@ static void explain_failure(uint64_t index, Reply reply) {
     warning("query %" PRIu64 " has no answer (%s); KLEE ends that path", index, (const char *)reply.body);
 }
 
-Status run_query(Query query, uint64_t limit) {
+static void take_model(Reply reply) {
+  model_clear();
+  for (const unsigned char *cell = reply.body; cell < reply.body + reply.size; cell += CELL_SIZE)
+    model_put((Cell){wire_node(get_word(cell)), get_word(cell + 4), cell[CELL_SIZE - 1]});
+}
+
+Reply run_query(Query query, uint64_t limit) {
   uint64_t start = now(), index = report_query(start);
   bool is_needed = run_needs_answer(query, limit);
   watch_query(index, start, is_needed);
@@ -89,9 +95,9 @@ Status run_query(Query query, uint64_t limit) {
   uint64_t time = now() - start;
   report_answer(index, reply.status, reply.resends, time);
   spool_result(index, reply.status, time);
-  if (reply.status == SAT) model_set(reply.body, reply.size);
-  if (reply.status == SAT || reply.status == UNSAT) return reply.status;
+  if (reply.status == SAT) take_model(reply);
+  if (reply.status == SAT || reply.status == UNSAT) return reply;
   if (is_needed) run_give_up((const char *)reply.body);
   explain_failure(index, reply);
-  return reply.status;
+  return reply;
 }

@@ -15,4 +15,4 @@ bool run_needs_answer(Query query, uint64_t limit);
 _Noreturn void run_give_up(const char *reason);
 
 /* Answers, counts and records a query. After SAT, model.h has the model. */
-Status run_query(Query query, uint64_t limit);
+Reply run_query(Query query, uint64_t limit);

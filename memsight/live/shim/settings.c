@@ -37,6 +37,7 @@ static void restore_preload(void) {
 
 void read_settings(void) {
   settings.front_end = take("MEMSIGHT_SHIM_FRONT_END");
+  settings.symbols = take("MEMSIGHT_SHIM_SYMBOLS");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
   settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);
   settings.spool = (int)take_number("MEMSIGHT_SHIM_SPOOL", 0);

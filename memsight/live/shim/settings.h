@@ -8,6 +8,7 @@ typedef struct {
   int report;            /* a descriptor of the file for the counters, or 0 */
   int spool;             /* a descriptor of the file for the recorder, or 0 */
   uint64_t patience;     /* with a server that is away */
+  const char *symbols;   /* for direct/chain.c, or NULL if KLEE's chain stays */
   uint64_t max_time;     /* KLEE's --max-time, or 0 */
   uint64_t grace;        /* that a query gets once KLEE is to halt */
   uint64_t long_query;   /* the age at which a query is first announced */

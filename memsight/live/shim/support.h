@@ -24,3 +24,9 @@ uint64_t now(void);
 
 /* Moves a descriptor clear of the numbers that the program under test would be given. */
 int hide_descriptor(int descriptor);
+
+/* One step of a hash. */
+static inline uint64_t mix(uint64_t bits) {
+  bits *= UINT64_C(0x9e3779b97f4a7c15);
+  return bits ^ (bits >> 32);
+}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { HEADER_WORDS = 5, NODE_SIZE = 16, BUDGET = 1 << 19 /* bytes of nodes and tables */ };
+enum { HEADER_WORDS = 5, NODE_SIZE = 16, BUDGET = 1 << 21 /* bytes of nodes and tables */ };
 
 static Nodes sent; /* It holds them, since KLEE deletes its handles after each query and builds them again. */
 static Buffer message, strings;
@@ -53,6 +53,8 @@ const Buffer *wire_request(Query query) {
 void wire_set_kind(RequestKind kind) { put_word(message.data + 4, kind); }
 
 size_t wire_sent(void) { return sent.count; }
+
+const Node *wire_node(uint32_t number) { return number < sent.count ? sent.items[number] : NULL; }
 
 void wire_forget(void) {
   while (sent.count) {

@@ -12,6 +12,7 @@ typedef struct {
 const Buffer *wire_request(Query query);
 void wire_set_kind(RequestKind kind); /* of that message, which is REQUEST_SOLVE at first */
 size_t wire_sent(void);
+const Node *wire_node(uint32_t number); /* NULL if none has been sent with it */
 
 /* The next request starts the server's list of nodes anew. */
 void wire_forget(void);

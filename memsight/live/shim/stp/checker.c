@@ -48,7 +48,7 @@ int vc_query(UNUSED_VC, Expr goal) {
   uint64_t limit = seconds ? seconds * SECOND : NEVER;
   Query query = {&constraints, goal};
   if (forked) handover_child_starts(run_needs_answer(query, limit));
-  Status status = run_query(query, limit);
+  Status status = run_query(query, limit).status;
   if (forked) handover_child_ends(goal);
   return status == SAT ? INVALID : status == UNSAT ? VALID : TIMED_OUT;
 }

@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <string.h>
 
+#include "../evaluate.h"
 #include "../link.h"
 #include "../run.h"
-#include "evaluate.h"
 #include "z3.h"
 
 enum { Z3_L_FALSE = -1, Z3_L_UNDEF = 0, Z3_L_TRUE = 1 };
@@ -42,9 +42,7 @@ Solver Z3_mk_solver(UNUSED_CONTEXT) {
 void Z3_solver_inc_ref(UNUSED_CONTEXT, UNUSED(Solver solver)) { solver_references++; }
 
 void Z3_solver_dec_ref(UNUSED_CONTEXT, UNUSED(Solver solver)) {
-  if (--solver_references) return;
-  evaluate_forget();
-  nodes_release(&assertions);
+  if (!--solver_references) nodes_release(&assertions);
 }
 
 void Z3_solver_assert(UNUSED_CONTEXT, UNUSED(Solver solver), Ast formula) {
@@ -61,7 +59,7 @@ static Query current_query(void) {
 }
 
 int Z3_solver_check(UNUSED_CONTEXT, UNUSED(Solver solver)) {
-  newest_status = run_query(current_query(), limit);
+  newest_status = run_query(current_query(), limit).status;
   return newest_status == SAT ? Z3_L_TRUE : newest_status == UNSAT ? Z3_L_FALSE : Z3_L_UNDEF;
 }
 
@@ -74,7 +72,9 @@ Model Z3_solver_get_model(UNUSED_CONTEXT, Solver solver) { return newest_status 
 void Z3_model_inc_ref(UNUSED_CONTEXT, UNUSED(Model model)) {}
 void Z3_model_dec_ref(UNUSED_CONTEXT, UNUSED(Model model)) {}
 
+/* KLEE asks only for cells, but Symbiotic's KLEE also asks for the index of each read. */
 int Z3_model_eval(UNUSED_CONTEXT, UNUSED(Model model), Ast a, UNUSED(bool complete), Ast *value) {
-  *value = z3_result(evaluate(a));
+  if (a->is_wide || a->width > 64) stop("KLEE asked for the value of a wider term than the shim expects");
+  *value = z3_result(node_constant(a->width, (uint64_t)evaluate(a)));
   return true;
 }

@@ -61,7 +61,7 @@ def test_parts_after_any_hops(seed):
         pairs = zip([*wanted, "end"], [*path.assertions, "other end"], strict=False)
         kept = next(at for at, (a, b) in enumerate(pairs) if a is not b)
         path.change(kept, wanted[kept:])
-        assert path.enter()
+        assert path.enter() is None
         conjuncts, parts = rewriter.simplify(wanted), [path.conjuncts(part) for part in path.parts_after(0)]
         assert set(map(frozenset, parts)) == plain_parts(conjuncts) and sum(map(len, parts)) == len(conjuncts)
         assert all(part == [conjunct for conjunct in conjuncts if conjunct in part] for part in parts)
