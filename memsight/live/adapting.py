@@ -76,8 +76,6 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     if limit_is_mark:
         line.set("max-solver-time", MARK)
     symbols = None if _keeps_chain(line) else attachment.chain_symbols()
-    if symbols and line.value("equality-substitution") is None:
-        line.set("equality-substitution", "false")  # It goes through the whole path for each query.
     return {
         "symbols": symbols,
         "front_end": attachment.front_end,
