@@ -33,7 +33,7 @@ class Lab:
         self.quick_stock = [*self.stock, *(UNFORKED_MINISAT if self.backend == attach.STP else ())]
         self.version = banner.partition(" (")[0]
         self._include = Path(klee).resolve().parents[1] / "include"
-        self._clang = _clang(llvm[1] if llvm else "")
+        self.clang = _clang(llvm[1] if llvm else "")
 
     def compile(self, source: str | Path, **macros: int) -> Path:
         """`source` is a path, or the name of one of the programs."""
@@ -41,7 +41,7 @@ class Lab:
         bitcode = self.folder / f"{path.stem}.bc"
         flags = ["-emit-llvm", "-c", "-g", "-O0", "-Xclang", "-disable-O0-optnone", f"-I{self._include}"]
         defines = [f"-D{name}={value}" for name, value in macros.items()]
-        subprocess.run([self._clang, *flags, *defines, path, "-o", bitcode], check=True)
+        subprocess.run([self.clang, *flags, *defines, path, "-o", bitcode], check=True)
         return bitcode
 
     @property

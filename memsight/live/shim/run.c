@@ -47,15 +47,13 @@ void run_start(void) {
   link_open_early();
 }
 
-bool run_prepare(void) {
-  bool forked_off = claim_process(); /* The program under test has forked KLEE, and both go on. */
-  if (forked_off) {
+void run_prepare(void) {
+  if (claim_process()) { /* The program under test has forked KLEE, and both go on. */
     link_abandon();
     spool_close();
   }
   wire_tidy();
   link_open(); /* Here, because a connection that a forked child makes dies with it. */
-  return forked_off;
 }
 
 /* KLEE sets its time limit around the queries whose failure it looks at: a branch, a memory access, and

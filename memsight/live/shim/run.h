@@ -5,8 +5,8 @@
 void run_attach(void); /* before KLEE's `main` */
 void run_start(void);  /* when KLEE makes its solver */
 
-/* Before KLEE builds a query. True if this process has been forked off since the last one. */
-bool run_prepare(void);
+/* Before KLEE builds a query. */
+void run_prepare(void);
 
 /* Whether KLEE must not be told that this query has failed. `limit` is KLEE's own for it, or NEVER. */
 bool run_needs_answer(Query query, uint64_t limit);

@@ -14,7 +14,8 @@ from rewriter.terms import ops
 OPERATORS = {
     "CONST": 0, "ARRAY": 1, "NOT": 2, "EXTRACT": 3, "SEXT": 4, "AND": 5, "OR": 6, "XOR": 7, "ADD": 8,
     "SUB": 9, "MUL": 10, "UDIV": 11, "UREM": 12, "SDIV": 13, "SREM": 14, "CONCAT": 15, "EQ": 16, "ULT": 17,
-    "ULE": 18, "SLT": 19, "SLE": 20, "ITE": 21, "READ": 22, "WRITE": 23,
+    "ULE": 18, "SLT": 19, "SLE": 20, "ITE": 21, "READ": 22, "WRITE": 23, "ZEXT": 24, "SHL": 25, "LSHR": 26,
+    "ASHR": 27,
 }  # fmt: skip
 STATUSES = {
     "SAT": 0, "UNSAT": 1, "UNKNOWN": 2, "REFUSED": 3, "TEXT": 4, "DISPUTED": 5, "COUNTS": 6, "VERIFYING": 7,

@@ -15,6 +15,7 @@ from bench.klee.lab import Lab
 from bench.klee.proof import TRACE, explore, prove
 from memsight import UsageError
 
+KEEP_CHAIN = "--use-independent-solver=true"
 SHORT_RUNS = {
     "bomb": 0, "merged": 0, "oddnames": 0, "hashtab": 330, "histogram": 420, "stackvm": 1500, "crc": 45900,
     "tokenizer": 7500,
@@ -102,9 +103,14 @@ def lab(tmp_path):
     return new_lab(tmp_path)
 
 
-@pytest.fixture(params=["stp", "z3"])
+@pytest.fixture(params=["stp", "z3", "direct"])
 def each_lab(tmp_path, request):
-    return new_lab(tmp_path, request.param)
+    """Through each of the shim's front ends."""
+    if request.param == "direct":
+        return new_lab(tmp_path)
+    lab = new_lab(tmp_path, request.param)
+    lab.ours.append(KEEP_CHAIN)
+    return lab
 
 
 def compiled(lab, text):
@@ -181,14 +187,14 @@ def test_stp_finds_each_written_cvc_file_satisfiable(tmp_path):
 
 def test_a_timeout_ends_only_its_path(each_lab):
     lab = each_lab
-    said = lab.run([*lab.ours, "--max-solver-time=1s"], compiled(lab, HARD)).errors.read_text()
+    said = lab.run([*lab.ours, "--max-solver-time=1s"], compiled(lab, HARD)).errors
     assert "Query timed out (fork)" in said and "completed paths = 1" in said and "1 timed out" in said
 
 
 def test_max_time_cuts_a_query_off_and_klee_writes_its_tests(each_lab):
     lab = each_lab
     command = [*lab.ours, "--max-time=1s", "--record-in-output"]
-    said = lab.run(command, compiled(lab, HARD), cutoff=20).errors.read_text()
+    said = lab.run(command, compiled(lab, HARD), cutoff=20).errors
     record = json.loads((lab.output / "memsight.json").read_text())
     index = record["unfinished"]["index"]
     assert f"query {index} was cut off" in said and "costliest lines: program.c:5 in main" in said
@@ -213,7 +219,7 @@ def test_a_failure_that_klee_would_ignore_is_no_bug(each_lab, limit):
 def test_reaching_max_time_is_no_error(each_lab, text):
     lab = each_lab
     options = ["--max-time=1s", "--exit-on-error", "--max-solver-time=0"]
-    assert "1 cut off" in lab.run([*lab.ours, *options], compiled(lab, text), cutoff=20).errors.read_text()
+    assert "1 cut off" in lab.run([*lab.ours, *options], compiled(lab, text), cutoff=20).errors
     assert not list(lab.output.glob("*.err")) and list(lab.output.glob("*.early")) and models(lab.output)
     assert json.loads((lab.output / "memsight.json").read_text())["status"] == 0
 
@@ -242,7 +248,7 @@ def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
 def test_the_program_sees_stock_klees_environment(lab):
     text = "int puts(const char *); int main(int n, char **words, char **all) { while (*all) puts(*all++); }"
     bitcode = compiled(lab, text)
-    stock, ours = [lab.run(start, bitcode).output.read_text() for start in (lab.stock, lab.ours)]
+    stock, ours = [lab.run(start, bitcode).output for start in (lab.stock, lab.ours)]
     assert "PATH=" in stock and stock == ours
 
 
@@ -253,7 +259,11 @@ def start_long_run(lab, *options, **keywords):
     return launcher
 
 
-@pytest.mark.parametrize("options", [[], ["--plain-fork"], ["--use-forked-solver=false"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "options",
+    [[], [KEEP_CHAIN], [KEEP_CHAIN, "--plain-fork"], [KEEP_CHAIN, "--use-forked-solver=false"]],
+    ids=" ".join,
+)
 def test_one_ctrl_c_at_a_terminal_halts_klee_and_keeps_its_tests(lab, options):
     keyboard, terminal = pty.openpty()
     name = os.ttyname(terminal)

@@ -101,16 +101,16 @@ def test_a_deep_term_is_sent_and_freed_without_recursion(sanitized, server):
 
 
 def test_memory_stays_flat_as_nodes_come_and_go(sanitized, server):
-    """Each query brings 1,000 new nodes, so the list is started anew several times."""
+    """Each query brings 1,000 new nodes, so the list is started anew twice."""
     heaps = []
     with Driver(sanitized, server.path) as driver:
-        for number in range(110):
+        for number in range(280):
             sum_ = [f"const 32 {500 * number + at} add" for at in range(500)]
             total = sum(range(500 * number, 500 * number + 500))
             answer = driver.line("push const 32 0", *sum_, f"const 32 {total + number % 2} eq forked 0 0")
             assert int(answer.split()[0]) == (SAT if number % 2 else UNSAT)
             heaps.append(int(driver.line("heap")))
-    assert max(heaps[70:]) < 1.1 * max(heaps[:40])
+    assert max(heaps[140:]) < 1.1 * max(heaps[:140])
 
 
 def test_other_forks_are_left_alone(sanitized, server):

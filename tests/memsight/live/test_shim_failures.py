@@ -197,14 +197,14 @@ def mock_server(reply, version=2, delay=0):
         b"",
         struct.pack("<II", 13, 0) + b"\0\0\0",
         struct.pack("<II", 7, 0) + b"\0\0\0",
-        struct.pack("<II", 22, 0) + struct.pack("<IIBIIB", 0, 2, 1, 0, 1, 1),
+        struct.pack("<II", 13, 0) + struct.pack("<IIB", 999, 2, 1),
         struct.pack("<II", 5, 1) + b"x",
         struct.pack("<II", 4, 4),
         struct.pack("<II", 4, 9),
         struct.pack("<II", 0, 1),
         b"\xff" * 40,
     ],
-    ids=["none", "cut", "ragged", "unsorted", "unsat with a body", "text", "no status", "empty", "huge"],
+    ids=["none", "cut", "ragged", "no array", "ragged roots", "text", "no status", "empty", "huge"],
 )
 def test_a_damaged_reply_is_no_answer(sanitized, reply):
     with mock_server(reply) as path, Driver(sanitized, path) as driver:

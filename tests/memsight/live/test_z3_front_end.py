@@ -27,7 +27,7 @@ def test_tables_limits_memory_and_the_real_z3_beside_us(tmp_path):
     *lines, others, hard = done.stdout.splitlines()[2:]
     assert lines[:4] == ["lookup 2", "lookup -1", "past the end 1", "shifted bit 7"]
     assert lines[4:] == ["level 1", "second context true"]
-    assert "libz3.so" in others and hard == "hard -2" and "3 sat, 81 unsat, 1 timed out" in done.stderr
+    assert "libz3.so" in others and hard == "hard -2" and "3 sat, 281 unsat, 1 timed out" in done.stderr
     assert "array table_1[4] : w32 -> w8 = [0 10 20 30]" in (tmp_path / "log").read_text()
 
 

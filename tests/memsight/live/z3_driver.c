@@ -79,12 +79,12 @@ int main(int count, char **arguments) {
   printf("shifted bit %d\n", solve(shifted_bit(keep(Z3_mk_true(z3)), no_shift), first));
 
   int heap[2] = {0}; /* the peak in each half */
-  for (unsigned round = 0, lasting = kept_count; round < 80; round++) {
+  for (unsigned round = 0, lasting = kept_count; round < 280; round++) {
     Z3_ast sum = number(32, 0);
     for (unsigned at = 0; at < 500; at++) sum = keep(Z3_mk_bvadd(z3, sum, number(32, 500 * round + at)));
     solve(keep(Z3_mk_eq(z3, sum, number(32, 1))), first);
     while (kept_count > lasting) Z3_dec_ref(z3, kept[--kept_count]);
-    if (mallinfo().uordblks > heap[round / 40]) heap[round / 40] = mallinfo().uordblks;
+    if (mallinfo().uordblks > heap[round / 140]) heap[round / 140] = mallinfo().uordblks;
   }
   printf("level %d\n", heap[1] < heap[0] + heap[0] / 20);
 

@@ -39,7 +39,7 @@ static Z3_ast operand(unsigned which, unsigned width, Z3_ast byte) {
 #define LISTED(op) op,
 EACH(NAME)
 static const Binary OPERATORS[] = {EACH(LISTED)};
-static const unsigned WIDTHS[] = {8, 64, 130};
+static const unsigned WIDTHS[] = {8, 64, 128};
 enum { ARITHMETIC = 10, SAMPLES = 15 * 6 * 6 * 3 * 2 };
 
 /* The lowest or the highest bits of an operator's result. */

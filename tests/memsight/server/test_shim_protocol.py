@@ -1,15 +1,18 @@
 """The bytes are spelled out, as docs/server.md has them, since a change needs a new version."""
 
+import random
 import struct
 from contextlib import contextmanager
 
 import pytest
+import z3
 from harness import results
 from serving import serving
-from stp_formulas import Encoder, apply, array, const, hard_constraints, word
+from stp_formulas import Encoder, Generator, apply, array, const, hard_constraints, meaning, word
 
 A = array("a")
 IS_0X0700 = apply("eq", word(A, 2), const(16, 0x0700))
+BOTH_ROOTS = struct.pack("<II", 0, 1)
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +45,29 @@ def test_a_conversation(server):
             struct.pack("<IIB", encoder.numbers[A], 1, 7),
         )
         again = encoder.request([IS_0X0700], IS_0X0700)
-        assert len(again) == 24 and exchange(stream, again) == (1, b"")
+        assert len(again) == 24 and exchange(stream, again) == (1, BOTH_ROOTS)
         status, text = exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=2))
         assert status == 4 and results(text) == ["unsat"]
+
+
+def test_the_roots_of_an_unsat_are_a_conflict_in_z3():
+    """Along paths, as KLEE asks. The shim takes the goal to be among them, whether it is listed or not."""
+    encoder, generator, shortened = Encoder(), Generator(random.Random(1)), 0
+    with serving() as server, greeted(server, milliseconds=0) as stream:
+        for _ in range(12):
+            path, choices = [], [generator.formula(1) for _ in range(8)]
+            for choice in generator.random.choices(choices, k=14):
+                goal = generator.random.choice([choice, apply("not", choice)])
+                status, body = exchange(stream, encoder.request(path, goal))
+                if status == 0:
+                    path.append(apply("not", goal))
+                    continue
+                places = {place for (place,) in struct.iter_unpack("<I", body)}
+                assert status == 1 and places <= set(range(len(path) + 1))
+                kept = [meaning(path[place]) == 1 for place in places - {len(path)}]
+                assert z3.Solver().check(*kept, meaning(goal) == 0) == z3.unsat
+                shortened += len(kept) < len(path)
+    assert shortened > 10
 
 
 def test_another_version_learns_ours_and_gets_no_more(server):
@@ -79,4 +102,4 @@ def test_a_needed_query_has_no_time_limit(kind):
     with serving("--timeout=0.000001") as server, greeted(server, milliseconds=1) as stream:
         reply = exchange(stream, encoder.request([IS_0X0700], kind=kind))
         assert reply == (0, struct.pack("<IIB", encoder.numbers[A], 1, 7))
-        assert exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=kind)) == (1, b"")
+        assert exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=kind)) == (1, BOTH_ROOTS)

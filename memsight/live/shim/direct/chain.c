@@ -11,7 +11,11 @@
 #include "recall.h"
 #include "translate.h"
 
-enum { MOST_METHODS = 9, MOST_BYTES = 96 << 20 /* of all that is remembered in KLEE's process */ };
+#ifndef MOST_BYTES /* of all that is remembered in KLEE's process; a test sets less */
+#define MOST_BYTES (96 << 20)
+#endif
+
+enum { MOST_METHODS = 9 };
 enum { VALID = 1, INVALID = -1, EITHER = 0 }; /* KLEE's Solver::Validity */
 
 typedef enum { FAILED, POSSIBLE, IMPOSSIBLE } Finding;

@@ -25,7 +25,8 @@ void vc_Destroy(UNUSED_VC) { link_abandon(); }
 void vc_push(UNUSED_VC) {
   if (pushed) stop("KLEE nested its queries, which the shim does not expect");
   pushed = true;
-  handover_begin(run_prepare());
+  run_prepare();
+  handover_begin();
   expect_fork(true);
 }
 

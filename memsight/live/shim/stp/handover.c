@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "../link.h"
 #include "../run.h"
@@ -18,9 +19,11 @@ static struct {
 
 static uint64_t inherited;
 
-void handover_begin(bool forked_off) {
-  if (!shared || forked_off)
+void handover_begin(void) {
+  static pid_t owner; /* If the program under test forks KLEE, each needs a page of its own. */
+  if (owner != getpid())
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  owner = getpid();
   if (shared == MAP_FAILED) stop("cannot map a shared page: %s", strerror(errno));
   shared->connection = UNTOUCHED;
 }
