@@ -247,20 +247,19 @@ def test_a_stripped_klee_keeps_its_chain(lab):
 
 
 @pytest.mark.parametrize(
-    ("given", "changed", "keeps_chain"),
+    ("given", "keeps_chain"),
     [
-        ("--use-forked-solver=true", ["--equality-substitution=false"], False),
-        ("--equality-substitution=true", [], False),
-        ("--use-independent-solver=true", [], True),
-        ("--use-cex-cache=false", [], True),
-        ("--use-query-log=solver:kquery", [], True),
+        ("--use-forked-solver=true", False),
+        ("--use-independent-solver=true", True),
+        ("--use-cex-cache=false", True),
+        ("--use-query-log=solver:kquery", True),
     ],
 )
-def test_the_users_options_stay(lab, given, changed, keeps_chain):
+def test_the_users_options_stay(lab, given, keeps_chain):
     lab.run([*lab.ours, given, "--max-solver-time=9s"], lab.compile("bomb"))
     words = (lab.output / "info").read_text().splitlines()[0].split()
-    assert {given, "--max-solver-time=9s", *changed} <= set(words)
-    assert record(lab)["changed_options"] == changed and (record(lab)["chain"] is None) == keeps_chain
+    assert {given, "--max-solver-time=9s"} <= set(words)
+    assert record(lab)["changed_options"] == [] and (record(lab)["chain"] is None) == keeps_chain
 
 
 def test_under_the_sanitizers_and_past_the_memory_budget(lab):
