@@ -20,6 +20,7 @@ from parsers.text.units import Unit
 from rewriter.errors import InputError, MemSightError
 from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.query import Step
+from rewriter.terms.term import Term
 
 if TYPE_CHECKING:
     from memsight.engine.verification import Verifier
@@ -89,6 +90,13 @@ class Session:
     def core(self) -> list[int]:
         """Of the last query, if that had no model: the places of some of its assertions that have none."""
         return self._paths.core()
+
+    def refutes(self, assertions: list[Term]) -> bool:
+        """Whether these terms of the script in hand have no model. They become the last query."""
+        answer = Answer("unknown")
+        self.workspace.smtlib_reader().scope.kept = 0
+        self._solve(Step(0, assertions, [], []), answer)
+        return answer.result == "unsat"
 
     def answer(self, unit: Unit) -> Answer:
         answer, tally = Answer("unknown"), self._tally

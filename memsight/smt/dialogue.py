@@ -31,7 +31,7 @@ _ADDITIONS: Final = (
 )  # fmt: skip
 _LACKING: Final = (
     "declare-datatype", "declare-datatypes", "declare-sort-parameter", "define-fun-rec", "define-funs-rec",
-    "get-assertions", "get-assignment", "get-proof", "get-unsat-assumptions", "get-unsat-core",
+    "get-assertions", "get-assignment", "get-proof",
 )  # fmt: skip
 _FACTS: Final = {
     ":name": '"MemSight"',
@@ -42,8 +42,8 @@ _FACTS: Final = {
 
 
 class Dialogue:
-    def __init__(self, options: Options, script: str) -> None:
-        self.settings = Settings(script)
+    def __init__(self, options: Options, settings: Settings) -> None:
+        self.settings = settings
         self.has_ended = False
         self._solver = StackSolver(options)
         self._has_logic = False
@@ -59,6 +59,8 @@ class Dialogue:
             "get-info": self._get_info,
             "get-model": self._get_model,
             "get-option": self._get_option,
+            "get-unsat-assumptions": self._get_unsat_assumptions,
+            "get-unsat-core": self._get_unsat_core,
             "get-value": self._get_value,
             "pop": self._pop,
             "push": self._push,
@@ -139,7 +141,7 @@ class Dialogue:
 
     def _check(self, command: Statement) -> str:
         self.settings.output.flush()  # It may take long.
-        answer = self._solver.check(command)
+        answer = self._solver.check(command, self.settings.timeout())
         if answer.result == "error":
             self._answer = None
             return _error(answer.reason or "")
@@ -147,15 +149,34 @@ class Dialogue:
         self._checks += 1
         return answer.result
 
+    def _require(self, what: str, option: str, result: str) -> None:
+        """That the option is on, and that the last check had this result and still stands."""
+        if not self.settings.is_on(option):
+            cause = f"{option} is false"
+        elif self._answer is None:
+            cause = "no check-sat has followed the last assert, push or pop"
+        elif self._answer.result != result:
+            cause = f"the answer was {self._answer.result}"
+        elif not self._solver.has_answer:
+            cause = "the solver has failed since the last check-sat"
+        else:
+            return
+        raise InputError(f"there is no {what}, as {cause}")
+
     def _require_model(self) -> None:
-        if not self.settings.is_on(":produce-models"):
-            raise InputError("there is no model, as :produce-models is false")
-        if self._answer is None:
-            raise InputError("there is no model, as no check-sat has followed the last assert, push or pop")
-        if self._answer.result != "sat":
-            raise InputError(f"there is no model, as the answer was {self._answer.result}")
-        if not self._solver.has_model:
-            raise InputError("there is no model, as the solver has failed since the last check-sat")
+        self._require("model", ":produce-models", "sat")
+
+    def _get_unsat_core(self, command: Statement) -> str:
+        _operands(command, "")
+        self._require("core", ":produce-unsat-cores", "unsat")
+        names, _ = self._solver.core()
+        return f"({' '.join(names)})"
+
+    def _get_unsat_assumptions(self, command: Statement) -> str:
+        _operands(command, "")
+        self._require("core", ":produce-unsat-assumptions", "unsat")
+        _, assumptions = self._solver.core()
+        return f"({' '.join(assumptions)})"
 
     def _get_value(self, command: Statement) -> str:
         self._require_model()

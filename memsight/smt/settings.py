@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Final, TextIO
 
@@ -13,7 +14,10 @@ _OUTPUT: Final = ":regular-output-channel"
 _DEFAULTS: Final = {
     ":print-success": "false",
     ":produce-models": "true",
+    ":produce-unsat-assumptions": "false",
+    ":produce-unsat-cores": "false",
     ":global-declarations": "false",
+    ":timeout": "0",  # Z3's: milliseconds for each check
     _OUTPUT: '"stdout"',
     ":diagnostic-output-channel": '"stderr"',  # Nothing is ever written there.
 }
@@ -23,8 +27,6 @@ _FIXED: Final = {
     ":produce-assertions": "false",
     ":produce-assignments": "false",
     ":produce-proofs": "false",
-    ":produce-unsat-assumptions": "false",
-    ":produce-unsat-cores": "false",
     ":random-seed": "0",
     ":reproducible-resource-limit": "0",
     ":verbosity": "0",
@@ -34,13 +36,18 @@ _FIXED: Final = {
 class Settings:
     """Values are kept as they are written."""
 
-    def __init__(self, script: str) -> None:
+    def __init__(self, script: str, switched_on: list[str]) -> None:
         self._script = script  # the path of the input, or `-`
-        self._values = dict(_DEFAULTS)
+        self._defaults = _DEFAULTS | dict.fromkeys(switched_on, "true")
+        self._values = dict(self._defaults)
         self.output: TextIO = sys.stdout
 
     def is_on(self, option: str) -> bool:
         return self._values[option] == "true"
+
+    def timeout(self) -> float | None:
+        """In seconds."""
+        return int(self._values[":timeout"]) / 1000 or None
 
     def get(self, option: str) -> str | None:
         return self._values.get(_standard_name(option)) or _FIXED.get(option)
@@ -53,6 +60,9 @@ class Settings:
         if option.endswith("-channel"):
             if not value.startswith('"'):
                 raise InputError(f"{option} takes a string")
+        elif option == ":timeout":
+            if not re.fullmatch(r"[0-9]{1,10}", value):
+                raise InputError(f"{option} takes a numeral of at most 10 digits")
         elif value not in ("true", "false"):
             raise InputError(f"{option} takes true or false")
         if option == _OUTPUT:
@@ -61,9 +71,9 @@ class Settings:
         return True
 
     def reset(self) -> None:
-        """`:print-success` stays, as in Z3: a client that waits for each reply would hang without it."""
+        """Two options stay, as in Z3: a client that waits for each reply could hang without them."""
         self._redirect("stdout")
-        self._values = _DEFAULTS | {":print-success": self._values[":print-success"]}
+        self._values = self._defaults | {name: self._values[name] for name in (":print-success", ":timeout")}
 
     def _redirect(self, path: str) -> None:
         try:

@@ -8,8 +8,9 @@ from memsight.answer import Answer
 from memsight.options import Options
 from memsight.smt import worker
 from memsight.workers.child import Child, cause_of_death
+from parsers.smtlib.sexpressions import elements
 from parsers.smtlib.stack import AssertionStack
-from parsers.text.units import Statement
+from parsers.text.units import Statement, text_of
 from rewriter.errors import InputError, UndecidedError
 
 
@@ -18,15 +19,18 @@ class StackSolver:
 
     def __init__(self, options: Options) -> None:
         self.stack = AssertionStack()
-        self.has_model = False
+        self.has_answer = False  # whether the worker still has the last check's model or core
         self._options = options
+        self._last_check: Statement = ("", 0, 0)
+        self._timeout = options.timeout  # of that check
+        self._core: tuple[list[str], list[str]] | None = None
         self._child: Child | None = None
         self._context: list[Statement] | None = None  # the one that the worker has,
         self._sent = 0  # and how much of it
 
     def close(self) -> int:
         child, self._child, self._context = self._child, None, None
-        self.has_model = False
+        self.has_answer = False
         return 0 if child is None else child.stop()
 
     def add(self, commands: list[Statement]) -> list[InputError | None]:
@@ -46,12 +50,15 @@ class StackSolver:
                 errors.append(error)
         return errors
 
-    def check(self, command: Statement) -> Answer:
+    def check(self, command: Statement, timeout: float | None) -> Answer:
+        """The shorter of `timeout` and the options' own holds."""
+        self._last_check, self._core = command, None
+        self._timeout = min(filter(None, [timeout, self._options.timeout]), default=None)
         try:
-            answer = Answer(*self._result("check", command))
+            answer = Answer(*self._result("check", (command, self._timeout)))
         except UndecidedError as death:
             answer = Answer("unknown", str(death))
-        self.has_model = answer.result == "sat"
+        self.has_answer = True
         if answer.result == "unknown":
             self.close()
         return answer
@@ -63,6 +70,15 @@ class StackSolver:
     def model(self) -> list[tuple[str, str, str]]:
         """The name, sort and value of each declared constant."""
         return cast("list[tuple[str, str, str]]", self._result("model", None))
+
+    def core(self) -> tuple[list[str], list[str]]:
+        """The names in the last check's core, and those of its assumptions that are in it."""
+        if self._core is None:  # The worker can tell it only once.
+            _, *operands = elements(text_of(self._last_check)) or [""]
+            self._core = self._result(
+                "core", [term for listed in operands for term in elements(listed) or []]
+            )
+        return self._core
 
     def _result(self, method: str, argument: object) -> Any:
         result, error = self._request(method, argument)
@@ -80,6 +96,6 @@ class StackSolver:
         self._context, self._sent = context, len(context)
         reply = self._child.call((method, is_same, additions, argument))
         if reply is None:
-            raise UndecidedError(cause_of_death(self.close(), self._options.timeout))
+            raise UndecidedError(cause_of_death(self.close(), self._timeout))
         result, error = reply
         return result, None if error is None else InputError(*error)

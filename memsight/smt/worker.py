@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import signal
 from typing import Any
 
 from memsight.engine.session import Session
 from memsight.options import Options
+from memsight.smt.cores import assertion_names, narrow
 from memsight.smt.values import value_text
 from memsight.workers import loop
 from memsight.workers.child import Parent
 from parsers.smtlib.reader import SmtlibReader
-from parsers.smtlib.scope import Sort
+from parsers.smtlib.scope import Sort, symbol
 from parsers.text.units import Statement, Unit
 from rewriter.errors import InputError
 from rewriter.terms.term import Term
@@ -34,7 +36,7 @@ class _Stack:
     def __init__(self, options: Options) -> None:
         self.context: list[Any] = []
         self.accepted = 0  # of the commands that `add` was last given
-        self._timeout = options.timeout
+        self._timeout: float | None = None  # of the last check
         self._session = Session(options)
 
     def _reader(self, count: int) -> SmtlibReader:
@@ -51,10 +53,30 @@ class _Stack:
             self.accepted += 1
         return count
 
-    def check(self, command: Statement) -> tuple[str, str | None]:
+    def check(self, request: tuple[Statement, float | None]) -> tuple[str, str | None]:
+        command, self._timeout = request
         unit = Unit("smtlib", [command], self.context, len(self.context))
         answer, _ = loop.answer_in_time(self._session, unit, self._timeout)
         return answer.result, answer.reason
+
+    def core(self, assumptions: list[str]) -> tuple[list[str], list[str]]:
+        """The names in the last check's core, and those of its assumptions that are in it."""
+        reader = self._reader(len(self.context))
+        asked = reader.asked_terms((f"(get-value ({' '.join(assumptions)}))", 1, 1)) if assumptions else []
+        assumed = [term for term, _ in asked]
+        assertions = reader.scope.assertions + assumed
+        blamed = [assertions[place] for place in self._session.core()]
+        core = set(narrow(blamed, self._refutes))
+        constants = reader.scope.constants
+        names = [name for name in assertion_names(self.context) if constants[symbol(name)] in core]
+        return names, [text for text, term in zip(assumptions, assumed, strict=True) if term in core]
+
+    def _refutes(self, assertions: list[Term]) -> bool:
+        signal.setitimer(signal.ITIMER_REAL, self._timeout or 0)
+        try:
+            return self._session.refutes(assertions)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
 
     def values(self, get_value: Statement) -> list[str]:
         asked = self._reader(len(self.context)).asked_terms(get_value)

@@ -1,7 +1,9 @@
-"""Real tools, with `memsight smt` as their solver."""
+"""Real tools, with `memsight smt` or `memsight-smt` as their solver."""
 
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import MEMSIGHT, program
@@ -9,18 +11,18 @@ from pysmt.environment import Environment
 from pysmt.logics import QF_ABV
 from pysmt.typing import BV8, BV32, ArrayType
 
-COUNTER = """
-module counter(input clk, input [3:0] step, input [1:0] slot);
-  reg [7:0] total = 0;
-  reg [3:0] history [0:3];
-  initial begin history[0] = 0; history[1] = 0; history[2] = 0; history[3] = 0; end
-  always @(posedge clk) begin
-    total <= total + step;
-    history[slot] <= step;
-  end
-  always @* assert(total != LIMIT || history[2] != 4'd5);
-endmodule
-"""
+EXAMPLES = Path(__file__).parents[3] / "examples" / "clients"
+STAND_IN = Path(MEMSIGHT[0]).with_name("memsight-smt")
+
+
+def drive(command, folder, name, solver):
+    """The output of a client that finds `solver` under that name."""
+    (folder / name).unlink(missing_ok=True)
+    (folder / name).symlink_to(solver)
+    environment = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60
+    ).stdout
 
 
 def test_pysmts_generic_wrapper():
@@ -44,23 +46,34 @@ def test_pysmts_generic_wrapper():
             assert [model.get_py_value(term) for term in (x, index, flag)] == [3, 3, True]
 
 
-@pytest.mark.parametrize(("limit", "verdict", "last_step"), [(35, "FAILED", 3), (99, "PASSED", 5)])
-def test_yosys_smtbmc(tmp_path, limit, verdict, last_step):
-    """It knows its solvers by name, and unrolls the design into QF_ABV for Bitwuzla."""
-    (tmp_path / "counter.sv").write_text(COUNTER.replace("LIMIT", str(limit)))
-    (tmp_path / "bitwuzla").write_text(f'#!/bin/sh\nexec "{MEMSIGHT[0]}" smt\n')
-    (tmp_path / "bitwuzla").chmod(0o755)
-    synthesis = "read_verilog -formal counter.sv; prep -top counter; write_smt2 -wires counter.smt2"
+@pytest.mark.parametrize(("room", "verdict"), [(5, "FAILED"), (4, "PASSED")])
+def test_yosys_smtbmc(tmp_path, room, verdict):
+    reading = f"read_verilog -formal -DROOM={room} {EXAMPLES / 'fifo.sv'}"
+    synthesis = f"{reading}; prep -top fifo; write_smt2 -wires fifo.smt2"
     subprocess.run([program("yosys"), "-q", "-p", synthesis], cwd=tmp_path, check=True, timeout=60)
-    done = subprocess.run(
-        [program("yosys-smtbmc"), "-s", "bitwuzla", "-t", "6", "--dump-vcd", "trace.vcd", "counter.smt2"],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"},
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    steps = [line for line in done.stdout.splitlines() if "Checking assertions in step" in line]
-    assert f"Status: {verdict}" in done.stdout and f"step {last_step}." in steps[-1], done.stdout
+
+    def check(name, solver, *options):
+        command = [program("yosys-smtbmc"), "-s", name, "-t", "7", *options, "fifo.smt2"]
+        return re.findall(r"assertions in step \d+|Status: \w+", drive(command, tmp_path, name, solver))
+
+    steps = check("bitwuzla", STAND_IN, "--dump-smtc", "trace.smtc")
+    assert steps[-1] == f"Status: {verdict}" and steps == check("z3", program("z3"), "--unroll")
+    if verdict == "FAILED":  # Held to our counterexample, Z3 fails at the same step.
+        assert steps == check("z3", program("z3"), "--unroll", "--smtc", "trace.smtc")
+
+
+@pytest.mark.parametrize(
+    ("source", "macro", "verdict"),
+    [
+        ("ring.c", "SLOTS=4", "SUCCESSFUL"),
+        ("ring.c", "SLOTS=5", "FAILED"),
+    ],
+)
+def test_cbmc(tmp_path, source, macro, verdict):
+    command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace", "--z3"]
+    ours, z3s = (drive(command, tmp_path, "z3", solver) for solver in (STAND_IN, program("z3")))
+    properties = re.compile(r"^\[main\..*", re.MULTILINE)
+    assert f"VERIFICATION {verdict}" in ours and properties.findall(ours) == properties.findall(z3s) != []
     if verdict == "FAILED":
-        assert f"b{limit:08b} " in (tmp_path / "trace.vcd").read_text()
+        values = dict(re.findall(r"^  (\w+)=(\d+)u? ", ours, re.MULTILINE))
+        assert values["head"] == "4" if source == "ring.c" else values["row"] == values["other"]
