@@ -10,6 +10,7 @@ SESSION_TERMS: Final = 300_000  # terms, or what takes as much memory; past it, 
 READER_TERMS: Final = 120_000  # the same where queries are only read, verified or printed
 
 # Kept paths.
+DEFINING_ITES: Final = 8  # levels of `ite` above the equalities of one definition; each may double the work
 LINKS_PER_TERM: Final = 48  # inputs; a term with more stands for them, so memory stays linear
 CONFLICTS_TRIED: Final = 32  # per conjunct, newest first; older ones seldom fit the path in hand
 LONG_PATH: Final = 200  # assertions; on a longer path, mending the last model beats solving a whole part

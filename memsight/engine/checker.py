@@ -8,14 +8,44 @@ from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
 
 
+class _Claims:
+    """A stack of assertions, and which of them are still to be evaluated."""
+
+    def __init__(self) -> None:
+        self.assertions: list[Term] = []
+        self._asserted: dict[Term, int] = {}  # how often each stands
+        self._unproved: dict[Term, None] = {}  # assertions that are not known to be true
+
+    def follow(self, kept: int, added: list[Term]) -> None:
+        asserted = self._asserted
+        while len(self.assertions) > kept:
+            assertion = self.assertions.pop()
+            asserted[assertion] -= 1
+            if not asserted[assertion]:
+                del asserted[assertion]
+                self._unproved.pop(assertion, None)
+        for assertion in added:
+            asserted[assertion] = asserted.get(assertion, 0) + 1
+            self._unproved[assertion] = None
+        self.assertions += added
+
+    def doubt(self, term: Term) -> None:
+        if term in self._asserted:
+            self._unproved[term] = None
+
+    def failing(self, evaluator: Evaluator) -> list[Term]:
+        failing = [assertion for assertion in self._unproved if not evaluator.value(assertion)]
+        self._unproved = dict.fromkeys(failing)
+        return failing
+
+
 class Checker(Evaluator):
     """When an input changes, it forgets the values that rested on that, and keeps the others."""
 
-    def __init__(self) -> None:
-        super().__init__({})
-        self._assertions: list[Term] = []
-        self._asserted: dict[Term, int] = {}  # how often each stands
-        self._unproved: dict[Term, None] = {}  # assertions that are not known to be true
+    def __init__(self, definitions: dict[Term, Term] | None = None) -> None:
+        super().__init__({}, definitions)
+        self._query = _Claims()
+        self._as_read = _Claims()  # It lags behind while nothing is defined, as the two are then the same.
         self._readers: dict[tuple[Term, int], dict[Term, None]] = {}  # the terms that have read each input
         self._comparisons: dict[Term, None] = {}  # of whole arrays, which rest on every cell
         self._users: dict[Term, dict[Term, None]] = {}
@@ -26,23 +56,26 @@ class Checker(Evaluator):
 
     def follow(self, kept: int, added: list[Term]) -> None:
         """The query is now its first `kept` assertions, and `added`."""
-        asserted = self._asserted
-        while len(self._assertions) > kept:
-            assertion = self._assertions.pop()
-            asserted[assertion] -= 1
-            if not asserted[assertion]:
-                del asserted[assertion]
-                self._unproved.pop(assertion, None)
-        for assertion in added:
-            asserted[assertion] = asserted.get(assertion, 0) + 1
-            self._unproved[assertion] = None
-        self._assertions += added
+        self._query.follow(kept, added)
 
     def failing(self) -> list[Term]:
         """The assertions that the model does not satisfy."""
-        failing = [assertion for assertion in self._unproved if not self.value(assertion)]
-        self._unproved = dict.fromkeys(failing)
-        return failing
+        return self._query.failing(self)
+
+    def redefine(self, kept: int, constants: list[Term]) -> None:
+        """Those have gained or lost a definition, and only `kept` of the assertions as read still stand."""
+        if kept < len(self._as_read.assertions):
+            self._as_read.follow(kept, [])
+        for constant in constants:
+            if constant in self._values:
+                self._list_evaluations()
+                self._forget([constant])
+
+    def confirms(self, as_read: list[Term]) -> bool:
+        """Whether the model satisfies the query as it was before its constants were replaced."""
+        known = len(self._as_read.assertions)
+        self._as_read.follow(known, as_read[known:])
+        return not self._as_read.failing(self)
 
     def unevaluated(self, roots: list[Term]) -> list[Term]:
         return postorder(roots, self._values)
@@ -82,9 +115,12 @@ class Checker(Evaluator):
     def _list_evaluations(self) -> None:
         for term in self._unlisted:
             if term.op == ops.EQ and term.args[0].index_width:
-                self._comparisons[term] = None
+                if not self._is_definition(term.args[0], term.args[1]):
+                    self._comparisons[term] = None
+            elif not term.args and term in self.definitions:
+                self._users.setdefault(self.definitions[term], {})[term] = None
             for arg in operands(term):
-                if arg.args or arg.op == ops.VAR:
+                if arg.op != ops.CONST:
                     self._users.setdefault(arg, {})[term] = None
         for holder, index, reader in self._unlisted_reads:
             self._readers.setdefault((holder, index), {})[reader] = None
@@ -95,5 +131,6 @@ class Checker(Evaluator):
             term = stale.pop()
             if self._values.pop(term, None) is not None:
                 stale += self._users.pop(term, ())
-                if term in self._asserted:
-                    self._unproved[term] = None
+                self._query.doubt(term)
+                if self._as_read.assertions:
+                    self._as_read.doubt(term)

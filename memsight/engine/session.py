@@ -102,7 +102,7 @@ class Session:
         answer, tally = Answer("unknown"), self._tally
         tally.clear()
         try:
-            step = self.workspace.read_step(unit, self._paths.path.assertions)
+            step = self.workspace.read_step(unit, self._paths.definitions.assertions)
             answer.seconds["parse"] = tally.lap()
             self._paths.is_script = unit.language == "smtlib"
             self._solve(step, answer)
@@ -133,5 +133,5 @@ class Session:
             answer.model = reporting.report(step.requests, model)
             answer.seconds["check"] = self._tally.lap()
         if self._options.statistics:
-            answer.statistics = statistics.gather(self._paths.path.assertions, self._tally.sent)
+            answer.statistics = statistics.gather(self._paths.definitions.assertions, self._tally.sent)
         answer.result = "sat" if is_satisfiable else "unsat"

@@ -92,8 +92,11 @@ def operands(term: Term) -> tuple[Term, ...]:
 
 
 class Evaluator:
-    def __init__(self, model: Model) -> None:
+    """A variable or base array that `definitions` has takes the value of that term, not the model's."""
+
+    def __init__(self, model: Model, definitions: dict[Term, Term] | None = None) -> None:
         self.model = model
+        self.definitions: dict[Term, Term] = {} if definitions is None else definitions
         self._values: dict[Term, int] = {}
 
     def input(self, term: Term, index: int) -> int:
@@ -116,7 +119,10 @@ class Evaluator:
         while stack:
             term = stack[-1]
             ready = True
-            for arg in operands(term) if term.index_width else term.args:
+            args = operands(term) if term.index_width else term.args
+            if not args and term in self.definitions:
+                args = (self.definitions[term],)
+            for arg in args:
                 if arg not in values:
                     if arg.op == ops.CONST:
                         values[arg] = arg.value
@@ -143,12 +149,14 @@ class Evaluator:
             return unary(term, values[args[0]])
         if args:
             return ternary(op, values[args[0]], values[args[1]], values[args[2]])
-        return term.value if op == ops.CONST else self.input(term, 0)
+        if op == ops.CONST:
+            return term.value
+        return values[self.definitions[term]] if term in self.definitions else self.input(term, 0)
 
     def read(self, array: Term, index: int) -> int:
         """A cell of an array that has been through `value`."""
         values = self._values
-        while array.op != ops.ARRAY:
+        while array.op != ops.ARRAY or array in self.definitions:
             args = array.args
             if array.run is not None:
                 if index in array.run.cells:
@@ -166,23 +174,52 @@ class Evaluator:
     def _beneath(self, array: Term) -> Term:
         if array.op == ops.ITE:
             return array.args[1 if self._values[array.args[0]] else 2]
+        if array.op == ops.ARRAY:
+            return self.definitions[array]
         return array.args[0] if array.run is None else array.run.below
 
     def known_indices(self, array: Term) -> set[int]:
         """The indices outside which an evaluated array holds its default."""
         found: set[int] = set()
-        while array.op not in (ops.ARRAY, ops.FILL):
-            if array.run is not None:
-                found.update(array.run.cells)
-            elif array.op == ops.STORE:
-                found.add(self._values[array.args[1]])
-            found.update(range(len(array.cells)))
-            array = self._beneath(array)
+        while not self._is_bottom(array):
+            array = self._peel(array, found)
         found.update([index for term, index in self.model if term is array and index != DEFAULT])
         return found
 
+    def _is_definition(self, left: Term, right: Term) -> bool:
+        return self.definitions.get(left) is right or self.definitions.get(right) is left
+
+    def _is_bottom(self, array: Term) -> bool:
+        return array.op == ops.FILL or (array.op == ops.ARRAY and array not in self.definitions)
+
+    def _peel(self, array: Term, written: set[int]) -> Term:
+        """The array beneath it. The indices at which the two may differ are added to `written`."""
+        if array.run is not None:
+            written.update(array.run.cells)
+        elif array.op == ops.STORE:
+            written.add(self._values[array.args[1]])
+        written.update(range(len(array.cells)))
+        return self._beneath(array)
+
+    def _written_since_fork(self, left: Term, right: Term) -> set[int] | None:
+        """None unless both are versions of one array. They descend in turns, to stop soon after they meet."""
+        written: set[int] = set()
+        seen: set[Term] = set()
+        versions = [left, right]
+        for array in versions:  # It grows meanwhile.
+            if array in seen:
+                return written
+            seen.add(array)
+            if not self._is_bottom(array):
+                versions.append(self._peel(array, written))
+        return None
+
     def _same_array(self, left: Term, right: Term) -> bool:
-        indices = self.known_indices(left) | self.known_indices(right)
-        if len(indices) < (1 << left.index_width):
-            indices.add(DEFAULT)
+        if self._is_definition(left, right):
+            return True
+        indices = self._written_since_fork(left, right)
+        if indices is None:
+            indices = self.known_indices(left) | self.known_indices(right)
+            if len(indices) < (1 << left.index_width):
+                indices.add(DEFAULT)
         return all(self.read(left, index) == self.read(right, index) for index in indices)

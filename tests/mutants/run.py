@@ -30,11 +30,12 @@ GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_facts.py"]
 SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
 SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
+DEFINITIONS = "tests/memsight/engine/paths/test_definitions.py"
 TESTS = {
     "memsight/engine/paths/[a-z]*.py": SESSIONS,
     "memsight/engine/methods/byte_domains.py": SESSIONS,
     "memsight/engine/scheduler.py": ["tests/memsight/engine/test_witnessed.py", *SESSIONS],
-    "memsight/engine/checker.py": ["tests/memsight/engine/test_checker.py"],
+    "memsight/engine/checker.py": ["tests/memsight/engine/test_checker.py", DEFINITIONS],
     "rewriter/simplify/simplifier.py": [PIPELINE, "tests/rewriter/analysis/test_ranges.py"],
     "rewriter/memory/stores.py": [ENCODING, LOADS],
     "rewriter/analysis/ranges.py": ["tests/rewriter/analysis/test_ranges.py"],

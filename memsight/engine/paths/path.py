@@ -49,7 +49,7 @@ class Path:
     """Leaving a prefix undoes nothing: a mark is true just while the prefix that it names is on the path."""
 
     def __init__(self, rewriter: Rewriter, tally: Tally, splits: bool) -> None:
-        self.assertions: list[Term] = []  # as they were read
+        self.assertions: list[Term] = []  # as they were read, but for defined constants
         self._rewriter = rewriter
         self._tally = tally
         self._common_links = NO_LINKS if splits else [Link(NO_LINKS)]

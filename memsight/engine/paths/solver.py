@@ -6,6 +6,7 @@ from memsight.engine import budgets
 from memsight.engine.checker import Checker
 from memsight.engine.methods.base import Finding, Task
 from memsight.engine.methods.solvers import WholeAnswer
+from memsight.engine.paths.definitions import Definitions
 from memsight.engine.paths.parts import Part
 from memsight.engine.paths.path import Path
 from memsight.engine.reuse import restrict, reuse
@@ -24,7 +25,8 @@ class PathSolver:
         self, rewriter: Rewriter, scheduler: Scheduler, tally: Tally, shortcuts: tuple[str, ...]
     ) -> None:
         self.path = Path(rewriter, tally, splits="split" in shortcuts)
-        self.checker = Checker()  # After a satisfiable query it has the model.
+        self.definitions = Definitions(rewriter.terms)
+        self.checker = Checker(self.definitions.meanings)  # After a satisfiable query it has the model.
         self.is_script = False  # SMT-LIB's, where a few assertions may be huge, or many may spell out a table
         self._rewriter = rewriter
         self._scheduler = scheduler
@@ -43,7 +45,10 @@ class PathSolver:
 
     def decide(self, kept: int, added: list[Term]) -> bool:
         """Whether the first `kept` of the last query's assertions, and `added`, have a checked model."""
-        path, tally = self.path, self._tally
+        path, tally, definitions = self.path, self._tally, self.definitions
+        kept, added = definitions.follow(kept, added, may_define=self.is_script)
+        self.checker.redefine(kept, definitions.changed)
+        definitions.changed.clear()
         path.change(kept, added)
         self._satisfied = min(self._satisfied, kept) if self._remembers else 0
         if self._remembers and 0 < self._contradictory <= kept:
@@ -54,11 +59,11 @@ class PathSolver:
             is_satisfiable = self._find_model()
         except WholeAnswer as answer:
             is_satisfiable = answer.model is not None
-            self.checker, self._satisfied = Checker(), 0
+            self.checker, self._satisfied = Checker(self.definitions.meanings), 0
             self.checker.assign(answer.model or {})
         if not is_satisfiable:
             self._contradictory = len(path.assertions)
-        elif self._failing():
+        elif self._failing() or (definitions.meanings and not self.checker.confirms(definitions.assertions)):
             self._satisfied = 0
             raise UndecidedError("the model that was found fails the query, so it is withheld")
         else:
@@ -67,7 +72,8 @@ class PathSolver:
 
     def core(self) -> list[int]:
         """After a query with no model, the places of some of its assertions that have none."""
-        return list(self._culprits) if self._conflict is None else self.path.origins(self._conflict)
+        places = list(self._culprits) if self._conflict is None else self.path.origins(self._conflict)
+        return self.definitions.support(places)
 
     def _failing(self) -> list[Term]:
         self.checker.follow(self._satisfied, self.path.assertions[self._satisfied :])
@@ -102,7 +108,7 @@ class PathSolver:
                 return False
             models.append(model)
         if not is_kept:
-            self.checker, self._satisfied = Checker(), 0
+            self.checker, self._satisfied = Checker(self.definitions.meanings), 0
         for model in models:
             self.checker.assign(model)
         return True

@@ -114,8 +114,8 @@ def assert_whole_model(session, unit):
     """Evaluated afresh, on the query as it was written."""
     workspace = Workspace("arrays", Limits(), verbatim=True)
     workspace.terms = session.workspace.terms
-    model = session.model().model
-    assert Evaluator(dict(model)).satisfies(workspace.read(unit).constraints)
+    model = session.model()
+    assert Evaluator(dict(model.model), model.definitions).satisfies(workspace.read(unit).constraints)
 
 
 LEVELS = {
