@@ -43,6 +43,7 @@ HOT = [
     "memsight/engine/reuse.py",
     "memsight/engine/scheduler.py",
     "memsight/engine/tally.py",
+    "memsight/engine/verification.py",
     "memsight/engine/workspace.py",
     "memsight/answer.py",
     "memsight/engine/reporting.py",
