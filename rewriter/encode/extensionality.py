@@ -10,7 +10,7 @@ from rewriter.terms import ops
 from rewriter.terms.evaluate import DEFAULT, Evaluator, Model
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
-from rewriter.terms.walks import postorder, split_conjunction, substitute
+from rewriter.terms.walks import NEGATIVE, POSITIVE, polarities, postorder, split_conjunction, substitute
 
 
 class Extensionality:
@@ -26,21 +26,25 @@ class Extensionality:
 
     def _eliminate(self, assertions: list[Term]) -> list[Term]:
         terms = self._terms
-        # An asserted difference needs its witness and nothing else.
-        assertions = [
-            self._differ(c.args[0]) if c.op == ops.NOT and _compares_arrays(c.args[0]) else c
-            for c in split_conjunction(terms, assertions)
+        assertions = split_conjunction(terms, assertions)
+        # An equality that can only be wanted false needs its witness and nothing else.
+        wanted = {t: polarity for t, polarity in polarities(assertions).items() if _compares_arrays(t)}
+        flags = {atom: terms.fresh("equal", 1) for atom in wanted}
+        assertions += [
+            terms.binary(ops.OR, flag, self._differ(atom))
+            for atom, flag in flags.items()
+            if wanted[atom] & NEGATIVE
         ]
-        flags = {t: terms.fresh("equal", 1) for t in postorder(assertions) if _compares_arrays(t)}
-        if not flags:
-            return assertions
-        assertions += [terms.binary(ops.OR, flag, self._differ(atom)) for atom, flag in flags.items()]
+        held = [atom for atom in flags if wanted[atom] & POSITIVE]
+        if not held:
+            return substitute(terms, assertions, flags)
         self._collect(assertions)
-        for width in dict.fromkeys([atom.args[0].index_width for atom in flags]):
+        for width in dict.fromkeys([atom.args[0].index_width for atom in held]):
             assertions += self._cover(width)
-        for atom, flag in flags.items():
+        for atom in held:
             assertions += [
-                terms.implies(flag, self._agree(atom, i)) for i in self._indices[atom.args[0].index_width]
+                terms.implies(flags[atom], self._agree(atom, i))
+                for i in self._indices[atom.args[0].index_width]
             ]
         self._indices = {
             w: dict.fromkeys(substitute(terms, list(i), flags)) for w, i in self._indices.items()
@@ -67,7 +71,7 @@ class Extensionality:
                     ] = None
 
     def _cover(self, width: int) -> list[Term]:
-        terms, named = self._terms, self._indices[width]
+        terms, named = self._terms, self._indices.setdefault(width, {})
         if len(named) >> width:  # There may be no index left over, so name them all.
             self._indices[width] = {terms.const(width, index): None for index in range(1 << width)}
             return []

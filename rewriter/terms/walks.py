@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from typing import Final
 
 from rewriter.terms import ops
 from rewriter.terms.table import Maker
 from rewriter.terms.term import Term
+
+POSITIVE: Final = 1
+NEGATIVE: Final = 2
+BOTH: Final = POSITIVE | NEGATIVE
 
 
 def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
@@ -58,4 +63,18 @@ def split_conjunction(maker: Maker, roots: list[Term]) -> list[Term]:
             stack.append(maker.invert(term.args[0].args[0]))
         elif term.op != ops.CONST or not term.value:
             found.append(term)
+    return found
+
+
+def polarities(assertions: list[Term]) -> dict[Term, int]:
+    """For each term, whether the assertions may need it to hold (POSITIVE), to fail (NEGATIVE), or BOTH."""
+    found = dict.fromkeys(assertions, POSITIVE)
+    for term in reversed(postorder(assertions)):
+        polarity = found[term]
+        if term.width != 1 or term.op not in (ops.AND, ops.OR, ops.NOT):
+            polarity = BOTH
+        elif term.op == ops.NOT and polarity != BOTH:
+            polarity ^= BOTH
+        for arg in term.args:
+            found[arg] = found.get(arg, 0) | polarity
     return found
