@@ -26,6 +26,10 @@ class LimitError(InputError):
     """A query is past one of the stated limits."""
 
 
+class TheoryError(InputError):
+    """A sort or function belongs to a theory that is not supported."""
+
+
 class UsageError(MemSightError):
     """An option has a value that cannot be used."""
 

@@ -15,6 +15,12 @@ def report(requests: list[Request], evaluator: Evaluator) -> dict[str, Any]:
     shown: dict[str, Any] = {}
     arrays: dict[str, dict[Any, Any]] = {}
     for request in requests:
+        if request.rows is not None:
+            shown[request.name] = {
+                "default" if index is None else evaluator.value(index): report([row], evaluator)[row.name]
+                for index, row in request.rows
+            }
+            continue
         term = request.term
         base = term.args[0] if term.op == ops.TABLE else term
         if base.op == ops.ARRAY and base.size >= 0 and request.indices is None:

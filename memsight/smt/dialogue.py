@@ -188,8 +188,7 @@ class Dialogue:
         _operands(command, "")
         self._require_model()
         lines = [
-            f"  (define-fun {symbol_text(name)} () {sort} {value})"
-            for name, sort, value in self._solver.model()
+            f"  (define-fun {symbol_text(name)} {definition})" for name, definition in self._solver.model()
         ]
         return "\n".join(["(", *lines, ")"])
 

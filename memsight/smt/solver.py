@@ -67,9 +67,9 @@ class StackSolver:
         """Of the terms that it lists, in the model of the last check."""
         return cast("list[str]", self._result("values", get_value))
 
-    def model(self) -> list[tuple[str, str, str]]:
-        """The name, sort and value of each declared constant."""
-        return cast("list[tuple[str, str, str]]", self._result("model", None))
+    def model(self) -> list[tuple[str, str]]:
+        """Each declared name, with the rest of its `define-fun`."""
+        return cast("list[tuple[str, str]]", self._result("model", None))
 
     def core(self) -> tuple[list[str], list[str]]:
         """The names in the last check's core, and those of its assumptions that are in it."""

@@ -8,11 +8,12 @@ from typing import Any
 from memsight.engine.session import Session
 from memsight.options import Options
 from memsight.smt.cores import assertion_names, narrow
-from memsight.smt.values import value_text
+from memsight.smt.values import definition_text, value_text
 from memsight.workers import loop
 from memsight.workers.child import Parent
+from parsers.smtlib.flattening import Flattening
 from parsers.smtlib.reader import SmtlibReader
-from parsers.smtlib.scope import Sort, symbol
+from parsers.smtlib.scope import symbol
 from parsers.text.units import Statement, Unit
 from rewriter.errors import InputError
 from rewriter.terms.term import Term
@@ -65,7 +66,8 @@ class _Stack:
         asked = reader.asked_terms((f"(get-value ({' '.join(assumptions)}))", 1, 1)) if assumptions else []
         assumed = [term for term, _ in asked]
         assertions = reader.scope.assertions + assumed
-        blamed = [assertions[place] for place in self._session.core()]
+        # The session knows flattened assertions, whose places are not those of the script's.
+        blamed = assertions if reader.flattening else [assertions[place] for place in self._session.core()]
         core = set(narrow(blamed, self._refutes))
         constants = reader.scope.constants
         names = [name for name in assertion_names(self.context) if constants[symbol(name)] in core]
@@ -74,18 +76,15 @@ class _Stack:
     def _refutes(self, assertions: list[Term]) -> bool:
         signal.setitimer(signal.ITIMER_REAL, self._timeout or 0)
         try:
-            return self._session.refutes(assertions)
+            return self._session.refutes(Flattening(self._session.workspace.terms, assertions).assertions)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
     def values(self, get_value: Statement) -> list[str]:
-        asked = self._reader(len(self.context)).asked_terms(get_value)
-        return [self._value(term, sort) for term, sort in asked]
+        reader, model = self._reader(len(self.context)), self._session.model()
+        return [value_text(model, reader.request(term), sort) for term, sort in reader.asked_terms(get_value)]
 
-    def model(self, _: None) -> list[tuple[str, str, str]]:
-        scope = self._reader(len(self.context)).scope
-        sorts = [(name, scope.sort_of[name]) for name in scope.declared]
-        return [(name, str(sort), self._value(scope.constants[name], sort)) for name, sort in sorts]
-
-    def _value(self, term: Term, sort: Sort) -> str:
-        return value_text(self._session.model(), term, sort)
+    def model(self, _: None) -> list[tuple[str, str]]:
+        reader, model = self._reader(len(self.context)), self._session.model()
+        declared = {name: reader.scope.declaration(name) for name in reader.scope.declared}
+        return [(name, definition_text(model, reader.request(d.term), d)) for name, d in declared.items()]

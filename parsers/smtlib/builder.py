@@ -6,10 +6,10 @@ import re
 from itertools import combinations, pairwise
 from typing import Final
 
-from parsers.smtlib import derived
+from parsers.smtlib import derived, rows
 from parsers.text.limits import Limits
 from parsers.text.names import shown
-from rewriter.errors import InputError
+from rewriter.errors import InputError, TheoryError
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
@@ -61,13 +61,15 @@ _THEORIES: Final = (
     (r"Set|Bag|Relation|(?:set|bag|rel)\..*", "sets"),
     (r"forall|exists|lambda|eqrange", "quantifiers"),
     (r"declare-datatypes?|match", "datatypes"),
-    (r"bv(?:[us]div|[us]rem|smod)0", "uninterpreted functions"),  # Z3's unspecified results of dividing by 0
+    (r"bv(?:[us]div|[us]rem|smod)0", "unspecified division by zero"),  # Z3's
     (r"define-funs?-rec", "recursive functions"),
 )
 
 
 def unsupported(theory: str) -> InputError:
-    return InputError(f"the theory of {theory} is not supported, only bit-vectors and arrays (QF_ABV)")
+    return TheoryError(
+        f"the theory of {theory} is not supported, only bit-vectors, arrays and functions (QF_AUFBV)"
+    )
 
 
 def unknown(word: str, kind: str) -> InputError:
@@ -83,8 +85,13 @@ def is_predicate(function: str) -> bool:
 
 
 def sort_name(term: Term) -> str:
-    vector = f"(_ BitVec {term.width})"
-    return f"(Array (_ BitVec {term.index_width}) {vector})" if term.index_width else vector
+    return _sort_name(term.index_width, term.width)
+
+
+def _sort_name(index_width: int, width: int) -> str:
+    if not index_width:
+        return f"(_ BitVec {width})"
+    return f"(Array (_ BitVec {index_width}) {_sort_name(*rows.element_sort(width))})"
 
 
 class Builder:
@@ -140,8 +147,11 @@ class Builder:
             if not first.index_width:
                 raise InputError(f"the first operand of {name} must be an array, not {sort_name(first)}")
             _need(name, args[1:2], first.index_width)
-            _need(name, args[2:], first.width)
-            return terms.make(ops.SELECT if name == "select" else ops.STORE, first.width, tuple(args))
+            if name == "select":
+                return rows.select(terms, first, args[1])
+            index_width, width = rows.element_sort(first.width)
+            _need(name, args[2:], width, index_width)
+            return terms.store(first, args[1], args[2])
         if name in ("=", "distinct"):
             _count(name, args, max(2, len(args)))
             _need(name, args, first.width, first.index_width)
@@ -228,7 +238,7 @@ def _count(name: str, args: list[Term], wanted: int) -> None:
 def _need(name: str, args: list[Term], width: int, index_width: int = 0) -> None:
     for arg in args:
         if arg.width != width or arg.index_width != index_width:
-            wanted = "a Bool" if width == 1 else f"(_ BitVec {width})"
+            wanted = "a Bool" if width == 1 else f"(_ BitVec {width})" if width > 0 else "a bit-vector"
             if index_width:
                 wanted = "an array of another sort"
             raise InputError(f"an operand of {name} is {sort_name(arg)} where {wanted} is needed")

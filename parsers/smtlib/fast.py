@@ -207,7 +207,7 @@ class FastReader:
             raise _DeclinedError
         macro = self._scope.macros.get(function)
         is_bool = is_predicate(function) if macro is None else macro.sort.is_bool
-        if (term.width == 1 and not is_bool) or term.index_width == 1:
+        if (term.width == 1 and not is_bool) or term.index_width == 1 or term.width < 0:
             raise _DeclinedError  # Only the grammar's reader can tell whether that bit is a Bool.
         index = Sort(term.index_width) if term.index_width else None
         self._scope.define(name, term, Sort(term.width, is_bool, index))

@@ -8,6 +8,7 @@ from typing import Any, Final
 from parsers.smtlib import tables
 from parsers.smtlib.builder import Builder
 from parsers.smtlib.fast import FastReader
+from parsers.smtlib.flattening import Flattening
 from parsers.smtlib.scanner import KLEE_DECLARATION, KLEE_LOGIC, is_odd
 from parsers.smtlib.scope import BOOL, Mark, Scope, Sort, symbol
 from parsers.smtlib.stack import follow
@@ -51,6 +52,7 @@ class SmtlibReader(Reader):
         self._in_scope: list[Statement] = []  # what those entries leave
         self._executed: list[str] = []  # the commands that the scope has been through
         self._marks: list[Mark] = []  # the scope before each of them
+        self.flattening: Flattening | None = None  # of the last query, if it has arrays of arrays
         self._blocks: dict[str, tables.Block | None] = {}
         self._cell_requests: dict[str, dict[str, list[Term]]] = {}
 
@@ -59,6 +61,8 @@ class SmtlibReader(Reader):
         mark = self.scope.mark()
         try:
             requests = self._execute_all(unit.statements)
+            if flattening := self._flatten():
+                return Query(flattening.assertions, requests=[flattening.request(r) for r in requests])
             query = Query(list(self.scope.assertions), requests=requests)
             return query if self._verbatim else tables.recover(self._terms, query)
         finally:
@@ -71,11 +75,25 @@ class SmtlibReader(Reader):
         mark = scope.mark()
         try:
             requests = self._execute_all(unit.statements)
+            if (
+                flattening := self._flatten()
+            ):  # A new index adds to what older assertions say, so none is kept.
+                scope.kept = 0
+                return Step(0, flattening.assertions, [flattening.request(r) for r in requests], [])
             step = Step(scope.kept, scope.assertions[scope.kept :], requests, [])
             scope.kept = len(scope.assertions)
             return step
         finally:
             scope.restore(mark)
+
+    def _flatten(self) -> Flattening | None:
+        scope = self.scope
+        self.flattening = Flattening(self._terms, scope.assertions) if scope.has_nested_arrays else None
+        return self.flattening
+
+    def request(self, term: Term) -> Request:
+        """For a term's value in a model of the query that was read last."""
+        return (self.flattening or Flattening(self._terms, [])).request(Request("", term))
 
     def asked_terms(self, get_value: Statement) -> list[tuple[Term, Sort]]:
         """The terms that a `get-value` lists, in the scope that was entered last."""
@@ -207,7 +225,7 @@ class SmtlibReader(Reader):
         requests: list[Request] = []
         for name, indices in self._cell_requests[text].items():
             array = self.scope.constants.get(name)
-            if array is None or array.index_width != 32:
+            if array is None or array.index_width != 32 or array.width < 0:
                 return None
             requests.append(self.scope.request(name, indices))
         return requests or None

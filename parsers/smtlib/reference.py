@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from parsers.smtlib import sexpressions
+from parsers.smtlib import rows, sexpressions
 from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, unknown, unsupported
 from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
 from parsers.text import grammars
 from parsers.text.names import shown, unmask
 from parsers.text.units import Statement, text_of
-from rewriter.errors import InputError
+from rewriter.errors import InputError, TheoryError
 from rewriter.terms.query import Request
 from rewriter.terms.term import Term
 
@@ -75,20 +76,41 @@ class _Elaborator(grammars.Actions):
 
     _check_sat = _assertion
 
+    @contextmanager
+    def _introducing(self, name: Token) -> Iterator[None]:
+        """A name that needs another theory is refused where it is used, not here."""
+        mark = self.scope.mark()
+        try:
+            yield
+        except TheoryError as error:
+            self.scope.restore(mark)
+            self.locals.clear()
+            self.token = name
+            self.scope.declare_unusable(symbol(name), error.cause)
+
     def _declare_const(self, name: Token, sort: Tree[Token]) -> None:
-        resolved = self._sort(sort, {})
-        self.token = name
-        self.scope.declare(symbol(name), resolved)
+        self._declare_fun(name, Tree("sorts", []), sort)
 
     def _declare_fun(self, name: Token, parameters: Tree[Token], sort: Tree[Token]) -> None:
-        if parameters.children:
-            raise self.locate(unsupported("uninterpreted functions"), name)
-        self._declare_const(name, sort)
+        with self._introducing(name):
+            domain = [self._sort(parameter, {}) for parameter in parameters.children]
+            result = self._sort(sort, {})
+            self.token = name
+            if any(parameter.index is not None for parameter in domain):
+                raise unsupported("uninterpreted functions of arrays")
+            if domain:
+                self.scope.declare_function(symbol(name), domain, result)
+            else:
+                self.scope.declare(symbol(name), result)
 
     def _define_const(self, name: Token, sort: Tree[Token], body: Tree[Token]) -> None:
         self._define_fun(name, Tree("parameters", []), sort, body)
 
     def _define_fun(self, name: Token, parameters: Any, sort: Tree[Token], body: Tree[Token]) -> None:
+        with self._introducing(name):
+            self._define(name, parameters, sort, body)
+
+    def _define(self, name: Token, parameters: Any, sort: Tree[Token], body: Tree[Token]) -> None:
         formals: list[Term] = []
         for position, parameter in enumerate(parameters.children):
             parameter_sort = self._sort(parameter.children[1], {})
@@ -130,7 +152,7 @@ class _Elaborator(grammars.Actions):
             first = tree.children[0]
             if tree.data == "atom":
                 self.requests.append(Request(unmask(symbol(first)), term, None, sort.is_bool))
-            elif self._is_cell_of_constant(tree):
+            elif self._is_cell_of_constant(tree) and not term.index_width:
                 array = unmask(symbol(tree.children[1].children[0]))
                 self.requests.append(Request(array, term.args[0], [term.args[1]], sort.is_bool))
             else:
@@ -171,9 +193,10 @@ class _Elaborator(grammars.Actions):
                 self.token = head  # The body's tokens have their places in another statement.
         if name == "Array" and len(args) == 2:
             index, element = args
-            if index.index is not None or element.index is not None:
-                raise unsupported("nested arrays")
-            return Sort(element.width, element.is_bool, index)
+            if index.index is not None:
+                raise unsupported("arrays indexed by arrays")
+            self.scope.has_nested_arrays |= element.index is not None
+            return element.array(index)
         if name != "Bool" or args:
             raise unknown(name, "sort")
         return BOOL
@@ -226,6 +249,9 @@ class _Elaborator(grammars.Actions):
             return self.locals[name][-1]
         if name in self.scope.constants:
             return Sorted(self.scope.constants[name], self.scope.sort_of[name])
+        self.scope.require_usable(name)
+        if name in self.scope.macros:
+            raise InputError(f"the function {shown(name)} has no operands")
         literal = self.builder.literal(name)
         if literal is None:
             raise unknown(self.token, "constant")
@@ -239,6 +265,7 @@ class _Elaborator(grammars.Actions):
             term = macro.expand(self.builder.terms, name, operands)
             self.builder.limits.depth(term.depth)
             return Sorted(term, macro.sort)
+        self.scope.require_usable(name)
         term = self.builder.apply(name, indices, operands)
         if name == "select":
             return Sorted(term, args[0].sort.element())
@@ -254,7 +281,7 @@ class _Elaborator(grammars.Actions):
         if name == "const" and args and name not in self.scope.macros:
             if sort.index is None or len(args) != 1 or not sort.element().fits(args[0].term):
                 raise InputError("expected ((as const <array sort>) <value of its elements' sort>)")
-            return Sorted(self.builder.terms.fill(sort.index_width, args[0].term), sort)
+            return Sorted(rows.fill(self.builder.terms, sort.index_width, args[0].term), sort)
         term = (self._application(identifier, args) if args else self._constant(identifier)).term
         if not sort.fits(term):
             raise InputError(f"{shown(name)} gives {sort_name(term)}, not the {sort} that `as` states")

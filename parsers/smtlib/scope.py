@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Final
 
+from parsers.smtlib import rows
 from parsers.text.names import SMTLIB, mask, shown, unmask
-from rewriter.errors import InputError
+from rewriter.errors import InputError, TheoryError
+from rewriter.terms import ops
 from rewriter.terms.query import Request
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
@@ -15,21 +17,30 @@ from rewriter.terms.walks import postorder
 class Sort:
     """Terms do not tell Bool from (_ BitVec 1), but values must be printed as their sort was written."""
 
-    def __init__(self, width: int, is_bool: bool = False, index: Sort | None = None) -> None:
-        self.width = width  # This and `is_bool` describe the elements, if it is an array's sort.
-        self.is_bool = is_bool
+    def __init__(
+        self, width: int, is_bool: bool = False, index: Sort | None = None, row: Sort | None = None
+    ) -> None:
+        self.width = width  # as a term of this sort has it
+        self.is_bool = is_bool  # It describes the innermost elements, if this is an array's sort.
         self.index = index
         self.index_width: int = 0 if index is None else index.width
+        self.row = row  # of an array of arrays
 
     def element(self) -> Sort:
-        return Sort(self.width, self.is_bool)
+        return self.row or Sort(self.width, self.is_bool)
+
+    def array(self, index: Sort) -> Sort:
+        """The sort of arrays with elements of this one."""
+        width = rows.element_code(self.index_width, self.width)
+        return Sort(width, self.is_bool, index, None if self.index is None else self)
 
     def fits(self, term: Term) -> bool:
         return term.width == self.width and term.index_width == self.index_width
 
     def __str__(self) -> str:
-        element = "Bool" if self.is_bool else f"(_ BitVec {self.width})"
-        return element if self.index is None else f"(Array {self.index} {element})"
+        if self.index is not None:
+            return f"(Array {self.index} {self.element()})"
+        return "Bool" if self.is_bool else f"(_ BitVec {self.width})"
 
 
 BOOL: Final = Sort(1, True)
@@ -74,7 +85,7 @@ class Macro:
         copies = dict(zip(self.parameters, args, strict=True))
         for term in self._open_terms:
             operands = tuple([copies.get(arg, arg) for arg in term.args])
-            copies[term] = terms.make(term.op, term.width, operands, term.payload)
+            copies[term] = rows.rebuild(terms, term, operands)
         expansion = self._expansions[tuple(args)] = copies.get(self.body, self.body)
         return expansion
 
@@ -89,6 +100,15 @@ class Macro:
         return found
 
 
+class Declared:
+    """A declared constant, or a function as the array that holds its results by its joined arguments."""
+
+    def __init__(self, term: Term, sort: Sort, parameters: list[Sort]) -> None:
+        self.term = term
+        self.sort = sort  # of the term
+        self.parameters = parameters
+
+
 class Mark:
     """A state of a scope, to which it can be taken back."""
 
@@ -98,6 +118,7 @@ class Mark:
         self.assertions: int = len(scope.assertions)
         self.odd_names: int = len(scope.odd_names)
         self.has_read_terms: bool = scope.has_read_terms
+        self.has_nested_arrays: bool = scope.has_nested_arrays
 
 
 class _Change:
@@ -122,12 +143,15 @@ class Scope:
         self.constants: dict[str, Term] = {}
         self.sort_of: dict[str, Sort] = {}  # for each constant
         self.macros: dict[str, Macro] = {}
+        self.functions: dict[str, Declared] = {}  # Each is a macro too, which reads its array.
+        self.unusable: dict[str, str] = {}  # names from other theories, each with the cause
         self.sorts: dict[str, SortDefinition] = {}
         self.declared: list[str] = []
         self.assertions: list[Term] = []
         self.kept = 0  # The assertions that have stayed in place since somebody set it to their number.
         self.odd_names: list[str] = []  # those that KLEE should have quoted
         self.has_read_terms = False  # If so, a term may hold a declared array, which then cannot be rebound.
+        self.has_nested_arrays = False
         self.trail: list[_Change] = []
         self._parameters: dict[tuple[int, int, int], Term] = {}
 
@@ -136,7 +160,7 @@ class Scope:
         table[name] = meaning
 
     def _claim(self, name: str) -> None:
-        if name in self.constants or name in self.macros:
+        if name in self.constants or name in self.macros or name in self.unusable:
             raise InputError(f"{shown(name)} is already declared")
 
     def rebind(self, name: str, term: Term) -> None:
@@ -164,6 +188,32 @@ class Scope:
         self.define(name, term, sort)
         self.declared.append(name)
 
+    def declare_function(self, name: str, parameters: list[Sort], result: Sort) -> None:
+        terms = self._terms
+        formals = [self.parameter(position, sort) for position, sort in enumerate(parameters)]
+        index = formals[0]
+        for formal in formals[1:]:
+            index = terms.binary(ops.CONCAT, index, formal)
+        sort = result.array(Sort(index.width))
+        array = terms.array(unmask(name), sort.index_width, sort.width)
+        self.define_macro(name, Macro(formals, rows.select(terms, array, index), result))
+        self._set(self.functions, name, Declared(array, sort, parameters))
+        self.declared.append(name)
+        self.has_nested_arrays |= sort.row is not None
+
+    def declare_unusable(self, name: str, cause: str) -> None:
+        """Tools declare their whole prelude in every query, so only a use of the name is an error."""
+        self._claim(name)
+        self._set(self.unusable, name, cause)
+
+    def require_usable(self, name: str) -> None:
+        if name in self.unusable:
+            cause = self.unusable[name]
+            raise TheoryError(f"{shown(name)} cannot be used: {cause.rpartition(' cannot be used: ')[2]}")
+
+    def declaration(self, name: str) -> Declared:
+        return self.functions.get(name) or Declared(self.constants[name], self.sort_of[name], [])
+
     def parameter(self, position: int, sort: Sort) -> Term:
         """Macros share these, so one that hands its own parameters to another needs no copy of that body."""
         key = (position, sort.index_width, sort.width)
@@ -174,7 +224,8 @@ class Scope:
         return term
 
     def request(self, name: str, indices: list[Term] | None = None) -> Request:
-        return Request(unmask(name), self.constants[name], indices, self.sort_of[name].is_bool)
+        declared = self.declaration(name)
+        return Request(unmask(name), declared.term, indices, declared.sort.is_bool)
 
     def mark(self) -> Mark:
         return Mark(self)
@@ -191,6 +242,7 @@ class Scope:
         del self.odd_names[mark.odd_names :]
         self.kept = min(self.kept, mark.assertions)
         self.has_read_terms = mark.has_read_terms
+        self.has_nested_arrays = mark.has_nested_arrays
 
     def assume(self, term: Term) -> None:
         if not BOOL.fits(term):

@@ -23,7 +23,7 @@ class Limits:
         self,
         max_size: int = 256 << 20,
         max_depth: int = 1_000_000,
-        max_width: int = 65_536,
+        max_width: int = 1 << 22,
         max_terms: int = 4_000_000,
     ) -> None:
         self.max_size = max_size  # characters in one statement, and bytes in one requested array

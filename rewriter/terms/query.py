@@ -7,17 +7,26 @@ from rewriter.terms.term import Term
 
 
 class Request:
-    """A part of the model to report: an array's cells at `indices` (None for all), or a term's value."""
+    """A part of the model to report: an array's cells at `indices` (None for all), or a term's value.
 
-    __slots__ = ("boolean", "indices", "name", "term")
+    An array of arrays has `rows` in place of a term: each with its index, and the default row with None.
+    """
+
+    __slots__ = ("boolean", "indices", "name", "rows", "term")
 
     def __init__(
-        self, name: str, term: Term, indices: list[Term] | None = None, boolean: bool = False
+        self,
+        name: str,
+        term: Term,
+        indices: list[Term] | None = None,
+        boolean: bool = False,
+        rows: list[tuple[Term | None, Request]] | None = None,
     ) -> None:
         self.name = name
         self.term = term
         self.indices = indices
         self.boolean = boolean
+        self.rows = rows
 
 
 class Query:

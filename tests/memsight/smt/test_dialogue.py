@@ -85,7 +85,7 @@ def test_a_bad_command_changes_nothing_and_the_dialogue_goes_on():
         ("(pop 1)", '(error "6:1: cannot pop 1 with 0 pushed")'),
         ('(assert "a""b")', '(error "7:9: the theory of Strings'),
         ("(assert (and (! false :named n) y))", ERROR),
-        ("(declare-const n Int)", ERROR),
+        ("(declare-const n Undeclared)", ERROR),
         ("(declare-const n Bool)", ""),
         *[(bad, ERROR) for bad in (")", "()", "(push x)", "(echo x)", "(set-option)", "(exit now)")],
         ("(set-option :print-success maybe)", ERROR),

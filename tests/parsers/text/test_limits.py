@@ -44,13 +44,14 @@ def test_a_long_text_at_the_limit_is_read(kind):
 
 @pytest.mark.parametrize("template", LITERALS)
 def test_a_literal_is_refused_by_its_length(template):
-    (answer,) = answers(template.format("9" * 30_000))
+    (answer,) = answers(template.format("9" * 2_000_000))
     assert answer.result == "error" and "max-width" in answer.reason
 
 
 def test_a_literal_of_the_greatest_width_is_read_and_leading_zeros_are_free():
     ones = "f" * (Limits().max_width // 4)
-    text = f"(query [] (Eq (Not w65536 (w65536 0x{ones})) {'0' * 30_000}))"
+    width = f"w{Limits().max_width}"
+    text = f"(query [] (Eq (Not {width} ({width} 0x{ones})) {'0' * 2_000_000}))"
     assert answers(text)[0].result == "unsat"
 
 

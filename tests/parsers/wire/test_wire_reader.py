@@ -100,8 +100,8 @@ def test_each_pattern_keeps_its_meaning_at_the_least_widths(width):
         assert differs(lifted(node), node) == "unsat"
 
 
-@pytest.mark.parametrize("width", [64, 65, Limits().max_width - 1])
-def test_each_pattern_keeps_its_meaning_at_the_greatest_widths(width, monkeypatch):
+@pytest.mark.parametrize("width", [64, 65, 65_535])
+def test_each_pattern_keeps_its_meaning_at_great_widths(width, monkeypatch):
     """Z3 cannot prove products this wide, so it evaluates both sides, with amounts around the width."""
     monkeypatch.setattr(z3.z3, "_to_int_str", lambda number: f"{Decimal(number):f}")  # `str` has a limit.
     random = Random(width)
@@ -196,7 +196,7 @@ def one_node(head, *words, root=0):
         (one_node((1 << 8) | 99), "unknown operator 99"),
         (one_node((1 << 8) | 2, 0), "does not come before it"),
         (one_node(0), "wrong width"),
-        (one_node(1 << 30), "max-width"),
+        (one_node(1 << 31), "max-width"),
         (Encoder().request([X]), "no formula"),
         (Encoder().request([apply("eq", X, const(16, 1))]), "wrong width"),
         (Encoder().request([apply("eq", A, A)]), "wrong width or operands"),
