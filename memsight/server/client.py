@@ -105,7 +105,13 @@ def _answer(record: dict[str, Any]) -> Answer:
     if "verified" in record:
         answer.verification = {True: CONFIRMED, False: DISPUTED, None: UNFINISHED}[record["verified"]]
     answer.recorded = record.get("recorded")
-    for name, cells in (answer.model or {}).items():
-        if isinstance(cells, dict):  # JSON has made strings of the indices.
-            record["model"][name] = {int(key) if key.isdigit() else key: cell for key, cell in cells.items()}
+    if answer.model:
+        answer.model = {name: _with_indices(value) for name, value in answer.model.items()}
     return answer
+
+
+def _with_indices(value: Any) -> Any:
+    """JSON has made strings of an array's indices, and of those of its rows."""
+    if not isinstance(value, dict):
+        return value
+    return {int(key) if key.isdigit() else key: _with_indices(cell) for key, cell in value.items()}

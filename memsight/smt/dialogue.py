@@ -28,10 +28,10 @@ LOGICS: Final = ("QF_BV", "QF_ABV", "QF_UFBV", "QF_AUFBV", "QF_UF", "ALL")
 _NAME: Final = re.compile(r'\((?:\s|;[^\n]*\n)*([^\s()|";]*)')
 _ADDITIONS: Final = (
     "assert", "declare-const", "declare-fun", "declare-sort", "define-const", "define-fun", "define-sort",
+    "declare-datatype", "declare-datatypes", "define-fun-rec", "define-funs-rec",
 )  # fmt: skip
 _LACKING: Final = (
-    "declare-datatype", "declare-datatypes", "declare-sort-parameter", "define-fun-rec", "define-funs-rec",
-    "get-assertions", "get-assignment", "get-proof",
+    "declare-sort-parameter", "get-assertions", "get-assignment", "get-proof",
 )  # fmt: skip
 _FACTS: Final = {
     ":name": '"MemSight"',

@@ -233,7 +233,7 @@ class SmtlibReader(Reader):
     def _declare_forgotten(self, text: str, line: int, column: int) -> None:
         """KLEE leaves out the declaration of an array that occurs only inside an update list."""
         for word in _ARRAY_USE.findall(text):
-            if symbol(word) not in self.scope.constants and f"({word} " not in text:
+            if not self.scope.is_taken(symbol(word)) and f"({word} " not in text:
                 if word.startswith("const_arr"):
                     cause = f"KLEE left out the contents of {names.shown(word)}; record the log as KQuery"
                     raise InputError(cause, line, column)

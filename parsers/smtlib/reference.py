@@ -10,6 +10,7 @@ from lark import Token, Tree
 
 from parsers.smtlib import rows, sexpressions
 from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, unknown, unsupported
+from parsers.smtlib.other_theories import introduced_names
 from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
 from parsers.text import grammars
 from parsers.text.names import shown, unmask
@@ -137,7 +138,16 @@ class _Elaborator(grammars.Actions):
             self.token = arity
             self.builder.numeral(str(arity))
         self.token = name
-        self.scope.define_sort(symbol(name), SortDefinition([], None))
+        self.scope.define_sort(symbol(name), SortDefinition([], None, "uninterpreted sorts"))
+
+    def _other_declaration(self, keyword: Token, *data: Any) -> None:
+        """Datatypes and recursive functions. Only their names are kept, to say why a use is refused."""
+        self.token = keyword
+        sorts, functions = introduced_names(keyword, list(data))
+        for name in sorts:
+            self.scope.define_sort(symbol(name), SortDefinition([], None, "datatypes"))
+        for name in functions:
+            self.scope.declare_unusable(symbol(name), unknown(keyword, "command").cause)
 
     def _other_theory(self, keyword: Token, *_: Any) -> Any:
         raise self.locate(unknown(keyword, "command"), keyword)
@@ -183,7 +193,7 @@ class _Elaborator(grammars.Actions):
             return bound[name]
         definition = self.scope.sorts.get(name)
         if definition is not None and definition.body is None:
-            raise unsupported("uninterpreted sorts")
+            raise unsupported(definition.theory)
         args = [self._sort(child, bound) for child in tree.children[1:]]
         self.token = head
         if definition is not None and len(definition.parameters) == len(args):

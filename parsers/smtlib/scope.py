@@ -47,11 +47,12 @@ BOOL: Final = Sort(1, True)
 
 
 class SortDefinition:
-    """A `define-sort` with the grammar's tree of its body, or a `declare-sort` with none."""
+    """A `define-sort` with the grammar's tree of its body, or with none a sort of another `theory`."""
 
-    def __init__(self, parameters: list[str], body: Any) -> None:
+    def __init__(self, parameters: list[str], body: Any, theory: str = "") -> None:
         self.parameters = parameters
         self.body = body
+        self.theory = theory
 
 
 class _Older:
@@ -159,8 +160,11 @@ class Scope:
         self.trail.append(_Change(table, name))
         table[name] = meaning
 
+    def is_taken(self, name: str) -> bool:
+        return name in self.constants or name in self.macros or name in self.unusable
+
     def _claim(self, name: str) -> None:
-        if name in self.constants or name in self.macros or name in self.unusable:
+        if self.is_taken(name):
             raise InputError(f"{shown(name)} is already declared")
 
     def rebind(self, name: str, term: Term) -> None:

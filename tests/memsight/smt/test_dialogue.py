@@ -58,7 +58,7 @@ def test_every_command_of_the_standard():
         ("(get-value ((let ((y x)) (= y x)) (bvcomp x x)))",
          "(((let ((y x)) (= y x)) true) ((bvcomp x x) #b1))"),
         *[(f"({name})", "unsupported") for name in ("get-proof", "get-assignment")],
-        ("(define-fun-rec f () Bool true)", "unsupported"),
+        ("(define-fun-rec recursive () Bool true)", "success"),
         ("(assert (distinct x x))", "success"),
         ("(check-sat)", "unsat"),
         ("(pop 1)", "success"),

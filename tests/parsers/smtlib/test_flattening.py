@@ -1,11 +1,13 @@
 """Uninterpreted functions and arrays of arrays, against Z3."""
 
+import json
 import random
 
 import pytest
 import z3
 from harness import answers, run
 
+from memsight.server.client import _answer
 from parsers.smtlib import sexpressions
 
 PAIR, BYTE = "(_ BitVec 2)", "(_ BitVec 8)"
@@ -87,6 +89,7 @@ def test_a_model_gives_rows_by_index_and_functions_by_joined_arguments():
     facts = "(= (select (select v4a #x05) #x07) #b11) (= (f #x01 true #b10) #x2a)"
     (answer,) = answers(f"{DECLARATIONS}(assert (and {facts}))(check-sat)(get-model)")
     assert (answer.model["v4a"][5][7], answer.model["f"][0b1_1_10]) == (3, 42)
+    assert _answer(json.loads(json.dumps({**answer.as_dict(), "stages": {}}))).model == answer.model
 
 
 @pytest.mark.parametrize(
@@ -97,6 +100,11 @@ def test_a_model_gives_rows_by_index_and_functions_by_joined_arguments():
         ("(declare-sort U 0)(declare-fun h (Bool) U)", "(= (h true) (h false))", "uninterpreted sorts"),
         ("(declare-const n Float32)(define-fun h () Bool (= n n))", "h", "FloatingPoint"),
         ("(define-fun h ((b Bool)) Bool (forall ((c Bool)) c))", "(h true)", "quantifiers"),
+        ("(define-fun-rec h ((b Bool)) Bool (h b))", "(h true)", "recursive functions"),
+        ("(define-funs-rec ((g () Bool) (h () Bool)) (h g))", "h", "recursive functions"),
+        ("(declare-datatype T ((make (h Bool))))", "(h true)", "datatypes"),
+        ("(declare-datatypes ((T 1)) ((par (X) ((h) (make (part X))))))", "h", "datatypes"),
+        ("(declare-datatypes () ((T none (make (part Bool)))))(declare-const h T)", "(= h h)", "datatypes"),
     ],
 )
 def test_another_theory_is_refused_only_where_it_is_used(prelude, use, theory):
