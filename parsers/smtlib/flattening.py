@@ -23,7 +23,7 @@ class Flattening:
         for dimensions in range(_most_dimensions(assertions), 1, -1):
             level = self._levels[dimensions] = _Level(terms, dimensions)
             assertions = level.eliminate(assertions)
-        self.assertions = assertions
+        self.assertions = list(assertions)  # The caller may go on to change its own list.
 
     def request(self, request: Request) -> Request:
         """The same request, of a model of `assertions`."""
