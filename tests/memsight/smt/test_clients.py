@@ -67,10 +67,15 @@ def test_yosys_smtbmc(tmp_path, room, verdict):
     [
         ("ring.c", "SLOTS=4", "SUCCESSFUL"),
         ("ring.c", "SLOTS=5", "FAILED"),
+        ("grid.c", "APART=1", "SUCCESSFUL"),
+        ("grid.c", "APART=0", "FAILED"),
     ],
 )
-def test_cbmc(tmp_path, source, macro, verdict):
-    command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace", "--z3"]
+@pytest.mark.parametrize(
+    "mode", [["--z3"], ["--incremental-smt2-solver", "z3 -smt2 -in"]], ids=["file", "pipe"]
+)
+def test_cbmc(tmp_path, source, macro, verdict, mode):
+    command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace", *mode]
     ours, z3s = (drive(command, tmp_path, "z3", solver) for solver in (STAND_IN, program("z3")))
     properties = re.compile(r"^\[main\..*", re.MULTILINE)
     assert f"VERIFICATION {verdict}" in ours and properties.findall(ours) == properties.findall(z3s) != []
