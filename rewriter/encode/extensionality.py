@@ -18,7 +18,7 @@ class Extensionality:
 
     def __init__(self, terms: TermTable, assertions: list[Term]) -> None:
         self._terms = terms
-        self._arrays: list[Term] = []
+        self._arrays: dict[Term, None] = {}  # the base arrays beneath those that may have to be equal
         self._indices: dict[int, dict[Term, None]] = {}  # by their width
         self._unnamed: dict[int, Term] = {}
         self.has_changed = terms.compares_arrays and any(map(_compares_arrays, postorder(assertions)))
@@ -39,6 +39,7 @@ class Extensionality:
         if not held:
             return substitute(terms, assertions, flags)
         self._collect(assertions)
+        self._arrays = _bases([side for atom in held for side in atom.args])
         for width in dict.fromkeys([atom.args[0].index_width for atom in held]):
             assertions += self._cover(width)
         for atom in held:
@@ -60,9 +61,7 @@ class Extensionality:
 
     def _collect(self, assertions: list[Term]) -> None:
         for term in postorder(assertions):
-            if term.op == ops.ARRAY:
-                self._arrays.append(term)
-            elif term.op in (ops.SELECT, ops.STORE):
+            if term.op in (ops.SELECT, ops.STORE):
                 self._indices.setdefault(term.args[1].width, {})[term.args[1]] = None
             elif term.op == ops.TABLE:
                 for index in range(len(term.cells)):
@@ -85,15 +84,23 @@ class Extensionality:
         if not self._unnamed:
             return model
         evaluator = Evaluator(model)
-        whole = {key: value for key, value in model.items() if key[0].index_width not in self._unnamed}
-        for array in self._arrays:
-            if array.index_width in self._unnamed:
-                for index in self._indices[array.index_width]:
-                    whole[array, evaluator.value(index)] = evaluator.input(array, evaluator.value(index))
-                whole[array, DEFAULT] = evaluator.input(
-                    array, evaluator.value(self._unnamed[array.index_width])
-                )
+        # Any other array is left alone, as another part of the query may hold more of its cells.
+        arrays = {array: None for array in self._arrays if array.index_width in self._unnamed}
+        whole = {key: value for key, value in model.items() if key[0] not in arrays}
+        for array in arrays:
+            for index in self._indices[array.index_width]:
+                whole[array, evaluator.value(index)] = evaluator.input(array, evaluator.value(index))
+            whole[array, DEFAULT] = evaluator.input(array, evaluator.value(self._unnamed[array.index_width]))
         return whole
+
+
+def _bases(arrays: list[Term]) -> dict[Term, None]:
+    versions: dict[Term, None] = {}
+    while arrays:
+        if (version := arrays.pop()) not in versions:
+            versions[version] = None
+            arrays += [arg for arg in version.args if arg.index_width]
+    return {version: None for version in versions if version.op == ops.ARRAY}
 
 
 def _compares_arrays(term: Term) -> bool:

@@ -85,6 +85,13 @@ def test_verdicts_models_and_values_agree_with_z3():
     assert set(check_against_z3(range(60))) == {"sat", "unsat"}
 
 
+def test_an_equality_leaves_alone_the_other_cells_of_an_array_that_it_only_reads():
+    written = "(store (store v7a v1a v0a) (select v3b v2b) (select v7b #b00))"
+    equality = f"(= ((as const {spelled(FLAGS[1])}) v0a) {written})"
+    (answer,) = answers(f"{DECLARATIONS}(assert (and {equality} (select v7b #b01)))(check-sat)")
+    assert answer.result == "sat"
+
+
 def test_a_model_gives_rows_by_index_and_functions_by_joined_arguments():
     facts = "(= (select (select v4a #x05) #x07) #b11) (= (f #x01 true #b10) #x2a)"
     (answer,) = answers(f"{DECLARATIONS}(assert (and {facts}))(check-sat)(get-model)")
