@@ -6,3 +6,4 @@ PRODUCT: Final = 1  # of two unknowns
 POLYNOMIAL: Final = 2  # a product that is huge once multiplied out
 WIDE_DIVISION: Final = 4
 LINEAR_EQUATION: Final = 8  # of many unknowns
+WHOLE_ARRAYS: Final = 16  # comparisons of arrays that are left to the solver

@@ -47,6 +47,10 @@ ELIMINATION_STEPS: Final = 2_000_000  # about a tenth of a second
 SOLUTIONS_TRIED: Final = 4  # of a linear system, against the other conjuncts
 FREE_DEPTH: Final = 48  # levels; deeper terms are searched only if they hold what solvers find hard
 
+# Comparisons of whole arrays.
+COMPARED_CELLS: Final = 500  # comparisons times indices; reducing more takes longer than solvers mostly need
+UNREDUCED_SECONDS: Final = 2.0  # that solvers then get before the reduction is made after all
+
 # A race of solvers.
 HEAD_START_SECONDS: Final = 0.15  # for the favourite, since starting others costs about as much
 LONGEST_HEAD_START_SECONDS: Final = 0.6  # it doubles whenever the others were started for nothing

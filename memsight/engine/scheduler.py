@@ -15,7 +15,7 @@ from memsight.engine.methods.solvers import Rival, Solvers
 from memsight.engine.paths.parts import Part
 from memsight.engine.tally import Tally
 from parsers.smtlib import tables
-from rewriter.encode.extensionality import Extensionality
+from rewriter.encode.extensionality import Extensionality, compared_cells
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Model
@@ -122,6 +122,8 @@ class Scheduler:
                 (array, index): value for array, table in stated.items() for index, value in table.items()
             }
             return _as_finding(None if model is None else model | cells, task)
+        if terms.compares_arrays and compared_cells(task.conjuncts) > budgets.COMPARED_CELLS:
+            self._solvers.try_unreduced()
         reduced = Extensionality(terms, task.conjuncts)
         if reduced.has_changed:
             model = self._solve_instead(reduced.assertions, task)

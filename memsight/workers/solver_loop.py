@@ -86,6 +86,8 @@ class _Copy:
                     found.input(self._by_id[number], 0)
             for conjunct in conjuncts if has_arrays else []:
                 found.value(conjunct)  # This reads the cells that matter.
+            if self._terms.compares_arrays:
+                found.align_arrays()
         return [(self._input_ids[term], index, value) for (term, index), value in found.model.items()]
 
 
@@ -101,3 +103,12 @@ class _SolverModel(Evaluator):
             value = self._backend.value(self._terms.cell(term, index) if term.index_width else term)
             self.model[term, index] = value
         return value
+
+    def align_arrays(self) -> None:
+        """Reads each array wherever another has been read, since equal ones must agree there too."""
+        cells = [key for key in self.model if key[0].index_width]
+        indices = dict.fromkeys([(array.index_width, index) for array, index in cells])
+        for array in dict.fromkeys([array for array, _ in cells]):
+            for width, index in indices:
+                if width == array.index_width:
+                    self.input(array, index)

@@ -103,5 +103,13 @@ def _bases(arrays: list[Term]) -> dict[Term, None]:
     return {version: None for version in versions if version.op == ops.ARRAY}
 
 
+def compared_cells(assertions: list[Term]) -> int:
+    """About how many equalities of cells they would be reduced to. An asserted difference needs only one."""
+    terms = postorder(assertions)
+    differences = [term for term in assertions if term.op == ops.NOT and _compares_arrays(term.args[0])]
+    indices = {term.args[1] for term in terms if term.op in (ops.SELECT, ops.STORE)}
+    return (sum(map(_compares_arrays, terms)) - len(differences)) * len(indices)
+
+
 def _compares_arrays(term: Term) -> bool:
     return term.op == ops.EQ and term.args[0].index_width != 0

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from backends.shapes import WHOLE_ARRAYS
+from memsight.engine import budgets
 from memsight.engine.methods.base import Finding
-from memsight.engine.portfolio.portfolio import Portfolio
+from memsight.engine.portfolio.portfolio import Portfolio, Verdict
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.reuse import reuse
 from memsight.engine.tally import Tally
 from rewriter.encode.problem import Problem, verbatim_problem
+from rewriter.errors import UndecidedError
 from rewriter.memory.implicit import Rewritten
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator, Model
@@ -59,15 +62,39 @@ class Solvers:
             return victory.finding
         finally:
             tally.bill("solver")
-        tally.count("solver")
-        tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
-        tally.by_clock = tally.by_clock or verdict.by_clock
+        self._count(verdict)
         if not verdict.as_read:
             return Finding(None if verdict.model is None else question.model)
         model = None if verdict.model is None else reuse(verdict.model, conjuncts)
         if model is None:
             raise WholeAnswer(verdict.model)
         return Finding(model)
+
+    def try_unreduced(self) -> None:
+        """Gives the whole query to the solvers that compare arrays. Raises WholeAnswer if one is quick."""
+        if not self._portfolio.is_open:
+            return
+        self._calls += 1
+        question = _Whole(verbatim_problem(self.assertions))
+        try:
+            verdict = self._portfolio.decide(question, WHOLE_ARRAYS, budgets.UNREDUCED_SECONDS)
+        except UndecidedError:
+            return
+        finally:
+            self._tally.bill("solver")
+        self._count(verdict)
+        raise WholeAnswer(verdict.model)
+
+    def _count(self, verdict: Verdict) -> None:
+        tally = self._tally
+        tally.count("solver")
+        tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
+        tally.by_clock = tally.by_clock or verdict.by_clock
+
+
+class _Whole(Question):
+    def accepts(self, model: Model, as_read: bool) -> bool:
+        return Evaluator(model).satisfies(self.problem.conjuncts)
 
 
 class _RivalWon(Exception):
@@ -95,8 +122,7 @@ class _Part(Question):
         self._tally = tally
 
     def as_read(self) -> Problem | None:
-        problem = verbatim_problem(self._assertions)
-        return None if problem.has_whole_arrays else problem
+        return verbatim_problem(self._assertions)
 
     def accepts(self, model: Model, as_read: bool) -> bool:
         if as_read:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from time import monotonic
 from typing import Final
 
+from backends.registry import backend_of
 from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.workers.solver_process import SolverProcess
@@ -96,7 +97,7 @@ class Race:
     def _ask(self, solver: SolverProcess) -> int:
         """The number of terms that it has to build. If the question has no form for it, it is left out."""
         problem = self._question.as_read() if solver.as_read else self._question.problem
-        if problem is None:
+        if problem is None or (problem.has_whole_arrays and not backend_of(solver.name).whole_arrays):
             self._field.remove(solver)
             return 0
         return solver.ask(problem)

@@ -7,6 +7,7 @@ import pytest
 from harness import answers, program, shared_files
 
 from backends import registry
+from memsight.engine import budgets
 
 ARRAY = "array a[8] : w32 -> w8 = symbolic\n"
 X, Y = "(ReadLSB w32 0 a)", "(ReadLSB w32 4 a)"
@@ -86,3 +87,20 @@ def test_an_answer_to_the_query_as_read_is_not_taken_for_one_to_a_part(installed
 def test_a_hard_case_is_answered(path):
     text = path.read_text()
     assert [answer.result for answer in answers(text)] == re.findall(r"Expected: (\w+)", text)
+
+
+@pytest.mark.parametrize(("relation", "result"), [("=", "sat"), ("distinct", "unsat")])
+@pytest.mark.parametrize(("solvers", "count"), [(("sound", "z3"), 30), (("sound",), 4)])
+def test_many_comparisons_of_arrays_go_unreduced_to_a_solver_that_takes_them(
+    installed, monkeypatch, solvers, count, relation, result
+):
+    installed(*solvers)
+    monkeypatch.setattr(budgets, "COMPARED_CELLS", 10)
+    script = "(declare-const p (_ BitVec 32))(declare-const g Bool)(assert g)"
+    script += "".join(f"(declare-const m{n} (Array (_ BitVec 32) (_ BitVec 8)))" for n in range(count + 1))
+    script += "".join(
+        f"(assert (=> g (= m{n + 1} (store m{n} (bvadd p (_ bv{n} 32)) (_ bv{n + 1} 8)))))"
+        for n in range(count)
+    )
+    (answer,) = answers(f"{script}(assert ({relation} (select m{count} p) #x01))(check-sat)")
+    assert answer.result == result and answer.solver.endswith(solvers[-1])
