@@ -26,7 +26,11 @@ class Extensionality:
 
     def _eliminate(self, assertions: list[Term]) -> list[Term]:
         terms = self._terms
-        assertions = split_conjunction(terms, assertions)
+        # An asserted difference needs no flag, which would slow the searches.
+        assertions = [
+            self._differ(c.args[0]) if c.op == ops.NOT and _compares_arrays(c.args[0]) else c
+            for c in split_conjunction(terms, assertions)
+        ]
         # An equality that can only be wanted false needs its witness and nothing else.
         wanted = {t: polarity for t, polarity in polarities(assertions).items() if _compares_arrays(t)}
         flags = {atom: terms.fresh("equal", 1) for atom in wanted}
