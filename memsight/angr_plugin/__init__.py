@@ -17,7 +17,8 @@ def use(state: State) -> State:
     """Put an angr state on MemSight memory, with all that it holds, and return it. Its successors follow."""
     if find_spec("angr") is None:
         raise ImportError("memsight.angr_plugin needs angr: pip install angr, on Python 3.12 or later")
-    from memsight.angr_plugin.memory import install  # Importing angr takes seconds.
+    from memsight.angr_plugin import memory, summaries  # Importing angr takes seconds.
 
-    install(state)
+    memory.install(state)
+    summaries.install(state)
     return state

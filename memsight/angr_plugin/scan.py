@@ -1,0 +1,111 @@
+"""Steps that the libc summaries share: scanning, copying and filling, for every input at once."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from angr import claripy, sim_options
+from angr.errors import SimMemoryLimitError
+
+from memsight.angr_plugin.overlay import bytes_of
+from memsight.angr_plugin.terms import Term
+
+MOST_ENDS: Final = 256  # Places where a scan may or may not end. Uninitialised memory has no last one.
+MOST_STEPS: Final = 1 << 20
+MOST_COPIED: Final = 1 << 16  # A copy costs a record for each byte that it may hold.
+
+
+def word(state: Any, value: Term | int) -> Term:
+    """`value` as a `size_t`."""
+    bits = state.arch.bits
+    return claripy.BVV(value, bits) if isinstance(value, int) else value.zero_extend(bits)[bits - 1 : 0]
+
+
+def possible(state: Any, condition: Term) -> bool:
+    return not condition.is_false() and bool(state.solver.satisfiable(extra_constraints=(condition,)))
+
+
+def refuse(state: Any, condition: Term, cause: str) -> None:
+    """End the inputs that meet `condition` in an error."""
+    if possible(state, condition):
+        raise SimMemoryLimitError(cause)
+
+
+def largest(state: Any, size: Term, most: int, option: str) -> int:
+    """The largest value of `size`. If that is over `most`, only sizes up to libc's `option` go on."""
+    if not size.symbolic:
+        return int(size.concrete_value)
+    if possible(state, claripy.UGT(size, most)):
+        limit = getattr(state.libc, option)
+        refuse(state, claripy.UGT(size, limit), f"a symbolic size is over state.libc.{option}, {limit}")
+    return int(state.solver.max(size))
+
+
+class Scan:
+    """A loop over memory, which each input leaves at a place of its own with a result."""
+
+    def __init__(self, state: Any) -> None:
+        self.state = state
+        self.exits: list[tuple[Term, Term]] = []  # The first whose condition holds gives the result.
+        self._running = claripy.true()
+        self._steps = 0
+
+    def read(self, pointer: Term, size: int = 1) -> Term:
+        """Only the inputs that are still in the loop can fault here."""
+        condition = None if self._running.is_true() else self._running
+        endness = self.state.arch.memory_endness
+        return self.state.memory.load(pointer, size, condition=condition, endness=endness)
+
+    def leave(self, condition: Term, result: Term | int) -> bool:
+        """Let the inputs that meet `condition` leave with `result`. True once none is left."""
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            raise SimMemoryLimitError(f"a string function found no end in {MOST_STEPS} steps")
+        if condition.is_false():
+            return False
+        result = word(self.state, result) if isinstance(result, int) else result
+        staying = self._running & ~condition
+        if not possible(self.state, staying):
+            self.exits.append((condition, result))
+            return True
+        if possible(self.state, self._running & condition):
+            self.exits.append((condition, result))
+            self._running = staying
+        most = max(MOST_ENDS, self.state.libc.max_str_len, self.state.libc.buf_symbolic_bytes)
+        if len(self.exits) <= most:
+            return False
+        refuse(self.state, staying, f"a string can end in over {most} places: raise state.libc.max_str_len")
+        return True
+
+    def result(self) -> Term:
+        return claripy.ite_cases(self.exits[:-1], self.exits[-1][1])
+
+
+def copy(state: Any, target: Term, source: Term, size: Term) -> None:
+    """`memmove`. It loads the bytes now, since a later store to angr's pages would change them."""
+    size = word(state, size)
+    if not (most := largest(state, size, MOST_COPIED, "max_memcpy_size")):
+        return
+    memory = state.memory
+    certain = state.solver.min(size) if sim_options.STRICT_PAGE_ACCESS in state.options else most
+    parts = [memory.load(source, certain, endness="Iend_BE")] if certain else []
+    offset = certain
+    while offset < most:  # Each part lies in one page, so it faults just if its first byte does.
+        start = source + offset
+        room = 1 if start.symbolic else memory.page_size - start.concrete_value % memory.page_size
+        length = min(room, most - offset)
+        parts.append(memory.load(start, length, condition=claripy.UGT(size, offset), endness="Iend_BE"))
+        offset += length
+    memory.store(target, claripy.Concat(*parts), size=size, endness="Iend_BE")
+
+
+def fill(state: Any, target: Term, byte: Term, size: Term) -> None:
+    """`memset`."""
+    size, memory = word(state, size), state.memory
+    if possible(state, claripy.UGT(size, memory.page_size)):  # One record, however large.
+        address = memory._admitted(target, size, size != 0, True, {})
+        value = bytes_of(memory, byte, True)[0]
+        memory.overlay.contents.block(address, value, memory.overlay.locate(memory, size))
+    elif most := state.solver.max(size):  # A store, which breakpoints and actions see.
+        data = claripy.Concat(*[byte] * most) if byte.symbolic else bytes([byte.concrete_value]) * most
+        memory.store(target, data, size=size, endness="Iend_BE")
