@@ -6,6 +6,7 @@ from typing import Final
 
 from rewriter.analysis.ranges import may_alias
 from rewriter.memory.records import RecordStore
+from rewriter.simplify.rules.arithmetic import split_offset
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.term import Term, pack
@@ -26,6 +27,11 @@ def _time(record: Write) -> int:
     return record.time
 
 
+def _may_be_equal(left: Term, right: Term) -> bool:
+    (left_offset, left_base), (right_offset, right_base) = split_offset(left), split_offset(right)
+    return left_offset == right_offset if left_base is right_base else may_alias(left.range, right.range)
+
+
 class Version:
     """An array after some stores. Versions share their records; `base` holds the cells never written."""
 
@@ -43,10 +49,8 @@ class Version:
 
     def candidates(self, address: Term) -> list[Write]:
         """The records that a load from `address` may see, oldest first."""
-        facts = address.range
-        found = [
-            r for r in self.records.overlapping(facts.low, facts.high) if may_alias(r.address.range, facts)
-        ]
+        near = self.records.overlapping(address.range.low, address.range.high)
+        found = [record for record in near if _may_be_equal(record.address, address)]
         found.sort(key=_time)
         return found
 

@@ -60,6 +60,16 @@ def test_versions_share_records_and_a_write_drops_the_one_it_hides():
     assert after[0] is before[1]
 
 
+def test_a_load_sees_no_write_at_another_offset_from_its_own_base():
+    terms = TermTable()
+    base, other = terms.variable("base", 32), terms.variable("other", 32)
+    array = terms.store(terms.array("a"), other, terms.const(8, 0))
+    for offset in range(2 * loads.EAGER_RECORDS):
+        address = terms.binary(ops.ADD, base, terms.const(32, offset))
+        array = terms.store(array, address, terms.variable(f"v{offset}", 8))
+    assert Rewriter(terms, "tree").simplifier.simplify(terms.select(array, base)) is terms.variable("v0", 8)
+
+
 X = "array x[8] : w32 -> w8 = symbolic\narray big[5000] : w32 -> w8 = symbolic\n"
 BYTE, I, J = "(ZExt w32 (Read w8 0 x))", "(ReadLSB w32 0 x)", "(ReadLSB w32 4 x)"  # noqa: E741
 
@@ -122,7 +132,7 @@ def test_auto_leaves_to_the_solver_what_would_grow_too_large():
     for k in range(int(auto.NESTED_LOAD_BUDGET**0.5) + loads.EAGER_RECORDS):
         version = f"[(Add w32 {k} {I})=(Read w8 {J} U{k}:[{J}={k % 9}] @ {version})] @ U{k}"
         version = version.replace(f"[{J}=", f"[(Xor w32 {k} {J})=", 1)
-    nested = f"{X}(query [] (Eq 77 (Read w8 {I} {version})))"
+    nested = f"{X}(query [] (Eq 77 (Read w8 (Xor w32 1 {I}) {version})))"
     for text in (many, nested):
         assert "(select " in rewrite_text(text)[0]
         assert results(text, shortcuts="none") == ["sat"]
