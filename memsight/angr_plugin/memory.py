@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from angr import SimState
+from angr import SimState, sim_options
 from angr.errors import SimMergeError
 from angr.storage.memory_mixins import DefaultMemory
 
-from memsight.angr_plugin import pages
+from memsight.angr_plugin import pages, premises
 from memsight.angr_plugin.access import Pointers, Searches, Sizes, WholeLoads
 from memsight.angr_plugin.merge import merge
 from memsight.angr_plugin.overlay import Overlay
+from memsight.angr_plugin.readers import PageReaders
+from memsight.angr_plugin.state import MemSightState
 from memsight.angr_plugin.terms import Term
 from memsight.library.contents import Contents
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class MemSightMemory(Searches, DefaultMemory, Sizes, Pointers, WholeLoads):
+class MemSightMemory(Searches, PageReaders, DefaultMemory, Sizes, Pointers, WholeLoads):
     """The order of the bases puts each of ours just above the layer of angr's that it derives from."""
 
     def copy(self, memo: dict[int, Any] | None = None) -> Self:
@@ -27,11 +29,23 @@ class MemSightMemory(Searches, DefaultMemory, Sizes, Pointers, WholeLoads):
         other.overlay = self.overlay.fork()
         return other
 
+    def set_state(self, state: Any) -> None:
+        super().set_state(state)
+        if type(state) is SimState:  # angr makes every copy a plain one.
+            state.__class__ = MemSightState
+        self._leave_unicorn()
+
+    def _leave_unicorn(self) -> None:
+        """It would run on the bare pages. Each step starts with a copy, so the option cannot come back."""
+        if not self.overlay.contents.is_empty():
+            self.state.options.discard(sim_options.UNICORN)
+
     def merge(self, others: list[Self], merge_conditions: list[Term] | None, *_: Any, **__: Any) -> bool:
         if merge_conditions is None:
             raise SimMergeError("MemSight memory cannot be merged without merge conditions")
         # As in angr, the last state whose condition holds wins.
         differed = [merge(self, *pair) for pair in zip(others, merge_conditions[1:], strict=True)]
+        self._leave_unicorn()
         return any(differed)
 
     def concrete_load(self, addr: Any, size: int, writing: bool = False, **options: Any) -> Any:
@@ -76,3 +90,5 @@ def install(state: Any) -> None:
     # The pages, their permissions and the stack's limits all stay where they are.
     memory.__class__ = MemSightMemory
     memory.overlay = Overlay(Contents())
+    memory.set_state(state)
+    premises.guard(state.solver)

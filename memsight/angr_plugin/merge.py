@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import Any
 
-from angr import claripy
+from angr import claripy, sim_options
+from angr.errors import SimMergeError
 from angr.storage.memory_mixins import AddressConcretizationMixin
 
 from memsight.angr_plugin import pages
@@ -28,8 +29,25 @@ def merge(memory: Any, other: Any, other_guard: Term) -> bool:
         memory._red_pageno, memory._remaining_stack = other._red_pageno, other._remaining_stack
     if mine.implicit is not theirs.implicit:
         pages.unshare(memory, 0, (1 << memory.state.arch.bits) - 1)
-    mine.merge(ClaripyTerms(memory.state), theirs, claripy.Not(other_guard), other_guard)
+    memory.overlay.merge(memory, other.overlay, other_guard)
     return differed
+
+
+def check_permissions(memory: Any, other: Any) -> None:
+    """A page has one set of permissions, so memories that differ in them cannot become one."""
+    is_strict = any(sim_options.STRICT_PAGE_ACCESS in side.state.options for side in (memory, other))
+    edges = [side._red_pageno for side in (memory, other) if side._red_pageno is not None]
+    growth = range(min(edges, default=0) + 1, max(edges, default=0) + 1)  # The shorter stack would grow too.
+    for number in sorted(memory._pages.keys() | other._pages.keys()):
+        if memory._pages.get(number, True) is other._pages.get(number, True):
+            continue
+        base = number * memory.page_size
+        own, their = (pages.mapped(side, base, base).get(number) for side in (memory, other))
+        if own is not None and their is not None:
+            if own.permission_bits.hash() != their.permission_bits.hash():
+                raise SimMergeError(f"the states differ in the permissions of the page at {base:#x}")
+        elif own is not their and is_strict and number not in growth:
+            raise SimMergeError(f"the page at {base:#x} is mapped in only one of the states")
 
 
 def _merge_page(memory: Any, other: Any, number: int, other_guard: Term) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 from angr import claripy, sim_options
 
 from memsight.angr_plugin import pages
+from memsight.angr_plugin.gaps import Gaps
+from memsight.angr_plugin.premises import Premises, lasting
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.library.address import Address, concrete, extent
 from memsight.library.contents import Contents
@@ -29,18 +31,25 @@ copyreg.pickle(RecordStore, lambda store: (RecordStore, (store.symbolic, store.c
 class Overlay:
     """Part of one angr memory. Methods are handed that memory, since a copy gets its state only later."""
 
-    def __init__(self, contents: Contents[Term]) -> None:
+    def __init__(self, contents: Contents[Term], premises: Premises | None = None) -> None:
         self.contents = contents
+        self.premises = premises or Premises({})
         self._path: PathCondition[Term] | None = None
         self._assumed: frozenset[int] = frozenset()
+        self._seen: dict[int, set[int]] = {}  # For `Gaps`. Forks share it: a stale value only hides a gap.
 
     def fork(self) -> Overlay:
-        other = Overlay(self.contents.fork())
-        other._path, other._assumed = self._path, self._assumed
+        other = Overlay(self.contents.fork(), self.premises.fork())
+        other._path, other._assumed, other._seen = self._path, self._assumed, self._seen
         return other
 
-    def __reduce__(self) -> tuple[type[Overlay], tuple[Contents[Term]]]:
-        return Overlay, (self.contents,)  # The path is only a cache of the state's solver.
+    def __reduce__(self) -> tuple[type[Overlay], tuple[Contents[Term], Premises]]:
+        return Overlay, (self.contents, self.premises)  # The rest is only a cache of the state's solver.
+
+    def merge(self, memory: Any, other: Overlay, other_guard: Term) -> None:
+        self.contents.merge(ClaripyTerms(memory.state), other.contents, claripy.Not(other_guard), other_guard)
+        self.premises.merge(other.premises, other_guard)
+        self._path, self._assumed = None, frozenset()
 
     def touches(self, memory: Any, address: int, size: int) -> bool:
         if self.contents.is_empty() or not size:
@@ -52,7 +61,11 @@ class Overlay:
         bits = memory.state.arch.bits
         if isinstance(value, int):
             return concrete(bits, value % (1 << bits))
-        return self._current_path(memory).locate(_fitted(value, bits))
+        term = _fitted(value, bits)
+        address = self._current_path(memory).locate(term)
+        if address.base is not None:
+            self.premises.add_range(term, address.range)
+        return address
 
     def load(
         self, memory: Any, address: Address[Term], size: int, big: bool, options: dict[str, Any]
@@ -60,7 +73,11 @@ class Overlay:
         reach, earliest = extent(address, size), self.contents.earliest
         reachable = _reachable(memory, address, size, pages.mapped(memory, reach.low, reach.high))
         beneath = background(memory, reachable, options)
-        value = self.contents.load(ClaripyTerms(memory.state), beneath, address, size, big)
+        terms = ClaripyTerms(memory.state)
+        if address.range.low == address.range.high == reach.low:
+            loaded = range(reach.low, reach.low + size)
+            beneath.misses = Gaps(terms, self.contents.writes, loaded, self._seen).misses
+        value = self.contents.load(terms, beneath, address, size, big)
         if self.contents.earliest != earliest:
             pages.unshare(memory, reach.low, reach.high)
         return value
@@ -84,10 +101,11 @@ class Overlay:
 
     def _current_path(self, memory: Any) -> PathCondition[Term]:
         terms = ClaripyTerms(memory.state)
-        constraints = {
-            terms.identity(constraint): constraint for constraint in memory.state.solver.constraints
-        }
-        if self._path is None or not self._assumed <= constraints.keys():
+        constraints = lasting(memory.state, memory.state.solver.constraints)
+        if not self._assumed <= constraints.keys():  # They were simplified, or the solver was replaced.
+            self.premises.check(constraints)
+            self._path = None
+        if self._path is None:
             # Any symbolic range counts as too loose. A loose one would lay a write over its neighbours on the
             # stack, and so turn the frame pointer and the return address symbolic.
             self._path, self._assumed = PathCondition.empty(terms, loose=0), frozenset()
@@ -132,10 +150,11 @@ def _reachable(memory: Any, address: Address[Term], size: int, mapped: dict[int,
     regions = pages.regions(list(mapped))
     if len(regions) < 2:
         return mapped
-    last = address.term(ClaripyTerms(memory.state)) + (size - 1)
+    terms = ClaripyTerms(memory.state)
+    last = address.term(terms) + (size - 1)
     kept: dict[int, Any] = {}
     for region in regions:
         meets = claripy.ULE(last - region.start * memory.page_size, len(region) * memory.page_size + size - 2)
-        if memory.state.solver.satisfiable(extra_constraints=(meets,)):
+        if terms.allows(meets):
             kept.update({number: mapped[number] for number in region})
     return kept

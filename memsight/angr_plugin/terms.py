@@ -64,15 +64,30 @@ class ClaripyTerms:
             return _OPERATORS[name], 0, arguments
         return "", 0, ()
 
+    def solver(self) -> Any:
+        """For a question that shapes a term: it leaves out the preconstraints, which will be removed."""
+        return self._state.memory.overlay.premises.solver(self._state)
+
     def witness(self, term: Term, constraints: Sequence[Term], condition: Term) -> int | None:
-        solver = self._state.solver
-        try:
-            if not term.symbolic:  # `eval` would answer without a look at the condition.
-                return (
-                    int(term.concrete_value) if solver.satisfiable(extra_constraints=(condition,)) else None
-                )
-            return int(solver.eval(term, extra_constraints=(condition,)))
-        except SimUnsatError:
+        premises, never = self._state.memory.overlay.premises, claripy.Not(condition)
+        if self.identity(never) in premises.facts:
             return None
+        solver = self.solver()
+        try:
+            if term.symbolic:
+                return int(solver.eval(term, extra_constraints=(condition,)))
+            if solver.satisfiable(extra_constraints=(condition,)):  # `eval` would not look at the condition.
+                return int(term.concrete_value)
+        except SimUnsatError:
+            pass
         except (SimSolverError, claripy.errors.ClaripySolverInterruptError) as error:
             raise TimeoutError(str(error)) from error
+        premises.add(never)
+        return None
+
+    def allows(self, condition: Term) -> bool:
+        """False only if `condition` never holds, which a term may then rely on."""
+        try:
+            return self.witness(self.constant(0, 1), (), condition) is not None
+        except TimeoutError:
+            return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Final, Generic, NamedTuple, TypeVar
@@ -44,13 +44,20 @@ class _Layer(NamedTuple):
     guard: int | None  # its identity
 
 
-def cases(terms: Terms[T], writes: Writes[T], address: Address[T]) -> Iterator[Case[T]]:
+def cases(
+    terms: Terms[T],
+    writes: Writes[T],
+    address: Address[T],
+    misses: Callable[[Record[T], int], bool] | None = None,
+) -> Iterator[Case[T]]:
     """Newest first, and lazily: a load stops at the first case that always applies."""
     found = writes.overlapping(address.range.low, address.range.high)
     records = [record for record in found if record.size is not None or _may_alias(record.address, address)]
     records.sort(key=lambda record: -record.time)
     for (is_byte, base), group in groupby(records, _kind_and_base):
         stretch = list(group)
+        if misses is not None and address.base is None:
+            stretch = [record for record in stretch if not misses(record, address.offset)]
         if is_byte and base != address.identity and (base is None or len(stretch) >= SHORTEST_TABLE):
             yield from _tables(terms, stretch, address)
             continue

@@ -43,6 +43,10 @@ class Contents(Generic[T]):
         """Whether any record's range meets [low, high]."""
         return bool(self.writes.store.overlapping(low, high) or self.implicit.store.overlapping(low, high))
 
+    def unshared(self, other: Contents[T]) -> set[Record[T]]:
+        """The records that only one of the two has."""
+        return self.writes.unshared(other.writes) | self.implicit.unshared(other.implicit)
+
     def load(
         self, terms: Terms[T], background: Background[T], address: Address[T], size: int, big: bool
     ) -> T:

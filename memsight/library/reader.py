@@ -35,6 +35,8 @@ class Background(Generic[T]):
     # Makes that many uninitialised bytes at an address. None if such bytes are zero.
     fresh: Callable[[Address[T], int], T] | None
     image: Callable[[Range], list[Run[T]]] | None = None  # The initialised cells that a range can reach.
+    # True only if a record cannot cover a concrete address, although its range does.
+    misses: Callable[[Record[T], int], bool] | None = None
 
 
 class Reader(Generic[T]):
@@ -108,7 +110,7 @@ class Reader(Generic[T]):
         self, source: CopySource[T], assumed: T | None, fresh: Callable[[], Byte[T]] | None
     ) -> Iterable[Case[T]]:
         address = source.address
-        yield from cases(self._terms, source.writes, address)
+        yield from cases(self._terms, source.writes, address, self._background.misses)
         if self._background.image is not None and (runs := self._background.image(address.range)):
             yield Case(None, runs[0].value if address.base is None else Table(address, runs))
         # Even those made after a copy: its source and target must agree on a byte that nothing wrote.

@@ -8,7 +8,7 @@ from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 
 from memsight.library.address import Address, extent
 from memsight.library.values import Byte
-from rewriter.memory.intervals import Node, find, insert, remove
+from rewriter.memory.intervals import Node, differing, find, insert, remove
 from rewriter.memory.records import RecordStore
 from rewriter.terms.range import Range
 
@@ -100,6 +100,15 @@ class Writes(Generic[T]):
     def named(self, name: Name) -> Records[T]:
         filed = find(self.index, name)
         return () if filed is None else filed.records
+
+    def unshared(self, other: Writes[T]) -> set[Record[T]]:
+        """The records that only one of the two has."""
+        names: list[Name] = []
+        differing(self.index, other.index, names)
+        pairs = [(self.named(name), other.named(name)) for name in names]
+        for at in self.store.differing_concrete(other.store):
+            pairs.append((self.store.at(at) or (), other.store.at(at) or ()))
+        return {record for mine, theirs in pairs for record in set(mine) ^ set(theirs)}
 
     def with_named(self, name: Name, records: Records[T]) -> Writes[T]:
         """With `records`, none of them concrete, in place of those that had this name."""
