@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Final
 
 from angr import claripy, sim_options
@@ -13,7 +15,7 @@ from angr.storage.memory_mixins import (
 )
 from angr.storage.memory_mixins.memory_mixin import MemoryMixin
 
-from memsight.angr_plugin import permissions
+from memsight.angr_plugin import permissions, stepping
 from memsight.angr_plugin.overlay import Overlay, bytes_of
 from memsight.angr_plugin.terms import Term
 from memsight.library.address import Address
@@ -26,13 +28,20 @@ class Pointers(AddressConcretizationMixin):
     """Serves an access from the records if its pointer is symbolic or a record overlaps it."""
 
     overlay: Overlay
+    reading_ahead = False  # Set by a search, which checks afterwards the bytes that it needed.
 
     def load(self, addr: Any, size: Any = None, *, condition: Any = None, **options: Any) -> Term:
         where = self._routed(addr, size, condition, False, options)
-        if not isinstance(where, Address):
+        if isinstance(where, Address):
+            filling = {name: value for name, value in options.items() if name in _FILLING}
+            value = self.overlay.load(self, where, size, self._is_big(options), filling)
+        elif (usable := self._usable(where, size, condition, False, options)) == size:
             return super().load(where, size, condition=condition, **options)
-        filling = {name: value for name, value in options.items() if name in _FILLING}
-        value = self.overlay.load(self, where, size, self._is_big(options), filling)
+        elif usable:
+            value, padding = self.load(where, usable, **options), claripy.BVV(0, 8 * (size - usable))
+            value = value.concat(padding) if self._is_big(options) else padding.concat(value)
+        else:
+            value = claripy.BVV(0, 8 * size)
         fallback = options.get("fallback")
         return value if condition is None or fallback is None else claripy.If(condition, value, fallback)
 
@@ -41,7 +50,8 @@ class Pointers(AddressConcretizationMixin):
     ) -> None:
         where = self._routed(addr, size, condition, True, options)
         if not isinstance(where, Address):
-            super().store(where, data, size, condition=condition, **options)
+            if self._usable(where, size, condition, True, options) == size:
+                super().store(where, data, size, condition=condition, **options)
             return
         if (action := options.get("action")) is not None:
             action.actual_value = action._make_object(data)
@@ -64,14 +74,27 @@ class Pointers(AddressConcretizationMixin):
             return address.range.low
         return self._admitted(addr, size, condition, writing, options)
 
+    def _usable(self, addr: Any, size: int, condition: Any, writing: bool, options: dict[str, Any]) -> int:
+        """How many bytes angr's pages may be asked for. They would fault whatever the condition is."""
+        certain = condition is None and not self.reading_ahead
+        if certain or getattr(addr, "symbolic", False) or not permissions.are_checked(self, options):
+            return size
+        usable = permissions.permitted(self, self.state.solver.eval(addr), size, writing)
+        if usable < size:
+            self._check(addr, size, condition, writing, options)
+        return usable
+
+    def _check(self, addr: Any, size: Any, condition: Any, writing: bool, options: dict[str, Any]) -> None:
+        if permissions.are_checked(self, options) and not self.reading_ahead:
+            address, length = self.overlay.locate(self, addr), self.overlay.locate(self, size)
+            permissions.enforce(self, address, length, condition, writing)
+
     def _admitted(
         self, addr: Term | int, size: Term | int, condition: Any, writing: bool, options: dict[str, Any]
     ) -> Address[Term]:
         """The address of an access to the records, once it has been checked and noted."""
+        self._check(addr, size, condition, writing, options)
         address, length = self.overlay.locate(self, addr), self.overlay.locate(self, size)
-        if sim_options.STRICT_PAGE_ACCESS in self.state.options and not options.get("priv"):
-            permissions.enforce(self, address, length, condition, writing)
-            address = self.overlay.locate(self, addr)  # Inputs that fault may be ruled out now.
         self._note(address, length.range.high, writing, options.get("action"))
         return address
 
@@ -90,6 +113,14 @@ class Pointers(AddressConcretizationMixin):
 
 class Sizes(SizeConcretizationMixin):
     """Makes one record of a store with a symbolic size, where angr stores once for each of 256 sizes."""
+
+    def load(self, addr: Any, size: Any = None, *, condition: Any = None, **options: Any) -> Term:
+        if not getattr(size, "symbolic", False) or not permissions.are_checked(self, options):
+            return super().load(addr, size, condition=condition, **options)
+        # angr loads the largest size, but an input faults only within its own.
+        self._check(addr, size, condition, False, options)
+        with _reading_ahead(self):
+            return super().load(addr, size, condition=condition, **options)
 
     def store(
         self, addr: Any, data: Term, size: Any = None, *, condition: Any = None, **options: Any
@@ -128,12 +159,37 @@ class WholeLoads(DirtyAddrsMixin):
 
 
 class Searches(MemoryMixin):
-    searching = False
+    """A search reads ahead, but an input faults only on the bytes up to its own match."""
 
-    def find(self, *arguments: Any, **options: Any) -> Any:
-        # A search reads ahead, and backs off when that faults. So it must fault, not rule inputs out.
-        before, self.searching = self.searching, True
-        try:
-            return super().find(*arguments, **options)
-        finally:
-            self.searching = before
+    def find(self, addr: Any, data: Any, max_search: int, **options: Any) -> Any:
+        if not permissions.are_checked(self, options):
+            return super().find(addr, data, max_search, **options)
+        self._last_read = self._search_end = None
+        with _reading_ahead(self):
+            found = super().find(addr, data, max_search, **options)
+        if self._search_end is not None:
+            needle = len(data) if isinstance(data, bytes) else len(data) // 8
+            self._check(addr, self._search_end - addr + needle, options.get("condition"), False, options)
+        return found
+
+    def _find_iter_items(self, *arguments: Any, **options: Any) -> Iterator[tuple[Any, Term]]:
+        for place, element in super()._find_iter_items(*arguments, **options):
+            self._last_read = place
+            yield place, element
+
+    def _find_process_cases(self, cases: list[tuple[Term, Term]], *arguments: Any, **options: Any) -> Any:
+        if self.reading_ahead and self._last_read is not None:
+            self._search_end = claripy.ite_cases(cases, claripy.BVV(0, self.state.arch.bits) + self._last_read)
+        return super()._find_process_cases(cases, *arguments, **options)
+
+
+@contextmanager
+def _reading_ahead(memory: Any) -> Iterator[None]:
+    before, memory.reading_ahead = memory.reading_ahead, True
+    try:
+        yield
+    finally:
+        memory.reading_ahead = before
+
+
+stepping.wrap_angr(Pointers)

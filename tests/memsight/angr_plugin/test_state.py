@@ -157,12 +157,13 @@ def test_permissions_hold_beneath_a_record(angr, strict):
         strict.memory.store(HEAP + 5, b"b")
 
 
-def test_an_access_that_may_fault_goes_on_with_the_safe_inputs(strict, caplog):
+def test_an_access_that_may_fault_goes_on_with_the_safe_inputs(strict):
     i = index(strict, 10_000)
     strict.memory.map_region(HEAP, 4096, 3)
     strict.memory.store(HEAP + i, b"abcd")
     assert (strict.solver.min(i), strict.solver.max(i)) == (0, 4092)
-    assert "can fault" in caplog.text
+    (record,) = strict.project.factory.simulation_manager(strict).run(n=2).errored
+    assert (record.state.solver.min(i), record.state.solver.max(i)) == (4093, 9999)
 
 
 def test_a_store_of_symbolic_size_keeps_every_size_that_fits(strict, always):
