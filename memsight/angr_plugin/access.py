@@ -179,7 +179,9 @@ class Searches(MemoryMixin):
 
     def _find_process_cases(self, cases: list[tuple[Term, Term]], *arguments: Any, **options: Any) -> Any:
         if self.reading_ahead and self._last_read is not None:
-            self._search_end = claripy.ite_cases(cases, claripy.BVV(0, self.state.arch.bits) + self._last_read)
+            self._search_end = claripy.ite_cases(
+                cases, claripy.BVV(0, self.state.arch.bits) + self._last_read
+            )
         return super()._find_process_cases(cases, *arguments, **options)
 
 

@@ -1,6 +1,6 @@
 """Takes the inputs that fault to a manager's `errored`, while the others go on.
 
-A step of angr's either raises or has successors. So the faulting inputs become one more successor, *parked* at
+A step either raises or has successors. So the faulting inputs become one more successor, *parked* at
 an address of its own, where nothing merges it with a live state and veritesting lets go of it. Its next step
 raises the fault.
 """

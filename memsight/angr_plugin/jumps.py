@@ -78,7 +78,7 @@ def _part(state: Any, condition: Term) -> Any:
 
 
 def _intact(state: Any, value: Term) -> list[int]:
-    """What a loaded value is if no write reached it, if that is a constant. A write is the `then` of an If."""
+    """The constant, if any, that a loaded value is when no write reached it. A write is an If's `then`."""
     missed = _constant_if(value, lambda condition, _, otherwise: claripy.And(~condition, otherwise))
     if missed.is_false() or not state.solver.satisfiable(extra_constraints=(missed,)):
         return []
@@ -100,7 +100,9 @@ def _constant_if(value: Term, choose: Callable[[Term, Term, Term], Term]) -> Ter
         if term.op == "If":
             known[term.hash()] = choose(term.args[0], *below)
         else:
-            known[term.hash()] = claripy.And(claripy.true(), *below) if below else claripy.BoolV(not term.symbolic)
+            known[term.hash()] = (
+                claripy.And(claripy.true(), *below) if below else claripy.BoolV(not term.symbolic)
+            )
         pending.pop()
     return known[value.hash()]
 

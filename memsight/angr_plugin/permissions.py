@@ -77,10 +77,14 @@ def _grow_stack(memory: Any, reach: Range) -> None:
     if memory._red_pageno is None:
         return
     edge = (memory._red_pageno + 1) * memory.page_size
-    quota = memory._remaining_stack
-    if reach.high >= edge - memory.page_size and 0 < edge - reach.low <= MOST_STACK_GROWTH:
-        growth = edge - reach.low
-        if quota is not None:
-            growth = min(growth, quota - quota % memory.page_size)
-        if growth:
-            memory.allocate_stack_pages(edge - 1, growth)
+    if reach.high < edge - memory.page_size or edge - reach.low > MOST_STACK_GROWTH:
+        return
+    # angr's `allocate_stack_pages` would wipe the pages that were written before the option was set.
+    for number in range(memory._red_pageno, reach.low // memory.page_size - 1, -1):
+        if memory._remaining_stack is not None:
+            if memory._remaining_stack < memory.page_size:
+                return
+            memory._remaining_stack -= memory.page_size
+        if number not in memory._pages:
+            memory._pages[number] = memory._initialize_default_page(number, permissions=memory._stack_perms)
+        memory._red_pageno = number - 1

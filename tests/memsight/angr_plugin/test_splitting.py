@@ -104,7 +104,9 @@ def test_a_search_faults_only_if_it_runs_off_the_end(called, i, symbolic):
     state = called(RET, 0)
     state.memory.store(END - 4, b"abc")
     state.memory.store(END - 1, i & 3)
-    found, _, _ = state.memory.find(END - 4 + (i.zero_extend(56) >> 7 if symbolic else 0), b"\0", 16, default=0)
+    found, _, _ = state.memory.find(
+        END - 4 + (i.zero_extend(56) >> 7 if symbolic else 0), b"\0", 16, default=0
+    )
     assert state.solver.eval_upto(found, 2) == [END - 1]
     assert faulting(run(state), i) == [n for n in range(256) if n & 3]
 
@@ -162,8 +164,10 @@ def test_harmless_indices_return_through_an_intact_frame(build, veritesting):
 
 
 def test_an_intact_frame_pointer_comes_back_concrete(angr, called, i):
-    state = called("55 488934fc 5d" + RET, -i.zero_extend(56), angr.claripy.BVS("v", 64))  # push rbp ... pop rbp
-    state.regs.rbp = state.regs.sp
+    state = called(
+        "55 488934fc 5d" + RET, -i.zero_extend(56), angr.claripy.BVS("v", 64)
+    )  # push rbp ... pop rbp
+    state.regs.rbp = state.regs.sp + 64
     intact, overwritten = state.step().flat_successors
-    assert (intact.regs.rbp == state.regs.sp).is_true()
+    assert (intact.regs.rbp == state.regs.rbp).is_true()
     assert inputs([overwritten], i) == [0]
