@@ -6,6 +6,8 @@ PACKAGES := rewriter parsers backends memsight kleaver_compat bench
 SOURCES := setup.py setup.cfg pyproject.toml $(shell find $(PACKAGES) -type f -not -path '*/__pycache__/*')
 CORPUS ?= ../shared/corpus
 ROUNDS ?= 50
+# angr pins Z3, so it may live in an environment of its own.
+ANGR_PYTHON ?= $(BIN)/python
 
 .PHONY: demo install dev test lint fuzz sanitize mutants benchmark clean
 
@@ -46,6 +48,7 @@ lint: dev
 
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine tests/parsers/test_fuzz_readers.py tests/rewriter
+	MEMSIGHT_FUZZ=$(ROUNDS) $(ANGR_PYTHON) -m pytest -q tests/memsight/angr_plugin/test_against_native.py
 	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
 
 sanitize: dev
