@@ -7,10 +7,12 @@ from typing import Any, Final
 from angr import claripy, sim_options
 from angr.errors import SimMemoryLimitError
 
+from memsight.angr_plugin import faults
 from memsight.angr_plugin.overlay import bytes_of
-from memsight.angr_plugin.terms import Term
+from memsight.angr_plugin.terms import ClaripyTerms, Term
 
 MOST_ENDS: Final = 256  # Places where a scan may or may not end. Uninitialised memory has no last one.
+MOST_UNCHECKED: Final = 32  # Steps between two questions to the solver, which cost more than reading on.
 MOST_STEPS: Final = 1 << 20
 MOST_COPIED: Final = 1 << 16  # A copy costs a record for each byte that it may hold.
 
@@ -22,23 +24,32 @@ def word(state: Any, value: Term | int) -> Term:
 
 
 def possible(state: Any, condition: Term) -> bool:
-    return not condition.is_false() and bool(state.solver.satisfiable(extra_constraints=(condition,)))
+    """A no stays true when preconstraints are removed."""
+    return not condition.is_false() and ClaripyTerms(state).allows(condition)
+
+
+def maximum(state: Any, size: Term) -> int:
+    if not size.symbolic:
+        return int(size.concrete_value)
+    most = int(ClaripyTerms(state).solver().max(size))
+    state.memory.overlay.premises.add(claripy.ULE(size, most))
+    return most
 
 
 def refuse(state: Any, condition: Term, cause: str) -> None:
-    """End the inputs that meet `condition` in an error."""
-    if possible(state, condition):
+    """End the inputs that meet `condition` in an error, and go on with the others."""
+    if not state.solver.satisfiable(extra_constraints=(~condition,)):
         raise SimMemoryLimitError(cause)
+    faults.split_off(state, condition, SimMemoryLimitError(cause))
 
 
 def largest(state: Any, size: Term, most: int, option: str) -> int:
     """The largest value of `size`. If that is over `most`, only sizes up to libc's `option` go on."""
-    if not size.symbolic:
-        return int(size.concrete_value)
-    if possible(state, claripy.UGT(size, most)):
+    if size.symbolic and possible(state, claripy.UGT(size, most)):
         limit = getattr(state.libc, option)
-        refuse(state, claripy.UGT(size, limit), f"a symbolic size is over state.libc.{option}, {limit}")
-    return int(state.solver.max(size))
+        if possible(state, claripy.UGT(size, limit)):
+            refuse(state, claripy.UGT(size, limit), f"a symbolic size is over state.libc.{option}, {limit}")
+    return maximum(state, size)
 
 
 class Scan:
@@ -48,7 +59,8 @@ class Scan:
         self.state = state
         self.exits: list[tuple[Term, Term]] = []  # The first whose condition holds gives the result.
         self._running = claripy.true()
-        self._steps = 0
+        self._unchecked: list[tuple[Term, Term]] = []
+        self._steps = self._next_check = 0
 
     def read(self, pointer: Term, size: int = 1) -> Term:
         """Only the inputs that are still in the loop can fault here."""
@@ -61,24 +73,42 @@ class Scan:
         self._steps += 1
         if self._steps > MOST_STEPS:
             raise SimMemoryLimitError(f"a string function found no end in {MOST_STEPS} steps")
-        if condition.is_false():
+        if not condition.is_false():
+            self._unchecked.append(
+                (condition, word(self.state, result) if isinstance(result, int) else result)
+            )
+            self._running = self._running & ~condition
+        if not self._unchecked or (self._steps < self._next_check and not condition.is_true()):
             return False
-        result = word(self.state, result) if isinstance(result, int) else result
-        staying = self._running & ~condition
-        if not possible(self.state, staying):
-            self.exits.append((condition, result))
+        self._next_check = self._steps + min(self._steps, MOST_UNCHECKED)
+        return self._check()
+
+    def _check(self) -> bool:
+        """Drops the latest exits if no input takes them. True once no input is left."""
+        before = claripy.And(claripy.true(), *(~condition for condition, _ in self.exits))
+        latest, self._unchecked = self._unchecked, []
+        if not possible(self.state, self._running):
+            self.exits += latest
             return True
-        if possible(self.state, self._running & condition):
-            self.exits.append((condition, result))
-            self._running = staying
+        if possible(self.state, before & claripy.Or(*(condition for condition, _ in latest))):
+            self.exits += latest
+        else:
+            self._running = before
         most = max(MOST_ENDS, self.state.libc.max_str_len, self.state.libc.buf_symbolic_bytes)
         if len(self.exits) <= most:
             return False
-        refuse(self.state, staying, f"a string can end in over {most} places: raise state.libc.max_str_len")
+        cause = f"a string can end in over {most} places: raise state.libc.max_str_len"
+        refuse(self.state, self._running, cause)
         return True
 
     def result(self) -> Term:
-        return claripy.ite_cases(self.exits[:-1], self.exits[-1][1])
+        value = claripy.ite_cases(self.exits[:-1], self.exits[-1][1])
+        if len(self.exits) < 8:
+            return value
+        # As in angr, a long chain of cases gets a name: a copy would repeat it in each of its bytes.
+        name = self.state.solver.BVS("libc_result", len(value))
+        self.state.add_constraints(name == value)
+        return name
 
 
 def copy(state: Any, target: Term, source: Term, size: Term) -> None:
@@ -87,7 +117,8 @@ def copy(state: Any, target: Term, source: Term, size: Term) -> None:
     if not (most := largest(state, size, MOST_COPIED, "max_memcpy_size")):
         return
     memory = state.memory
-    certain = state.solver.min(size) if sim_options.STRICT_PAGE_ACCESS in state.options else most
+    strict = sim_options.STRICT_PAGE_ACCESS in state.options
+    certain = memory.overlay.locate(memory, size).range.low if strict else most
     parts = [memory.load(source, certain, endness="Iend_BE")] if certain else []
     offset = certain
     while offset < most:  # Each part lies in one page, so it faults just if its first byte does.
@@ -106,6 +137,6 @@ def fill(state: Any, target: Term, byte: Term, size: Term) -> None:
         address = memory._admitted(target, size, size != 0, True, {})
         value = bytes_of(memory, byte, True)[0]
         memory.overlay.contents.block(address, value, memory.overlay.locate(memory, size))
-    elif most := state.solver.max(size):  # A store, which breakpoints and actions see.
+    elif most := maximum(state, size):  # A store, which breakpoints and actions see.
         data = claripy.Concat(*[byte] * most) if byte.symbolic else bytes([byte.concrete_value]) * most
         memory.store(target, data, size=size, endness="Iend_BE")

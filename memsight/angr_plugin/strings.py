@@ -11,7 +11,7 @@ from typing import Any
 from angr import SIM_PROCEDURES, claripy
 from angr.simos import SimLinux
 
-from memsight.angr_plugin.scan import MOST_ENDS, Scan, copy, fill, possible, word
+from memsight.angr_plugin.scan import MOST_ENDS, Scan, copy, fill, maximum, possible, word
 from memsight.angr_plugin.terms import Term
 
 NUL = claripy.BVV(0, 8)
@@ -38,7 +38,8 @@ def _measured(
         if scan.leave(character == 0, index):
             break
         characters.append(character)
-    return scan.result(), characters
+    length = scan.result()
+    return length, characters[: maximum(state, length)]
 
 
 def strlen(call: Any, text: Term, wchar: bool = False, maxlen: int | None = None) -> Term:

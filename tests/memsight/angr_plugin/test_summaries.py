@@ -147,3 +147,26 @@ def test_memset_takes_any_size(angr, state, call, always):
 def test_a_mapping_has_room_for_its_largest_size(state, call, i):
     start = call(state, "mmap", 0, (i + 1) * 4096, 3, 0x22, 2**64 - 1, 0)
     assert state.solver.eval(state.memory.permissions(start + 7 * 4096)) == 3
+
+
+def test_a_length_stays_true_when_preconstraints_go(angr, state, call, always):
+    index = angr.claripy.BVS("index", 8)
+    state.add_constraints(index < 8)
+    state.preconstrainer.preconstrain(3, index)
+    state.memory.store(AREA + index.zero_extend(56), b"\0")
+    length = call(state, "strlen", AREA)
+    state.preconstrainer.remove_preconstraints()
+    assert always(state, length == index.zero_extend(56))
+    assert len(state.solver.eval_upto(length, 9)) == 8
+
+
+def test_only_the_inputs_beyond_a_limit_end_in_an_error(angr, state, i, always):
+    state.project.hook(0x1000, angr.SIM_PROCEDURES["libc"]["malloc"]())
+    state.stack_push(angr.claripy.BVV(0x2000, 64))
+    state.project.hook(0x2000, angr.SIM_PROCEDURES["stubs"]["PathTerminator"]())
+    state.ip, state.regs.rdi = 0x1000, i << 32
+    manager = state.project.factory.simulation_manager(state).run()
+    (finished,), (failed,) = manager.deadended, manager.errored
+    assert always(finished, i == 0)
+    assert always(failed.state, i != 0)
+    assert "max_variable_size" in str(failed.error)
