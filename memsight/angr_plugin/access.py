@@ -55,8 +55,8 @@ class Pointers(AddressConcretizationMixin):
             return
         if (action := options.get("action")) is not None:
             action.actual_value = action._make_object(data)
-        guard = None if condition is None or self.state.solver.is_true(condition) else condition
-        if guard is None or not self.state.solver.is_false(guard):
+        guard = None if condition is None or claripy.is_true(condition) else condition
+        if guard is None or not claripy.is_false(guard):
             self.overlay.store(self, where, bytes_of(self, data, self._is_big(options))[:size], guard)
 
     def _routed(self, addr: Any, size: int, condition: Any, writing: bool, options: dict[str, Any]) -> Any:

@@ -25,7 +25,10 @@ def enforce(memory: Any, address: Address[Term], size: Address[Term], condition:
     pointer, length = address.term(terms), size.term(terms)
     faulting = claripy.Not(_safe(memory, pointer, length, extent(address, size.range.high), writing))
     faulting = claripy.And(faulting, length != 0, claripy.true() if condition is None else condition)
-    if faulting.is_false() or not solver.satisfiable(extra_constraints=(faulting,)):
+    if faulting.is_false() or not terms.allows(faulting):
+        return
+    if not solver.satisfiable(extra_constraints=(faulting,)):  # Only preconstraints keep it from faulting.
+        memory.state.add_constraints(claripy.Not(faulting))
         return
     error = _fault(memory, solver.eval(pointer, extra_constraints=(faulting,)), writing)
     if not solver.satisfiable(extra_constraints=(claripy.Not(faulting),)):

@@ -195,3 +195,19 @@ def test_other_readers_of_the_pages_raise_once_there_are_records(angr, state, i)
             read()
     with pytest.raises(angr.errors.SimMergeError, match="without merge conditions"):
         memory.widen([memory])
+
+
+def test_summaries_guards_and_faults_hold_without_preconstraints(angr, state, i):
+    state.options |= {angr.options.REPLACEMENT_SOLVER, angr.options.STRICT_PAGE_ACCESS}
+    state.solver.reload_solver()
+    state.add_constraints(i < 4)
+    state.preconstrainer.preconstrain(1, i)
+    state.memory.store(DATA + i, b"\0")
+    strlen = angr.SIM_PROCEDURES["libc"]["strlen"]()
+    length = strlen.execute(state, arguments=[angr.claripy.BVV(DATA, 64)]).ret_expr
+    state.memory.store(DATA + 8 + i, b"A", condition=i == 1)
+    state.memory.load(DATA + 4093 + i, 1)
+    state.preconstrainer.remove_preconstraints()
+    assert values(state, length, i == 2) == [2]
+    assert values(state, state.memory.load(DATA + 10, 1), i == 2) == [0x1A]
+    assert values(state, i) == [0, 1, 2]
