@@ -50,9 +50,8 @@ def test_writes_over_a_wide_array_and_the_querys_bounds():
 
 def test_the_slowest_come_first_and_a_bad_query_costs_only_itself():
     easy = f"(query [] (Eq {LOOKUP} (Read w8 1 in)))\n"
-    done = run(
-        "explain", "-", "--top=2", "--timeout=0.3", stdin=f"{DECLARATIONS}{easy}{HARD}(query [] (Foo))"
-    )
+    # The limit must leave a busy machine time to load the grammar that explains the error.
+    done = run("explain", "-", "--top=2", "--timeout=2", stdin=f"{DECLARATIONS}{easy}{HARD}(query [] (Foo))")
     assert done.returncode == 2 and done.stderr.startswith("<stdin>:7:")
     assert re.findall(r"query (\d): (\w+)", done.stdout) == [("1", "unknown"), ("0", "sat")]
     assert re.search(r"\n  t +constant +8 +0 +1 of 1 +0\.\.7 +tree +7\n", done.stdout)

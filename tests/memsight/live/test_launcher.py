@@ -79,9 +79,10 @@ def test_nothing_outlives_it_but_the_run_record(klee, send, number, tmp_path, mo
     temporary.mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     with launch(klee, f"--output-dir={record.parent}", "--record-in-output") as driver:
+        until(record.exists)  # On a busy machine KLEE can be ready before its launcher is.
         assert driver.ask([]).status == SAT
         if send is os.killpg:  # Then only the record that is written as the run goes can be there.
-            until(lambda: record.exists() and json.loads(record.read_text())["queries"])
+            until(lambda: json.loads(record.read_text())["queries"])
         processes = descendants(driver.process.pid)
         send(driver.process.pid, number)
         until(lambda: not any(map(is_alive, processes)))

@@ -245,7 +245,8 @@ def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
     assert "invalid solver result" in said
 
 
-def test_the_program_sees_stock_klees_environment(lab):
+def test_the_program_sees_stock_klees_environment(lab, monkeypatch):
+    monkeypatch.delenv("_", raising=False)  # It names what a shell started, and none starts these.
     text = "int puts(const char *); int main(int n, char **words, char **all) { while (*all) puts(*all++); }"
     bitcode = compiled(lab, text)
     stock, ours = [lab.run(start, bitcode).output for start in (lab.stock, lab.ours)]
