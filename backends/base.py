@@ -19,13 +19,12 @@ class Backend(Target):
     whole_arrays = False  # Whether it takes FILL, and EQ and ITE of arrays.
     strategies = 1  # Ways of solving that are worth racing. The last is its makers' own.
     likes_as_read = False  # Whether its own simplifier often does better on a query that we have not touched.
-    good_at = 0  # These two are unions of `backends.shapes`.
-    bad_at = 0
+    bad_at = 0  # A union of `backends.shapes`.
 
     @classmethod
     def handicap(cls, shape: int) -> int:
         """The solver with the lowest goes first."""
-        return 2 * (shape & cls.bad_at).bit_count() - (shape & cls.good_at).bit_count()
+        return (shape & cls.bad_at).bit_count()
 
     def __init__(self, location: str) -> None:
         self.strategy = 0

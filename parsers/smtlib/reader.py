@@ -75,10 +75,8 @@ class SmtlibReader(Reader):
         mark = scope.mark()
         try:
             requests = self._execute_all(unit.statements)
-            if (
-                flattening := self._flatten()
-            ):  # A new index adds to what older assertions say, so none is kept.
-                scope.kept = 0
+            if flattening := self._flatten():
+                scope.kept = 0  # A new index adds to what older assertions say.
                 return Step(0, flattening.assertions, [flattening.request(r) for r in requests], [])
             step = Step(scope.kept, scope.assertions[scope.kept :], requests, [])
             scope.kept = len(scope.assertions)
