@@ -51,3 +51,6 @@ def mmap(call: Any, address: Term, size: Term, *others: Term) -> Term:
         return NotImplemented
     most = largest(call.state, size, MOST_ALLOCATED, "max_variable_size")
     return call.run(address, word(call.state, most), *others)
+
+
+SUMMARIES: Final[dict[str, list[Any]]] = {"libc": [malloc, calloc, realloc], "posix": [mmap]}

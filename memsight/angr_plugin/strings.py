@@ -6,7 +6,7 @@ Each takes angr's running procedure as `call`, and then the arguments of the `ru
 from __future__ import annotations
 
 from itertools import count
-from typing import Any
+from typing import Any, Final
 
 from angr import SIM_PROCEDURES, claripy
 from angr.simos import SimLinux
@@ -238,3 +238,13 @@ def strndup(call: Any, source: Term, limit: Term) -> Term:
     target = word(call.state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], length + 1).ret_expr)
     _copy_and_terminate(call.state, target, source, length)
     return target
+
+
+# strcpy, stpcpy, strcat, strdup, strchrnul, strcoll, strxfrm, strtok and wcscmp are built on these.
+SUMMARIES: Final[dict[str, list[Any]]] = {
+    "libc": [
+        strlen, strnlen, strcmp, strncmp, memcmp, strchr, memchr, rawmemchr, memrchr, strstr,
+        memset, memcpy, memmove, mempcpy, memccpy, stpncpy, strncpy, strncat,
+    ],
+    "posix": [strcasecmp, strncasecmp, strndup, strtok_r],
+}  # fmt: skip

@@ -12,21 +12,10 @@ from typing import Any, Final
 
 from angr import SIM_PROCEDURES, SimStatePlugin
 
-from memsight.angr_plugin import allocation, strings
+from memsight.angr_plugin import allocation, formatting, scanning, strings
 from memsight.angr_plugin.scan import word
 
 PLUGIN: Final = "memsight_summaries"
-
-# strcpy, stpcpy, strcat, strdup, strchrnul, strcoll, strxfrm, strtok and wcscmp are built on these.
-_EXACT: Final[dict[str, list[Callable[..., Any]]]] = {
-    "libc": [
-        strings.strlen, strings.strnlen, strings.strcmp, strings.strncmp, strings.memcmp, strings.strchr,
-        strings.memchr, strings.rawmemchr, strings.memrchr, strings.strstr, strings.memset, strings.memcpy,
-        strings.memmove, strings.mempcpy, strings.memccpy, strings.stpncpy, strings.strncpy, strings.strncat,
-        allocation.malloc, allocation.calloc, allocation.realloc,
-    ],
-    "posix": [strings.strcasecmp, strings.strncasecmp, strings.strndup, strings.strtok_r, allocation.mmap],
-}  # fmt: skip
 
 
 class Summaries(SimStatePlugin):
@@ -51,9 +40,11 @@ def _wrap(procedure: Any, exact: Callable[..., Any]) -> None:
     procedure.run = run
 
 
-for _library, _summaries in _EXACT.items():
-    for _exact in _summaries:
-        _wrap(SIM_PROCEDURES[_library][_exact.__name__], _exact)
+# Each module's `SUMMARIES` lists its functions under angr's library. A function has its procedure's name.
+for _module in (allocation, formatting, scanning, strings):
+    for _library, _summaries in _module.SUMMARIES.items():
+        for _exact in _summaries:
+            _wrap(SIM_PROCEDURES[_library][_exact.__name__], _exact)
 
 
 def install(state: Any) -> None:

@@ -1,0 +1,7 @@
+"""libc's output functions."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+SUMMARIES: Final[dict[str, list[Any]]] = {}
