@@ -72,7 +72,7 @@ class Pointers(AddressConcretizationMixin):
             self, address.range.low, size
         ):
             return address.range.low
-        return self._admitted(addr, size, condition, writing, options)
+        return self.admitted(addr, size, condition, writing, options)
 
     def _usable(self, addr: Any, size: int, condition: Any, writing: bool, options: dict[str, Any]) -> int:
         """How many bytes angr's pages may be asked for. They would fault whatever the condition is."""
@@ -89,7 +89,7 @@ class Pointers(AddressConcretizationMixin):
             address, length = self.overlay.locate(self, addr), self.overlay.locate(self, size)
             permissions.enforce(self, address, length, condition, writing)
 
-    def _admitted(
+    def admitted(
         self, addr: Term | int, size: Term | int, condition: Any, writing: bool, options: dict[str, Any]
     ) -> Address[Term]:
         """The address of an access to the records, once it has been checked and noted."""
@@ -135,7 +135,7 @@ class Sizes(SizeConcretizationMixin):
         # As in angr, an input whose size exceeds the data stores nothing.
         stores = claripy.ULE(size, most) if condition is None else condition & claripy.ULE(size, most)
         length = claripy.If(stores, size, claripy.BVV(0, len(size)))
-        address = self._admitted(addr, length, length != 0, True, options)
+        address = self.admitted(addr, length, length != 0, True, options)
         self.overlay.store_prefix(self, address, bytes_of(self, data, self._is_big(options))[:most], length)
 
     def _most_bytes(self, data: Term, size: Term) -> int:

@@ -55,18 +55,36 @@ def largest(state: Any, size: Term, most: int, option: str) -> int:
 class Scan:
     """A loop over memory, which each input leaves at a place of its own with a result."""
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: Any, unchecked: int = 0) -> None:
+        """The first `unchecked` steps ask the solver nothing."""
         self.state = state
         self.exits: list[tuple[Term, Term]] = []  # The first whose condition holds gives the result.
         self._running = claripy.true()
         self._unchecked: list[tuple[Term, Term]] = []
-        self._steps = self._next_check = 0
+        self._steps, self._next_check = 0, unchecked
+        self._ahead: dict[int, Term] = {}  # Bytes by address, loaded before their turn.
 
     def read(self, pointer: Term, size: int = 1) -> Term:
         """Only the inputs that are still in the loop can fault here."""
         condition = None if self._running.is_true() else self._running
+        if size == 1 and condition is None and not pointer.symbolic:
+            return self._byte(pointer.concrete_value)
         endness = self.state.arch.memory_endness
         return self.state.memory.load(pointer, size, condition=condition, endness=endness)
+
+    def _byte(self, address: int) -> Term:
+        """Concrete text is loaded a run at a time. A run lies in one page, so it faults if its start does."""
+        if address not in self._ahead:
+            run = self.state.memory.load(address, self._concrete_run(address) or 1, endness="Iend_BE")
+            self._ahead.update(enumerate(run.chop(8), address))
+        return self._ahead[address]
+
+    def _concrete_run(self, address: int) -> int:
+        memory, is_backwards = self.state.memory, address + 1 in self._ahead
+        room = min(MOST_UNCHECKED, memory.page_size - address % memory.page_size)
+        if is_backwards or memory.overlay.touches(memory, address, room):
+            return 0
+        return len(bytes(memory.concrete_load(address, room)).partition(b"\0")[0])
 
     def leave(self, condition: Term, result: Term | int) -> bool:
         """Let the inputs that meet `condition` leave with `result`. True once none is left."""
@@ -134,7 +152,7 @@ def fill(state: Any, target: Term, byte: Term, size: Term) -> None:
     """`memset`."""
     size, memory = word(state, size), state.memory
     if possible(state, claripy.UGT(size, memory.page_size)):  # One record, however large.
-        address = memory._admitted(target, size, size != 0, True, {})
+        address = memory.admitted(target, size, size != 0, True, {})
         value = bytes_of(memory, byte, True)[0]
         memory.overlay.contents.block(address, value, memory.overlay.locate(memory, size))
     elif most := maximum(state, size):  # A store, which breakpoints and actions see.

@@ -11,7 +11,7 @@ from typing import Any, Final
 from angr import SIM_PROCEDURES, claripy
 from angr.simos import SimLinux
 
-from memsight.angr_plugin.scan import MOST_ENDS, Scan, copy, fill, maximum, possible, word
+from memsight.angr_plugin.scan import MOST_ENDS, MOST_UNCHECKED, Scan, copy, fill, maximum, possible, word
 from memsight.angr_plugin.terms import Term
 
 NUL = claripy.BVV(0, 8)
@@ -61,7 +61,8 @@ def _compared(
     state: Any, a: Term, b: Term, limit: Term | None, size: int = 1, fold: bool = False, text: bool = True
 ) -> Term:
     """As in glibc, the difference of the first bytes that differ, or its sign for wide characters."""
-    scan, bits = Scan(state), state.arch.sizeof["int"]
+    is_block = not text and limit is not None and not limit.symbolic
+    scan, bits = Scan(state, unchecked=2 * MOST_UNCHECKED if is_block else 0), state.arch.sizeof["int"]
     for index in count():
         if scan.leave(_reached(state, index, limit), claripy.BVV(0, bits)):
             break
