@@ -1,7 +1,193 @@
-"""libc's output functions."""
+"""libc's output functions, exact for every input."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from typing import Any, Final
 
-SUMMARIES: Final[dict[str, list[Any]]] = {}
+from angr import SIM_PROCEDURES, SimFile, claripy
+from angr.procedures.libc.fputs import io_file_data_for_arch
+
+from memsight.angr_plugin import varargs
+from memsight.angr_plugin.conversions import Formatter, error_message, pin, string
+from memsight.angr_plugin.fortify import abort_if
+from memsight.angr_plugin.scan import MOST_COPIED, largest, possible, word
+from memsight.angr_plugin.terms import Term
+from memsight.angr_plugin.text import Text, number, resized
+
+_COLON: Final = Text.of(b": ")
+_NEWLINE: Final = Text.of(b"\n")
+
+
+def _descriptor(state: Any, stream: Term) -> Term:
+    return state.mem[stream + io_file_data_for_arch(state.arch)["fd"]].int.resolved
+
+
+def _send(state: Any, descriptor: Term | int, text: Text, result: Term) -> Term:
+    """`result`, or -1 if the descriptor is not open."""
+    if (file := state.posix.get_fd(descriptor)) is None:
+        return claripy.BVV(-1, len(result))
+    if text.length.symbolic and isinstance(file.write_storage, SimFile):  # It has no symbolic positions.
+        text = text.cut(number(pin(state, text.length, "the length of a write to a file")))
+    if text.longest:
+        file.write_data(text.data[:8], word(state, text.length) if text.length.symbolic else None)
+    return result
+
+
+def packets(stream: Any, **options: Any) -> list[bytes]:
+    """A stream's output for one input. Solving for the input is cheap, and solving for its digits is not."""
+    solver, given = stream.state.solver, tuple(options.get("extra_constraints", ()))
+    terms = [term for packet in stream.content for term in packet]
+    if inputs := _variables(terms):
+        joined = claripy.Concat(*inputs)
+        model = solver.eval(joined, extra_constraints=given)
+        given += (joined == model,)
+        for variable in reversed(inputs):
+            model, value = divmod(model, 1 << len(variable))
+            constant = claripy.BVV(value, len(variable))
+            terms = [claripy.replace(term, variable, constant) if term.symbolic else term for term in terms]
+    return [
+        solver.eval(data, cast_to=bytes, extra_constraints=given)[
+            : solver.eval(size, extra_constraints=given)
+        ]
+        for data, size in zip(terms[::2], terms[1::2], strict=True)
+    ]
+
+
+def _variables(terms: list[Term]) -> list[Term]:
+    seen, waiting = {}, list(terms)
+    while waiting:
+        term = waiting.pop()
+        if getattr(term, "symbolic", False) and term.hash() not in seen:
+            seen[term.hash()] = term
+            waiting += term.args
+    return [term for term in seen.values() if term.op == "BVS"]
+
+
+def _store(state: Any, target: Term, text: Text, size: Term | None) -> None:
+    """At most `size` bytes, of which the last is a NUL."""
+    stored = word(state, text.length) + 1
+    if size is not None and possible(state, size.ULT(stored)):
+        stored = claripy.If(size.ULT(stored), size, stored)
+        text = text.cut(claripy.If(stored == 0, stored, stored - 1))
+    if possible(state, stored != 0):
+        state.memory.store(target, text.data, size=stored, endness="Iend_BE")
+
+
+def _print(call: Any, given: dict[str, Term]) -> Term:
+    state = call.state
+    size, room = (word(state, given[name]) if name in given else None for name in ("size", "room"))
+    arguments = varargs.of_list(call, given["list"]) if "list" in given else varargs.of_call(call)
+    formatter = Formatter(state, arguments, stored="target" in given or "result" in given)
+    text = formatter.text(given["format"])
+    result = number(-1) if formatter.failed else text.length
+    if formatter.counted and "flag" in given:
+        writable = state.memory.permissions(pin(state, given["format"], "the address of a format"))[1] == 1
+        abort_if(state, writable & resized(given["flag"], 32).SGT(0), "%n in a writable format")
+    if room is not None:
+        abort_if(state, room.ULE(word(state, text.length)) if size is None else room.ULT(size))
+    if "target" in given:
+        _store(state, given["target"], text, size)
+    elif "result" not in given:
+        return _send(state, _descriptor(state, given["stream"]) if "stream" in given else 1, text, result)
+    elif not formatter.failed:
+        block = word(state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], text.longest + 1).ret_expr)
+        _store(state, block, text, None)
+        state.memory.store(given["result"], block, endness=state.arch.memory_endness)
+    return result
+
+
+def _printer(name: str, parameters: str) -> Callable[..., Term]:
+    def summary(call: Any, *arguments: Term) -> Term:
+        names = parameters.split()
+        # angr's prototype of `__sprintf_chk` lacks two parameters.
+        missing = [varargs.of_call(call)(call.arch.bits, False) for _ in names[len(arguments) :]]
+        return _print(call, dict(zip(names, [*arguments, *missing], strict=True)))
+
+    summary.__name__ = name
+    return summary
+
+
+def puts(call: Any, pointer: Term) -> Term:
+    line = string(call.state, pointer) + _NEWLINE
+    return _send(call.state, 1, line, line.length)
+
+
+def fputs(call: Any, pointer: Term, stream: Term) -> Term:
+    return _send(call.state, _descriptor(call.state, stream), string(call.state, pointer), number(1))
+
+
+def write(call: Any, descriptor: Term, source: Term, size: Term) -> Term:
+    state, size = call.state, word(call.state, size)
+    if not size.symbolic or state.posix.get_fd(descriptor) is None:
+        return NotImplemented
+    most, page = largest(state, size, MOST_COPIED, "max_packet_size"), state.memory.page_size
+    # Each part lies in one page, so it faults just if its first byte does.
+    starts = [k for k in range(most) if source.symbolic or not k or (source.concrete_value + k) % page == 0]
+    parts = [
+        state.memory.load(source + start, end - start, condition=size.UGT(start), endness="Iend_BE")
+        for start, end in zip(starts, [*starts[1:], most], strict=False)
+    ]
+    return _send(state, descriptor, Text(Text.of(*parts).data, resized(size, 32)), size)
+
+
+def fwrite(call: Any, source: Term, size: Term, count: Term, stream: Term) -> Term:
+    state = call.state
+    total = word(state, size) * word(state, count)
+    sent = call.inline_call(
+        SIM_PROCEDURES["posix"]["write"], _descriptor(state, stream), source, total
+    ).ret_expr
+    failed = claripy.BoolV(isinstance(sent, int) and sent < 0)
+    return claripy.If(failed | (total == 0), word(state, 0), word(state, count))
+
+
+def perror(call: Any, pointer: Term) -> None:
+    state = call.state
+    label = string(state, pointer, claripy.If(pointer == 0, word(state, 0), word(state, -1)))
+    _send(state, 2, label + _COLON.only_if(label.length != 0) + error_message(state) + _NEWLINE, number(0))
+
+
+def _complain(call: Any, template: Term, ending: Text, short_name: bool) -> None:
+    state = call.state
+    name = os.fsencode(call.project.filename or "")
+    if state.posix.argv is not None:
+        first = string(state, state.mem[state.posix.argv].uintptr_t.resolved)
+        name = pin(state, first.data, "argv[0]").to_bytes(first.longest + 1, "big").rstrip(b"\0")
+    line = Text.of(os.path.basename(name) if short_name else name) + _COLON
+    if pin(state, template, "the address of a format"):
+        line += Formatter(state, varargs.of_call(call), stored=False).text(template)
+        line += _COLON if ending.longest else Text.of()
+    _send(state, 2, line + ending + _NEWLINE, number(0))
+
+
+def err(call: Any, status: Term, template: Term) -> None:
+    _complain(call, template, error_message(call.state), short_name=True)
+    call.exit(status)
+
+
+def error(call: Any, status: Term, code: Term, template: Term) -> None:
+    state, status = call.state, resized(status, 32)
+    known = number(pin(state, resized(code, 32), "errno"))
+    _complain(call, template, error_message(state, known).only_if(known != 0), short_name=False)
+    if pin(state, claripy.If(status == 0, number(0), number(1)), "whether error() exits"):
+        call.exit(status)
+
+
+# `size` cuts the text short. `room` is the size of the target, as the compiler saw it.
+_PRINTERS: Final = {
+    "printf": "format", "__printf_chk": "flag format",
+    "fprintf": "stream format", "__fprintf_chk": "stream flag format",
+    "sprintf": "target format", "__sprintf_chk": "target flag room format",
+    "snprintf": "target size format", "__snprintf_chk": "target size flag room format",
+}  # fmt: skip
+
+SUMMARIES: Final[dict[str, list[Any]]] = {
+    "libc": [
+        *(_printer(name, parameters) for name, parameters in _PRINTERS.items()),
+        *(_printer("__v" + name[2:] if "_" in name else "v" + name, parameters + " list")
+          for name, parameters in _PRINTERS.items()),
+        _printer("asprintf", "result format"), puts, fputs, fwrite, perror, err, error,
+    ],
+    "posix": [write],
+}  # fmt: skip
