@@ -16,7 +16,7 @@ from bench.klee import growth
 from bench.klee.lab import Lab
 from bench.klee.proof import prove
 from memsight import UsageError
-from memsight.cli import run_program
+from memsight.commands.program import run_program
 
 SOLVER_BOUND: Final = {"hashtab": 1000, "histogram": 2000, "stackvm": 18000, "crc": 46376}
 TIMED: Final = SOLVER_BOUND | {"tokenizer": 150000}

@@ -14,7 +14,7 @@ from bench.compare.processes import run_family
 from bench.contenders.kleaver import TUNING
 from bench.contenders.process import memsight_command
 from bench.report.tables import markdown
-from memsight.cli import run_program
+from memsight.commands.program import run_program
 from memsight.explain.survey import plain_text
 from rewriter.errors import UsageError
 

@@ -13,7 +13,7 @@ from typing import Final
 
 import z3
 
-from memsight.library.memory_z3 import Memory
+from memsight.symbolic_memory.memory_z3 import Memory
 
 SIZES: Final = (1_000, 100_000)
 SPACING: Final = 16  # Between records, at both sizes, so that a load meets equally many.

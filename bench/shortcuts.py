@@ -11,7 +11,7 @@ from statistics import median
 from bench.campaign.records import ANSWERED
 from bench.contenders.process import memsight_command, time_process
 from bench.report.tables import markdown
-from memsight.cli import run_program
+from memsight.commands.program import run_program
 from memsight.engine.methods import SHORTCUTS
 from rewriter.errors import UsageError
 

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from memsight.answer import Answer
     from memsight.api import InputWarning, Solver, rewrite, rewrite_text, solve, solve_text, solvers
     from memsight.formulas import rewrite_formula, solve_formula
-    from memsight.library.memory import GenericMemory
-    from memsight.library.memory_z3 import Memory
-    from memsight.library.terms import Terms
+    from memsight.symbolic_memory.memory import GenericMemory
+    from memsight.symbolic_memory.memory_z3 import Memory
+    from memsight.symbolic_memory.terms import Terms
     from rewriter.errors import InputError, MemSightError, SolverMissingError, UsageError
 
 # Loaded on first use: the command line pays for every import at each start.
@@ -24,9 +24,9 @@ _HOMES = {
     "memsight.answer": ("Answer",),
     "memsight.api": ("InputWarning", "Solver", "rewrite", "rewrite_text", "solve", "solve_text", "solvers"),
     "memsight.formulas": ("rewrite_formula", "solve_formula"),
-    "memsight.library.memory": ("GenericMemory",),
-    "memsight.library.memory_z3": ("Memory",),
-    "memsight.library.terms": ("Terms",),
+    "memsight.symbolic_memory.memory": ("GenericMemory",),
+    "memsight.symbolic_memory.memory_z3": ("Memory",),
+    "memsight.symbolic_memory.terms": ("Terms",),
     "rewriter.errors": ("InputError", "MemSightError", "SolverMissingError", "UsageError"),
 }
 

@@ -16,9 +16,9 @@ from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST, Configurat
 from bench.compare.runner import FAILED, Run, Workload, command_of, in_turns, measure, save
 from bench.compare.verdict import Runs, obstacles, remarks, verdict
 from bench.report.tables import markdown
-from memsight.cli import BAD_INPUT, INTERRUPTED
 from memsight.commands.arguments import new_parser
 from memsight.commands.display import printable
+from memsight.commands.program import BAD_INPUT, INTERRUPTED
 from memsight.explain.explanation import legible
 from memsight.live.command_line import CommandLine
 from memsight.overwriting import refuse_overwriting

@@ -13,7 +13,7 @@ from bench.contenders.common import conclude, unpacked
 from bench.contenders.process import memsight_command, time_process
 from memsight import Solver
 from memsight.answer import PHASES
-from memsight.cli import INTERRUPTED
+from memsight.commands.program import INTERRUPTED
 from memsight.engine.statistics import NO_DEADLINE
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from bench.fuzz.generator import generate
 from bench.fuzz.trial import FAULTS, Result, try_program
 from bench.klee.lab import Lab
-from memsight.cli import run_program
+from memsight.commands.program import run_program
 
 
 def _parser() -> argparse.ArgumentParser:

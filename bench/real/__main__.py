@@ -20,7 +20,7 @@ from bench.real.results import Results, Trial
 from bench.real.tables import PEER, STOCK_Z3, Figures
 from bench.real.trials import COVERAGE, RECORD, TIME, Method, record, run_trial
 from bench.report.tables import markdown
-from memsight.cli import run_program
+from memsight.commands.program import run_program
 from rewriter.errors import UsageError
 
 LIMITS = {"without": [False], "with": [True], "both": [False, True]}

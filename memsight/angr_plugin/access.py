@@ -18,7 +18,7 @@ from angr.storage.memory_mixins.memory_mixin import MemoryMixin
 from memsight.angr_plugin import permissions, stepping
 from memsight.angr_plugin.overlay import Overlay, bytes_of
 from memsight.angr_plugin.terms import Term
-from memsight.library.address import Address
+from memsight.symbolic_memory.address import Address
 
 _AVOIDANCE: Final = {False: sim_options.AVOID_MULTIVALUED_READS, True: sim_options.AVOID_MULTIVALUED_WRITES}
 _FILLING: Final = ("inspect", "events", "fill_missing")  # A load's options for uninitialised bytes.

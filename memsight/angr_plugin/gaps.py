@@ -7,8 +7,8 @@ from typing import Final
 from angr import claripy
 
 from memsight.angr_plugin.terms import ClaripyTerms, Term
-from memsight.library.address import Address
-from memsight.library.writes import Record, Writes
+from memsight.symbolic_memory.address import Address
+from memsight.symbolic_memory.writes import Record, Writes
 from rewriter.analysis import ranges
 
 MOST_HITS: Final = 64  # Each costs a question. After so many in one load, a pointer counts as having no gap.

@@ -15,7 +15,7 @@ from memsight.angr_plugin.overlay import Overlay
 from memsight.angr_plugin.readers import PageReaders
 from memsight.angr_plugin.state import MemSightState
 from memsight.angr_plugin.terms import Term
-from memsight.library.contents import Contents
+from memsight.symbolic_memory.contents import Contents
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -13,8 +13,8 @@ from angr.storage.memory_mixins import AddressConcretizationMixin
 from memsight.angr_plugin import pages
 from memsight.angr_plugin.overlay import background
 from memsight.angr_plugin.terms import ClaripyTerms, Term
-from memsight.library.address import Address, concrete
-from memsight.library.values import key
+from memsight.symbolic_memory.address import Address, concrete
+from memsight.symbolic_memory.values import key
 from rewriter.analysis import ranges
 
 

@@ -12,12 +12,12 @@ from memsight.angr_plugin import pages
 from memsight.angr_plugin.gaps import Gaps
 from memsight.angr_plugin.premises import Premises, lasting
 from memsight.angr_plugin.terms import ClaripyTerms, Term
-from memsight.library.address import Address, concrete, extent
-from memsight.library.contents import Contents
-from memsight.library.path import PathCondition
-from memsight.library.reader import Background
-from memsight.library.values import Byte, split
-from memsight.library.writes import CopySource, Writes
+from memsight.symbolic_memory.address import Address, concrete, extent
+from memsight.symbolic_memory.contents import Contents
+from memsight.symbolic_memory.path import PathCondition
+from memsight.symbolic_memory.reader import Background
+from memsight.symbolic_memory.values import Byte, split
+from memsight.symbolic_memory.writes import CopySource, Writes
 from rewriter.memory.intervals import Node
 from rewriter.memory.records import RecordStore
 from rewriter.terms.range import Range

@@ -9,8 +9,8 @@ from typing import Any
 from angr.storage.memory_mixins import PagedMemoryMixin
 
 from memsight.angr_plugin.terms import ClaripyTerms, Term
-from memsight.library.table import Run, compacted
-from memsight.library.values import Byte, split
+from memsight.symbolic_memory.table import Run, compacted
+from memsight.symbolic_memory.values import Byte, split
 from rewriter.analysis import ranges
 from rewriter.terms.range import Range
 

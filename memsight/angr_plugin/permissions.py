@@ -9,7 +9,7 @@ from angr.errors import SimSegfaultException
 
 from memsight.angr_plugin import faults, pages
 from memsight.angr_plugin.terms import ClaripyTerms, Term
-from memsight.library.address import Address, concrete, extent
+from memsight.symbolic_memory.address import Address, concrete, extent
 from rewriter.terms.range import Range
 
 MOST_STACK_GROWTH: Final = 8 << 20  # A pointer that reaches further below the stack is not a stack pointer.

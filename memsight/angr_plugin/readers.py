@@ -7,7 +7,7 @@ from typing import Any, Final
 from angr.errors import SimMemoryError
 from angr.storage.memory_mixins.memory_mixin import MemoryMixin
 
-from memsight.library.contents import Contents
+from memsight.symbolic_memory.contents import Contents
 from rewriter.analysis import ranges
 
 MOST_CHANGED: Final = 1 << 22  # bytes for one record; a wild pointer reaches more than a set can hold

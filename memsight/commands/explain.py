@@ -12,9 +12,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from memsight.cli import INTERRUPTED
 from memsight.commands import arguments as shared
 from memsight.commands.display import Summary, printable
+from memsight.commands.program import INTERRUPTED
 from memsight.commands.progress import Progress
 from memsight.engine.printing import FORMATS, rewrite_all
 from memsight.explain.excerpt import excerpt

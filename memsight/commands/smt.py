@@ -10,8 +10,8 @@ from contextlib import closing
 from typing import NoReturn
 
 from backends import registry
-from memsight.cli import run_program
 from memsight.commands import arguments as shared
+from memsight.commands.program import run_program
 from memsight.overwriting import refuse_overwriting
 from memsight.smt import flags
 from memsight.smt.commands import CommandCutter

@@ -1,7 +1,7 @@
 import pytest
 import z3
 
-from memsight.library.terms_z3 import Z3Terms
+from memsight.symbolic_memory.terms_z3 import Z3Terms
 
 
 @pytest.fixture

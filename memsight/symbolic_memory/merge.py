@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from memsight.library.address import Address
-from memsight.library.terms import Terms, both
-from memsight.library.values import Byte, choose
-from memsight.library.writes import CopySource, Name, Record, Records, Writes
+from memsight.symbolic_memory.address import Address
+from memsight.symbolic_memory.terms import Terms, both
+from memsight.symbolic_memory.values import Byte, choose
+from memsight.symbolic_memory.writes import CopySource, Name, Record, Records, Writes
 from rewriter.memory.intervals import differing
 
 T = TypeVar("T")

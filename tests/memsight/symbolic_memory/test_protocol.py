@@ -3,7 +3,7 @@
 import itertools
 import operator
 
-from memsight.library.memory import GenericMemory
+from memsight.symbolic_memory.memory import GenericMemory
 
 MEANINGS = {
     "ite": lambda condition, then, otherwise: then if condition else otherwise,

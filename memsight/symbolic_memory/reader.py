@@ -6,12 +6,12 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
-from memsight.library.address import Address
-from memsight.library.cases import Case, Table, cases
-from memsight.library.table import Run, covers, lookup
-from memsight.library.terms import Terms, both
-from memsight.library.values import Byte, choose, split
-from memsight.library.writes import CopySource, Record, Writes
+from memsight.symbolic_memory.address import Address
+from memsight.symbolic_memory.cases import Case, Table, cases
+from memsight.symbolic_memory.table import Run, covers, lookup
+from memsight.symbolic_memory.terms import Terms, both
+from memsight.symbolic_memory.values import Byte, choose, split
+from memsight.symbolic_memory.writes import CopySource, Record, Writes
 from rewriter.terms.range import Range
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
-from memsight.library.terms import Terms
+from memsight.symbolic_memory.terms import Terms
 from rewriter.analysis import ranges
 from rewriter.memory.intervals import Node, find, insert
 from rewriter.terms import ops

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from memsight.library.terms import Terms
+from memsight.symbolic_memory.terms import Terms
 from rewriter.analysis import ranges
 from rewriter.terms.range import Range
 

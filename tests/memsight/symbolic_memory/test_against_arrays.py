@@ -9,9 +9,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from memsight.library import cases
-from memsight.library.memory_z3 import Memory
-from memsight.library.path import PathCondition
+from memsight.symbolic_memory import cases
+from memsight.symbolic_memory.memory_z3 import Memory
+from memsight.symbolic_memory.path import PathCondition
 
 BITS = 6  # So small that addresses often collide and wrap.
 P, Q = z3.BitVecs("p q", BITS)

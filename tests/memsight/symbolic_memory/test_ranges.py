@@ -6,11 +6,11 @@ import z3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memsight.library.address import shape
-from memsight.library.path import PathCondition
-from memsight.library.table import Run, compacted, lookup
-from memsight.library.terms_z3 import Z3Terms
-from memsight.library.values import join
+from memsight.symbolic_memory.address import shape
+from memsight.symbolic_memory.path import PathCondition
+from memsight.symbolic_memory.table import Run, compacted, lookup
+from memsight.symbolic_memory.terms_z3 import Z3Terms
+from memsight.symbolic_memory.values import join
 from rewriter.analysis import ranges
 
 X = z3.BitVec("x", 6)

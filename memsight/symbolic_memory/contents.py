@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Generic, TypeVar
 
-from memsight.library.address import Address
-from memsight.library.merge import Merger
-from memsight.library.path import PathCondition
-from memsight.library.reader import Background, Reader
-from memsight.library.terms import Terms
-from memsight.library.values import Byte, join
-from memsight.library.writes import CopySource, Record, Writes, name_of
+from memsight.symbolic_memory.address import Address
+from memsight.symbolic_memory.merge import Merger
+from memsight.symbolic_memory.path import PathCondition
+from memsight.symbolic_memory.reader import Background, Reader
+from memsight.symbolic_memory.terms import Terms
+from memsight.symbolic_memory.values import Byte, join
+from memsight.symbolic_memory.writes import CopySource, Record, Writes, name_of
 
 T = TypeVar("T")
 

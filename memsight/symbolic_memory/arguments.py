@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Generic, TypeVar
 
-from memsight.library.address import Address, concrete
-from memsight.library.path import PathCondition
-from memsight.library.terms import Terms
-from memsight.library.values import Byte, split
+from memsight.symbolic_memory.address import Address, concrete
+from memsight.symbolic_memory.path import PathCondition
+from memsight.symbolic_memory.terms import Terms
+from memsight.symbolic_memory.values import Byte, split
 
 T = TypeVar("T")
 

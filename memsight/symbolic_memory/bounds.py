@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
-from memsight.library.static import StaticRanges
-from memsight.library.terms import Terms
+from memsight.symbolic_memory.static import StaticRanges
+from memsight.symbolic_memory.terms import Terms
 
 T = TypeVar("T")
 

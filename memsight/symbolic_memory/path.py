@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Final, Generic, TypeVar
 
-from memsight.library import bounds
-from memsight.library.address import Address, equal, shape, shifted
-from memsight.library.extremes import solved_range
-from memsight.library.static import Bound, StaticRanges, tree_key
-from memsight.library.terms import Terms, combined
+from memsight.symbolic_memory import bounds
+from memsight.symbolic_memory.address import Address, equal, shape, shifted
+from memsight.symbolic_memory.extremes import solved_range
+from memsight.symbolic_memory.static import Bound, StaticRanges, tree_key
+from memsight.symbolic_memory.terms import Terms, combined
 from rewriter.analysis import ranges
 from rewriter.memory.intervals import Node, find, insert
 

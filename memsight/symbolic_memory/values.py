@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
-from memsight.library.terms import Terms, combined
+from memsight.symbolic_memory.terms import Terms, combined
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from memsight.library.address import Address
-from memsight.library.terms import Terms
-from memsight.library.values import Byte, choose, key
+from memsight.symbolic_memory.address import Address
+from memsight.symbolic_memory.terms import Terms
+from memsight.symbolic_memory.values import Byte, choose, key
 from rewriter.analysis import ranges
 
 T = TypeVar("T")

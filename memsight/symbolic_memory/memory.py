@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-from memsight.library.arguments import Arguments, is_big, positive
-from memsight.library.contents import Contents
-from memsight.library.path import PathCondition
-from memsight.library.reader import Background
-from memsight.library.terms import Terms
+from memsight.symbolic_memory.arguments import Arguments, is_big, positive
+from memsight.symbolic_memory.contents import Contents
+from memsight.symbolic_memory.path import PathCondition
+from memsight.symbolic_memory.reader import Background
+from memsight.symbolic_memory.terms import Terms
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
-from memsight.library.memory import GenericMemory
-from memsight.library.terms_z3 import Term, Z3Terms
+from memsight.symbolic_memory.memory import GenericMemory
+from memsight.symbolic_memory.terms_z3 import Term, Z3Terms
 
 
 class Memory(GenericMemory[Term]):

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
 
-from memsight.library.address import Address, extent
-from memsight.library.values import Byte
+from memsight.symbolic_memory.address import Address, extent
+from memsight.symbolic_memory.values import Byte
 from rewriter.memory.intervals import Node, differing, find, insert, remove
 from rewriter.memory.records import RecordStore
 from rewriter.terms.range import Range

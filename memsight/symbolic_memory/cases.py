@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Final, Generic, NamedTuple, TypeVar
 
-from memsight.library.address import Address, difference, either, equal, extent, total
-from memsight.library.table import Run, compacted
-from memsight.library.terms import Terms, both
-from memsight.library.values import Byte
-from memsight.library.writes import MOST_READS, CopySource, Record, Writes
+from memsight.symbolic_memory.address import Address, difference, either, equal, extent, total
+from memsight.symbolic_memory.table import Run, compacted
+from memsight.symbolic_memory.terms import Terms, both
+from memsight.symbolic_memory.values import Byte
+from memsight.symbolic_memory.writes import MOST_READS, CopySource, Record, Writes
 from rewriter.analysis import ranges
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Generic, TypeVar
 
-from memsight.library.terms import Terms, combined
+from memsight.symbolic_memory.terms import Terms, combined
 from rewriter.analysis import ranges
 from rewriter.terms import ops
 from rewriter.terms.range import Range
