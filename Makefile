@@ -49,7 +49,7 @@ lint: dev
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine tests/parsers/test_fuzz_readers.py tests/rewriter
 	MEMSIGHT_FUZZ=$(ROUNDS) $(ANGR_PYTHON) -m pytest -q tests/memsight/angr_plugin/test_against_native.py
-	$(if $(shell command -v klee),$(BIN)/python -m bench.fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
+	$(if $(shell command -v klee),$(BIN)/python -m bench fuzz --count $$((4 * $(ROUNDS))),@echo "SKIPPED: the C programs need klee on the PATH")
 
 sanitize: dev
 	bash .ci/sanitize
@@ -59,7 +59,7 @@ mutants: dev
 
 # Beside tuned kleaver where that is installed, and beside the `memsight` that PEER names.
 benchmark: install
-	$(BIN)/python -m bench.logs $(CORPUS)/deep/* $(CORPUS)/kquery/* --solver z3 --cutoff 20 \
+	$(BIN)/python -m bench logs $(CORPUS)/deep/* $(CORPUS)/kquery/* --solver z3 --cutoff 20 \
 		$(if $(shell command -v kleaver),--kleaver kleaver --solver stp) $(if $(PEER),--peer $(PEER))
 
 clean:

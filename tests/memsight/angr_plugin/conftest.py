@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from bench.angr_explore import PROGRAMS, compiled
+from bench.suite.angr_explore import PROGRAMS, compiled
 
 
 @pytest.fixture(scope="session")

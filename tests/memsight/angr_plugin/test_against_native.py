@@ -7,7 +7,7 @@ import pytest
 from harness import ROUNDS
 from pointer_programs import Program
 
-from bench.angr_explore import DEPTH, returned, start
+from bench.suite.angr_explore import DEPTH, returned, start
 
 INPUTS = 256
 CRASH = "crash"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bench.angr_explore import PROGRAMS, explore, returned, start
+from bench.suite.angr_explore import PROGRAMS, explore, returned, start
 
 
 def results(states):

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from bench.angr_explore import returned, start
+from bench.suite.angr_explore import returned, start
 from memsight.angr_plugin import use
 
 CODE, DATA, END = 0x1000, 0x2000_0000, 0x2000_1000

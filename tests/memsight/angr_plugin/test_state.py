@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from bench.angr_explore import start
+from bench.suite.angr_explore import start
 from memsight.angr_plugin import use
 
 HEAP = 0x5000_0000

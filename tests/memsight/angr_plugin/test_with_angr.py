@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from bench.angr_explore import explore, returned, start
+from bench.suite.angr_explore import explore, returned, start
 from memsight.angr_plugin import use
 
 DATA = 0x2000_0000

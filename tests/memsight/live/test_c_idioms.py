@@ -3,7 +3,7 @@
 import pytest
 from harness import DATA, MEMSIGHT
 
-from bench.klee.lab import Lab
+from bench.suite.lab import Lab
 from memsight import UsageError
 
 

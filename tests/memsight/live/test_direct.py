@@ -9,8 +9,8 @@ import pytest
 from harness import MEMSIGHT, program, run
 from serving import serving
 
-from bench.klee.lab import Lab
-from bench.klee.proof import explore
+from bench.suite.lab import Lab
+from bench.suite.proof import explore
 from memsight import UsageError
 
 CROSSCHECK = "--debug-crosscheck-core-solver=z3"

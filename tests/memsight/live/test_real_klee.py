@@ -1,4 +1,4 @@
-"""These need KLEE and its clang on the PATH. `python -m bench.live --only proof` makes longer runs."""
+"""These need KLEE and its clang on the PATH. `python -m bench proof` makes longer runs."""
 
 import json
 import os
@@ -11,8 +11,8 @@ from harness import MEMSIGHT, program, run, units
 from planting import with_unsound_rule
 from serving import SEMIPRIME, busy_worker, children, serving, until
 
-from bench.klee.lab import Lab
-from bench.klee.proof import TRACE, explore, prove
+from bench.suite.lab import Lab
+from bench.suite.proof import TRACE, explore, prove
 from memsight import UsageError
 
 KEEP_CHAIN = "--use-independent-solver=true"

@@ -1,4 +1,4 @@
-"""`python -m bench.logs`."""
+"""`python -m bench logs`."""
 
 import subprocess
 import sys
@@ -12,7 +12,9 @@ def test_a_peer_and_a_kleaver_that_is_cut_off(tmp_path):
     kleaver.chmod(0o755)
     log = ROOT / "tests/data/semantics/shifts.kquery"
     options = ["--peer", MEMSIGHT[0], "--kleaver", kleaver, "--repeat=1", "--cutoff=1"]
-    done = subprocess.run([sys.executable, "-m", "bench.logs", log, *options], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "bench", "logs", log, *options], capture_output=True, text=True
+    )
     heading, _, row, total = [line.strip("| ").split("|") for line in done.stdout.splitlines()[2:]]
     cells = {name.strip(): cell.strip() for name, cell in zip(heading, row, strict=True)}
     assert cells["Log"] == "shifts" and cells["kleaver"].startswith("≥")

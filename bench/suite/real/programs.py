@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rewriter.errors import UsageError
 
-BUILD = Path(__file__).parents[1] / "programs" / "real" / "build"
+BUILD = Path(__file__).parents[2] / "programs" / "real" / "build"
 OPTIONS = (
     "--libc=uclibc",
     "--posix-runtime",

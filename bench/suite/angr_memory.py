@@ -1,4 +1,4 @@
-"""MemSight against angr's concrete, partial and full memory settings. Run with `python -m bench.angr_memory`.
+"""MemSight against angr's concrete, partial and full memory settings.
 
 The exit status is 1 if MemSight misses a path that another setting finds, or a target for its speed.
 """
@@ -17,7 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
-from bench.angr_explore import PROGRAMS, compiled
+from bench.suite.angr_explore import PROGRAMS, compiled
 
 NAMES: Final = ("indices", "table", "vla", "wide", "plain")
 SETTINGS: Final = ("concrete", "partial", "full", "memsight")
@@ -35,7 +35,7 @@ class Run:
 
 
 def run_once(binary: Path, setting: str, limit: float) -> Run:
-    command = [sys.executable, "-m", "bench.angr_explore", str(binary), setting]
+    command = [sys.executable, "-m", "bench.suite.angr_explore", str(binary), setting]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as child:
             assert child.stdout is not None
@@ -84,14 +84,14 @@ def misses(name: str, runs: dict[str, Run]) -> Iterator[str]:
         yield f"{name}: MemSight was over {MOST_LOSS_ON_PLAIN:g} times slower than the default"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m bench.angr_memory", description=__doc__)
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench angr", description=__doc__)
     parser.add_argument("--program", action="append", choices=NAMES, help="repeatable (default: all)")
     parser.add_argument(
         "--limit", type=float, default=30, help="seconds before a run is cut off (default: 30)"
     )
     parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of (default: 3)")
-    options = parser.parse_args()
+    options = parser.parse_args(argv)
     if find_spec("angr") is None or shutil.which("cc") is None:
         parser.error("this needs a C compiler (cc) and angr: pip install angr, on Python 3.12 or later")
     print("| Program | Memory | Paths | Seconds | Times MemSight's | Peak MB |\n|---|---|--:|--:|--:|--:|")
@@ -108,7 +108,3 @@ def main() -> int:
     for miss in missed:
         print(miss, file=sys.stderr)
     return 1 if missed else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bench.compare import output
 from bench.compare.processes import Ending, run_family
-from bench.klee.lab import Lab
+from bench.suite.lab import Lab
 
 STOCK_SECONDS, OUR_SECONDS = 1.0, 5.0
 AGREED, TOO_HARD = "the same paths", "too hard for stock"

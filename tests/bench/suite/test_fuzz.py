@@ -9,8 +9,8 @@ from harness import program
 from planting import with_unsound_rule
 
 from bench.compare.processes import Ending
-from bench.fuzz import trial
-from bench.fuzz.generator import FAMILIES, around, computations, generate
+from bench.suite.fuzz import trial
+from bench.suite.fuzz.generator import FAMILIES, around, computations, generate
 
 
 def test_a_seed_gives_one_program_and_seeds_differ():
@@ -49,7 +49,7 @@ def test_judgements(ours, judgement):
 
 def test_a_planted_rule_is_found_and_kept(tmp_path):
     compiled(tmp_path, "probe", "")  # It skips the test where there is no KLEE.
-    command = [sys.executable, "-m", "bench.fuzz", "--seed=5", "--count=1", "--patience=10"]
+    command = [sys.executable, "-m", "bench", "fuzz", "--seed=5", "--count=1", "--patience=10"]
     assert "xorshift" in generate(5).text
     sound = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (sound.returncode, sound.stdout.splitlines()[-1]) == (0, "1 programs: 1 the same paths")

@@ -6,26 +6,23 @@ Other paths than stock's are a fault, and so is a program that stock finishes in
 from __future__ import annotations
 
 import argparse
-import signal
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from bench.fuzz.generator import generate
-from bench.fuzz.trial import FAULTS, Result, try_program
-from bench.klee.lab import Lab
-from memsight.commands.program import run_program
+from bench.suite.fuzz.generator import generate
+from bench.suite.fuzz.trial import FAULTS, Result, try_program
+from bench.suite.lab import MEMSIGHT, Lab
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m bench.fuzz", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench fuzz", description=__doc__)
     add = parser.add_argument
     add("--seed", type=int, default=0, help="of the first program (default: 0)")
     add("--count", type=int, default=100, help="programs, with one seed after another (default: 100)")
     add("--out", type=Path, default=Path("fuzz-faults"), help="for each fault's files (default: fuzz-faults)")
-    add("--memsight", default=str(Path(sys.executable).with_name("memsight")), help="the executable to try")
+    add("--memsight", default=MEMSIGHT, metavar="PATH", help="the executable to try")
     add("--flag", action="append", default=[], help="for `memsight klee`, as in --flag=--verify; repeatable")
     add("--patience", type=float, default=1, metavar="FACTOR", help="on both time limits, for a slow machine")
     add("--print", action="store_true", help="print the programs and run nothing")
@@ -44,7 +41,6 @@ def main(argv: list[str]) -> int:
     if arguments.print:
         print(*(program.text for program in programs), sep="\n", end="")
         return 0
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # KLEE must go too.
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(Path(scratch), arguments.memsight)
@@ -61,7 +57,3 @@ def main(argv: list[str]) -> int:
         return 0
     print(f"each fault's program, output and query logs are in {arguments.out}")
     return 1
-
-
-if __name__ == "__main__":
-    run_program("bench.fuzz", main)

@@ -6,7 +6,6 @@ import argparse
 import dataclasses
 import os
 import shutil
-import signal
 import sys
 from pathlib import Path
 
@@ -15,19 +14,18 @@ from bench.campaign.folder import new_folder
 from bench.compare import configurations
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration, at_its_best, locate, on_memsight
 from bench.compare.runner import FAILED
-from bench.real import programs
-from bench.real.results import Results, Trial
-from bench.real.tables import PEER, STOCK_Z3, Figures
-from bench.real.trials import COVERAGE, RECORD, TIME, Method, record, run_trial
 from bench.report.tables import markdown
-from memsight.commands.program import run_program
+from bench.suite.real import programs
+from bench.suite.real.results import Results, Trial
+from bench.suite.real.tables import PEER, STOCK_Z3, Figures
+from bench.suite.real.trials import COVERAGE, RECORD, TIME, Method, record, run_trial
 from rewriter.errors import UsageError
 
 LIMITS = {"without": [False], "with": [True], "both": [False, True]}
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m bench.real", description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(prog="python -m bench real", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("bitcode", metavar="FOLDER", help="what bench/programs/real/build made")
     add("programs", nargs="*", metavar="PROGRAM", help="default: all that are built")
@@ -125,7 +123,6 @@ def _print_tables(figures: Figures, method: Method, limited: bool) -> None:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # KLEE and its scratch folder must go too.
     chosen = _configurations(arguments)
     method = _method(arguments, [each.name for each in chosen])
     built = [name for name in programs.ARGUMENTS if Path(method.bitcode, f"{name}.bc").exists()]
@@ -155,7 +152,3 @@ def main(argv: list[str]) -> int:
     print(f"wrote {folder / 'real.json'}", file=sys.stderr)
     runs = [run for trial in trials for each in chosen for run in results.runs(trial, each.name)]
     return 3 if any(run.status == FAILED for run in runs) else 0
-
-
-if __name__ == "__main__":
-    run_program("bench.real", main)

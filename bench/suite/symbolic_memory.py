@@ -1,10 +1,11 @@
-"""How `fork` and a narrow load scale with a memory's size. Run with `python -m bench.memory`.
+"""How `fork` and a narrow load scale with a memory's size.
 
 The exit status is 1 if a cost among 100,000 records is over its limit, as a multiple of that among 1,000.
 """
 
 from __future__ import annotations
 
+import argparse
 import random
 import sys
 import time
@@ -53,7 +54,8 @@ def microseconds(operation: Operation) -> float:
     return (time.perf_counter() - began) / CALLS * 1e6
 
 
-def main() -> int:
+def main(argv: list[str]) -> int:
+    argparse.ArgumentParser(prog="python -m bench symbolic-memory", description=__doc__).parse_args(argv)
     print(f"| Records | Operation | Among {SIZES[0]:,} (µs) | Among {SIZES[1]:,} (µs) | Ratio |")
     print("|---|---|--:|--:|--:|")
     status = 0
@@ -68,7 +70,3 @@ def main() -> int:
                 print(f"{name} among {kind} records is over its limit of {LIMITS[name]}", file=sys.stderr)
                 status = 1
     return status
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,7 +1,13 @@
-"""Checks that KLEE explores a program with MemSight exactly as it does with its own solver."""
+"""Checks that KLEE explores a program with MemSight exactly as it does with its own solver.
+
+The trace, tests and errors must be stock KLEE's. KLEE validates each model, and Z3 confirms each result.
+"""
 
 from __future__ import annotations
 
+import argparse
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +15,8 @@ from typing import NamedTuple
 import z3
 
 import memsight
-from bench.klee.lab import Lab
+from bench.report.tables import markdown
+from bench.suite.lab import MEMSIGHT, Lab
 from memsight.engine.workspace import Workspace
 from parsers.smtlib.klee_script import print_script
 from parsers.text.limits import Limits
@@ -19,6 +26,18 @@ from parsers.text.units import Unit
 TRACE = "--debug-print-instructions=compact:file"
 # Its SMT-LIB log leaves some arrays undeclared, and its multi-byte reads can merge different arrays.
 LOG = ("--use-query-log=solver:kquery", "--pc-multibyte-reads=false")
+# The instructions that each program runs for; 0 is to its end.
+PROGRAMS = {
+    "hashtab": 1000,
+    "histogram": 2000,
+    "stackvm": 18000,
+    "crc": 46376,
+    "tokenizer": 150000,
+    "bomb": 0,
+    "merged": 0,
+    "oddnames": 0,
+}
+HASHTAB_ON_Z3 = 330  # Stock KLEE on Z3 needs minutes for its later queries.
 
 
 class Exploration(NamedTuple):
@@ -38,6 +57,10 @@ class Proof(NamedTuple):
         return (
             bool(self.recorded) and self.stock == self.ours and self.recorded == self.replayed == self.of_z3
         )
+
+    def counts(self) -> list[int]:
+        results = [self.of_z3.count("sat"), self.of_z3.count("unsat")]
+        return [len(self.ours.trace), self.ours.tests, len(self.ours.errors), *results]
 
 
 def explore(lab: Lab, start: list[str], bitcode: Path, instructions: int) -> Exploration:
@@ -85,3 +108,26 @@ def prove(lab: Lab, bitcode: Path, instructions: int, options: Sequence[str] = (
         [answer.result for answer in replayed],
         _verdicts_of_z3(lab.output / "solver-queries.kquery"),
     )
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench proof", description=__doc__)
+    add = parser.add_argument
+    add("--program", action="append", choices=PROGRAMS, help="repeatable (default: all)")
+    add("--klee", default="klee", metavar="PATH", help="default: klee on the PATH")
+    add("--backend", choices=("stp", "z3"), help="KLEE's --solver-backend (default: its own)")
+    add("--memsight", default=MEMSIGHT, metavar="PATH", help="the executable to try")
+    arguments = parser.parse_args(argv)
+    table = [["Program", "Instructions", "Tests", "Errors", "`sat`", "`unsat`"]]
+    status = 0
+    with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(Path(folder), arguments.memsight, arguments.klee, arguments.backend)
+        instructions = PROGRAMS | ({"hashtab": HASHTAB_ON_Z3} if lab.backend == "z3" else {})
+        for name in arguments.program or PROGRAMS:
+            proof = prove(lab, lab.compile(name), instructions[name])
+            table.append([name, *(f"{count:,}" for count in proof.counts())])
+            if not proof.holds():
+                print(f"{name}: the run differs from stock KLEE's, or Z3 disputes an answer", file=sys.stderr)
+                status = 1
+    print(f"{lab.version} on {lab.backend.upper()}\n\n{markdown(table)}")
+    return status

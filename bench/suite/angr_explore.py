@@ -1,4 +1,4 @@
-"""One C program explored by angr under one memory setting, for `bench.angr_memory`."""
+"""One C program explored by angr under one memory setting, for `python -m bench angr`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any, Final
 
 from memsight.angr_plugin import use
 
-PROGRAMS: Final = Path(__file__).parent / "programs" / "angr"
+PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "angr"
 DEPTH: Final = 2000  # In basic blocks; every program ends sooner.
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Final
 
@@ -13,6 +14,7 @@ from memsight import UsageError
 from memsight.live import attach
 
 PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "klee"
+MEMSIGHT: Final = str(Path(sys.executable).with_name("memsight"))
 # A debug runtime's memset alone takes histogram past its 2,000 instructions, before any query.
 COMMON: Final = ("--search=dfs", "--runtime-build=Release")
 UNFORKED_MINISAT: Final = ("--use-forked-solver=false", "--stp-sat-solver=minisat")
@@ -35,13 +37,12 @@ class Lab:
         self._include = Path(klee).resolve().parents[1] / "include"
         self.clang = _clang(llvm[1] if llvm else "")
 
-    def compile(self, source: str | Path, **macros: int) -> Path:
+    def compile(self, source: str | Path) -> Path:
         """`source` is a path, or the name of one of the programs."""
         path = PROGRAMS / f"{source}.c" if isinstance(source, str) else source
         bitcode = self.folder / f"{path.stem}.bc"
         flags = ["-emit-llvm", "-c", "-g", "-O0", "-Xclang", "-disable-O0-optnone", f"-I{self._include}"]
-        defines = [f"-D{name}={value}" for name, value in macros.items()]
-        subprocess.run([self.clang, *flags, *defines, path, "-o", bitcode], check=True)
+        subprocess.run([self.clang, *flags, path, "-o", bitcode], check=True)
         return bitcode
 
     @property

@@ -1,4 +1,4 @@
-"""`python -m bench.real`: on stand-ins for KLEE and MemSight, and then on the real ones."""
+"""`python -m bench real`: on stand-ins for KLEE and MemSight, and then on the real ones."""
 
 import json
 import lzma
@@ -13,8 +13,8 @@ from whole_runs import made_up, stand_in
 
 from bench.compare.configurations import Configuration
 from bench.compare.runner import CUT_OFF
-from bench.real.results import Results, Trial
-from bench.real.tables import Figures
+from bench.suite.real.results import Results, Trial
+from bench.suite.real.tables import Figures
 
 SEARCH = """int main(void) {
   unsigned char in[64];
@@ -28,7 +28,7 @@ SEARCH = """int main(void) {
 
 
 def real(folder, *arguments):
-    command = [sys.executable, "-m", "bench.real", ".", "--out=out", *arguments]
+    command = [sys.executable, "-m", "bench", "real", ".", "--out=out", *arguments]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
     assert "Traceback" not in done.stderr and "internal error" not in done.stderr
     return done

@@ -14,7 +14,6 @@ from bench.compare.processes import run_family
 from bench.contenders.kleaver import TUNING
 from bench.contenders.process import memsight_command
 from bench.report.tables import markdown
-from memsight.commands.program import run_program
 from memsight.explain.survey import plain_text
 from rewriter.errors import UsageError
 
@@ -75,7 +74,7 @@ def _total(costs: list[Cost]) -> Cost:
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m bench.logs", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench logs", description=__doc__)
     add = parser.add_argument
     add("logs", nargs="+", type=Path, metavar="LOG", help="it is unpacked before the clock starts")
     add("--peer", metavar="PATH", help="another `memsight` executable")
@@ -96,7 +95,3 @@ def main(argv: list[str]) -> int:
     print("Wall (CPU) seconds.\n")
     print(markdown([heading, *(_row(label, costs) for label, costs in measured)]))
     return 0
-
-
-if __name__ == "__main__":
-    run_program("bench.logs", main)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from bench.compare.configurations import Configuration, option_name, without
 from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Run, Workload, in_turns, measure
-from bench.real import programs
-from bench.real.results import Results, Trial
-from bench.real.tables import is_stock_candidate
+from bench.suite.real import programs
+from bench.suite.real.results import Results, Trial
+from bench.suite.real.tables import is_stock_candidate
 from memsight.commands.display import printable
 from rewriter.errors import UsageError
 

@@ -1,4 +1,4 @@
-"""The figures of `bench.real`, as tables and one plot."""
+"""The figures of `python -m bench real`, as tables and one plot."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration
 from bench.compare.runner import CUT_OFF, FAILED, MemoryUse, Run, solver_share
-from bench.real.results import Results, Trial
 from bench.report.tables import Table
+from bench.suite.real.results import Results, Trial
 
 STOCK_Z3, PEER = "stock-z3", "peer"
 QUARTERS = 4

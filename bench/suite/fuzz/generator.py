@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-FAMILIES = sorted((Path(__file__).parents[1] / "programs" / "fuzz").glob("*.c"))
+FAMILIES = sorted((Path(__file__).parents[2] / "programs" / "fuzz").glob("*.c"))
 _TYPES = """\
 #include <klee/klee.h>
 typedef unsigned char u8;

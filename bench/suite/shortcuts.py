@@ -11,7 +11,6 @@ from statistics import median
 from bench.campaign.records import ANSWERED
 from bench.contenders.process import memsight_command, time_process
 from bench.report.tables import markdown
-from memsight.commands.program import run_program
 from memsight.engine.methods import SHORTCUTS
 from rewriter.errors import UsageError
 
@@ -45,7 +44,7 @@ def _print_promise(default: list[float], rivals: dict[str, list[float]]) -> None
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="python -m bench.shortcuts", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench shortcuts", description=__doc__)
     add = parser.add_argument
     add("logs", nargs="+", metavar="LOG")
     add("--peer", action="append", default=[], metavar="COMMAND",
@@ -89,7 +88,3 @@ def main(argv: list[str]) -> int:
             _print_promise(times.pop("default"), times)
         print(flush=True)
     return 0
-
-
-if __name__ == "__main__":
-    run_program("bench.shortcuts", main)

@@ -1,4 +1,4 @@
-from bench import shortcuts
+from bench.suite import shortcuts
 
 
 def test_the_promise_is_judged_by_each_querys_own_best(capsys):

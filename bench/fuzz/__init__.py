@@ -1,1 +1,0 @@
-"""`python -m bench.fuzz`: short C programs on stock KLEE and on MemSight. See docs/compare.md."""

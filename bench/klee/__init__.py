@@ -1,1 +1,0 @@
-"""Whole runs of KLEE on small programs."""

@@ -1,1 +1,0 @@
-"""`python -m bench.real`: whole runs of KLEE on real programs. See docs/compare.md."""

@@ -1,0 +1,1 @@
+"""The project's own benchmarks, which `python -m bench NAME` runs."""

@@ -1,0 +1,1 @@
+"""`python -m bench real`: whole runs of KLEE on real programs. See docs/compare.md."""
