@@ -37,9 +37,9 @@ HOT = [
     "memsight/engine/methods/*.py",
     "memsight/engine/paths/*.py",
     "memsight/engine/portfolio/*.py",
-    "memsight/workers/solver_*.py",
     "memsight/engine/budgets.py",
     "memsight/engine/checker.py",
+    "memsight/engine/path_solver.py",
     "memsight/engine/reuse.py",
     "memsight/engine/scheduler.py",
     "memsight/engine/tally.py",
@@ -51,7 +51,7 @@ HOT = [
     "memsight/workers/supervisor.py",
     "memsight/workers/worker.py",
     "memsight/workers/loop.py",
-    "memsight/commands/display.py",
+    "memsight/display.py",
 ]
 SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
 KERNEL = Extension(

@@ -8,8 +8,8 @@ from typing import NoReturn
 from kleaver_compat import flags as options
 from kleaver_compat.notices import warn
 from memsight import UsageError, __version__
-from memsight.commands.display import printable
 from memsight.commands.program import run_program
+from memsight.display import printable
 from memsight.overwriting import refuse_overwriting
 
 FAILURE = 1

@@ -17,7 +17,7 @@ from kleaver_compat.solving import options_of
 from kleaver_compat.source import InputFile
 from memsight import InputError, UsageError
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
-from memsight.commands.display import printable
+from memsight.display import printable
 from memsight.workers.supervisor import Outcome, Supervisor
 from parsers.text.units import Event, Pause, Unit
 

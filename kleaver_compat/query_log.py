@@ -13,7 +13,7 @@ from kleaver_compat.flags import Flags
 from kleaver_compat.forms import Form
 from kleaver_compat.source import InputFile
 from memsight.answer import Answer
-from memsight.commands.display import printable
+from memsight.display import printable
 from parsers.kquery.printer import print_query
 from parsers.smtlib.klee_script import print_script
 from parsers.text.units import Unit

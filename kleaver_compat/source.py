@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memsight import InputError, UsageError
-from memsight.commands.display import printable
+from memsight.display import printable
+from parsers.splitting import STDIN, split_chunks
 from parsers.text import decoding
 from parsers.text.limits import Limits
-from parsers.text.splitting import STDIN, split_chunks
 from parsers.text.units import Event, Unit
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kleaver_compat.forms import Form
 from memsight.answer import Answer
-from memsight.commands.display import printable
+from memsight.display import printable
 
 
 def timed_out(answer: Answer) -> bool:

@@ -12,7 +12,7 @@ from backends import registry
 from memsight.answer import Answer
 from memsight.options import Options
 from memsight.workers.supervisor import Supervisor
-from parsers.text.splitting import Text, split_files, split_text
+from parsers.splitting import Text, split_files, split_text
 from parsers.text.units import Event
 from rewriter.errors import InputError
 

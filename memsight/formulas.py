@@ -10,7 +10,7 @@ from memsight.engine.printing import encode
 from memsight.engine.workspace import Workspace
 from memsight.options import Options
 from parsers.smtlib.pysmt_formulas import FormulaBuilder, script_of
-from parsers.text.splitting import split_text
+from parsers.splitting import split_text
 from parsers.text.units import Unit
 
 

@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from memsight.engine.methods import SHORTCUTS
 from parsers.text.limits import Limits
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
+# Each method but the solver has a switch. They stand in the order in which a query meets them.
+SHORTCUTS = ("split", "cache", "bytes", "propagate", "repair", "branch", "sweep", "linear", "free")
 _DEFAULT = Limits()
 LIMITS = ("max_size", "max_depth", "max_width", "max_terms")
 UNLIMITED = (1 << 40) - 1  # the most that a limit may be

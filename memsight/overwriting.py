@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from parsers.text.splitting import STDIN, find_logs
+from parsers.splitting import STDIN, find_logs
 from rewriter.errors import UsageError
 
 Path = str | os.PathLike[str]

@@ -23,10 +23,9 @@ from bench.report import page, tables
 from bench.report.analysis import Analysis
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
-from memsight.commands.display import printable
-from memsight.engine.methods import SHORTCUTS
+from memsight.display import printable
 from memsight.explain.survey import Survey
-from memsight.options import Options
+from memsight.options import SHORTCUTS, Options
 from memsight.overwriting import refuse_overwriting
 
 CUTOFF = 60.0

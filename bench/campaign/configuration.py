@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memsight import UsageError
-from memsight.commands.display import printable
-from memsight.engine.methods import SHORTCUTS
-from memsight.options import Options
+from memsight.display import printable
+from memsight.options import SHORTCUTS, Options
 
 MEMSIGHT, KLEAVER, SMTLIB = "memsight", "kleaver", "smtlib"
 

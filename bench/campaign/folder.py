@@ -20,8 +20,8 @@ from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
 from bench.campaign.task import Task
 from memsight import InputError, UsageError
-from memsight.engine.methods import SHORTCUTS
 from memsight.explain.survey import Survey
+from memsight.options import SHORTCUTS
 
 FORMAT = 1  # of campaign.json and of the two CSV files
 FILES = ("campaign.json", "results.csv", "runs.csv", "report.html", "report-earlier.html")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bench.campaign.machine_faults import MachineError
-from memsight.commands.display import printable
+from memsight.display import printable
 from memsight.explain.survey import Survey, logs_at, survey
 from memsight.options import Options
 

@@ -7,7 +7,7 @@ import os
 import signal
 
 from memsight import MemSightError
-from memsight.workers.child import cause_of_death
+from memsight.child import cause_of_death
 
 # Lack of memory is not among these, since a solver can bring that about by itself.
 _ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.EMFILE, errno.ENFILE)

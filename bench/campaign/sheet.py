@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from bench.campaign.records import Row, Run
 from memsight import InputError
-from memsight.commands.display import printable
+from memsight.display import printable
 
 R = TypeVar("R", Row, Run)
 

@@ -17,8 +17,8 @@ from bench.compare.runner import FAILED, Run, Workload, command_of, in_turns, me
 from bench.compare.verdict import Runs, obstacles, remarks, verdict
 from bench.report.tables import markdown
 from memsight.commands.arguments import new_parser
-from memsight.commands.display import printable
 from memsight.commands.program import BAD_INPUT, INTERRUPTED
+from memsight.display import printable
 from memsight.explain.explanation import legible
 from memsight.live.command_line import CommandLine
 from memsight.overwriting import refuse_overwriting

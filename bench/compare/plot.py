@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from bench.compare.runner import FINISHED, Run
-from memsight.commands.display import printable
+from memsight.display import printable
 
 WIDTH = 900
 MOST_ABREAST = 3

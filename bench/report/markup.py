@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping
 from html import escape
 
-from memsight.commands.display import printable
+from memsight.display import printable
 
 MOST_LINES = 200  # of one list
 _STYLE = """\

@@ -19,8 +19,8 @@ from bench.report.tables import markdown
 from bench.suite.lab import MEMSIGHT, Lab
 from memsight.engine.workspace import Workspace
 from parsers.smtlib.klee_script import print_script
+from parsers.splitting import split_files
 from parsers.text.limits import Limits
-from parsers.text.splitting import split_files
 from parsers.text.units import Unit
 
 TRACE = "--debug-print-instructions=compact:file"

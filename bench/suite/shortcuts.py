@@ -11,7 +11,7 @@ from statistics import median
 from bench.campaign.records import ANSWERED
 from bench.contenders.process import memsight_command, time_process
 from bench.report.tables import markdown
-from memsight.engine.methods import SHORTCUTS
+from memsight.options import SHORTCUTS
 from rewriter.errors import UsageError
 
 SHARED = ("bytes", "split", "cache")  # They serve every method.

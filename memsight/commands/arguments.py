@@ -7,8 +7,7 @@ import os
 from typing import Any
 
 from backends.registry import SOLVERS
-from memsight.engine.methods import SHORTCUTS
-from memsight.options import Options
+from memsight.options import SHORTCUTS, Options
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 

@@ -13,11 +13,10 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from memsight.commands import arguments as shared
-from memsight.commands.display import Summary, printable
 from memsight.commands.program import INTERRUPTED
 from memsight.commands.progress import Progress
+from memsight.display import Summary, printable
 from memsight.engine.printing import FORMATS, rewrite_all
-from memsight.explain.excerpt import excerpt
 from memsight.explain.explanation import array_table, legible, query_lines, share_line, source_lines
 from memsight.explain.lines import Line, costliest_lines
 from memsight.explain.ranking import costliest_functions
@@ -26,7 +25,8 @@ from memsight.explain.survey import logs_at
 from memsight.options import Options
 from memsight.overwriting import refuse_overwriting
 from memsight.version import VERSION
-from parsers.text.splitting import find_logs, split_files
+from parsers.excerpt import excerpt
+from parsers.splitting import find_logs, split_files
 from parsers.text.units import Event, Unit
 from rewriter.errors import InputError, UsageError
 

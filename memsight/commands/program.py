@@ -40,7 +40,7 @@ def _guard(program: str, command: Callable[[list[str]], int], failure: int) -> i
 
 
 def _fail(program: str, message: str, failure: int) -> int:
-    from memsight.commands.display import printable
+    from memsight.display import printable
 
     with suppress(OSError):  # Standard error may be on the same full disk.
         print(f"{program}:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 
 from memsight.commands import arguments as shared
-from memsight.commands.display import printable
+from memsight.display import printable
 from memsight.engine.printing import FORMATS, rewrite_all
 from memsight.overwriting import refuse_overwriting
-from parsers.text.splitting import split_files
+from parsers.splitting import split_files
 from parsers.text.units import Pause
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from backends import registry
 from memsight.commands import arguments as shared
-from memsight.commands.display import printable
+from memsight.display import printable
 from memsight.server.daemon import MAX_CLIENTS, Daemon
 from memsight.server.sockets import Listener
 from rewriter.errors import UsageError

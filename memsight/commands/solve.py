@@ -10,11 +10,11 @@ from time import perf_counter
 
 from memsight.answer import Answer
 from memsight.commands import arguments as shared
-from memsight.commands.display import Summary, answer_line, printable
 from memsight.commands.progress import Progress
+from memsight.display import Summary, answer_line, printable
 from memsight.overwriting import refuse_overwriting
 from memsight.workers.supervisor import Outcome, Supervisor
-from parsers.text.splitting import Position, split_files
+from parsers.splitting import Position, split_files
 from parsers.text.units import Pause
 
 

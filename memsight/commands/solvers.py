@@ -8,10 +8,10 @@ import subprocess
 from contextlib import suppress
 
 from backends import registry, stp_location
+from memsight.child import Child, Parent
 from memsight.commands import arguments as shared
-from memsight.commands.display import printable
+from memsight.display import printable
 from memsight.live import attach
-from memsight.workers.child import Child, Parent
 from rewriter.errors import SolverMissingError, UsageError
 
 

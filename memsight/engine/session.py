@@ -10,7 +10,7 @@ from backends import registry
 from memsight.answer import Answer
 from memsight.engine import budgets, reporting, statistics
 from memsight.engine.methods.solvers import Solvers
-from memsight.engine.paths.solver import PathSolver
+from memsight.engine.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.scheduler import Scheduler
 from memsight.engine.tally import Tally

@@ -11,8 +11,8 @@ from memsight.engine import reporting
 from memsight.engine.portfolio.portfolio import Portfolio, Verdict
 from memsight.engine.portfolio.question import Question
 from memsight.engine.workspace import Workspace
-from memsight.explain.excerpt import excerpt
 from memsight.options import Options
+from parsers.excerpt import excerpt
 from parsers.kquery.printer import print_query
 from parsers.text.units import Unit
 from rewriter.encode.problem import verbatim_problem

@@ -6,7 +6,7 @@ import os
 from collections.abc import Container, Sequence
 
 from memsight.answer import Answer
-from memsight.commands.display import duration, printable
+from memsight.display import duration, printable
 from memsight.explain.array_report import ArrayUse
 from memsight.explain.lines import Line
 from memsight.explain.ranking import WORD_COLUMNS, function_table, line_table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from memsight.commands.display import duration
+from memsight.display import duration
 from memsight.explain.lines import HALT, Line
 from memsight.explain.sources import Sources
 

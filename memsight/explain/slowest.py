@@ -10,9 +10,9 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from memsight.answer import Answer
+from memsight.child import Child, Parent
 from memsight.explain.array_report import ArrayUse, describe
 from memsight.options import Options
-from memsight.workers.child import Child, Parent
 from memsight.workers.supervisor import Supervisor
 from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError

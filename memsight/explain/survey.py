@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from memsight.engine.workspace import Workspace
 from memsight.explain.accesses import accesses, assertions_of
+from parsers.splitting import find_logs, split_files
 from parsers.text import decoding
 from parsers.text.limits import Limits
-from parsers.text.splitting import find_logs, split_files
 from parsers.text.units import Unit
 from rewriter.errors import InputError
 from rewriter.terms import ops

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from memsight.child import Child, Parent
 from memsight.live import report as shim
 from memsight.live.log_file import LogFile
 from memsight.live.summary import say
 from memsight.options import UNLIMITED
 from memsight.server import protocol
 from memsight.server.request_printer import RequestPrinter
-from memsight.workers.child import Child, Parent
 from parsers.text.limits import Limits
 from parsers.wire.requests import Requests
 from rewriter.errors import InputError

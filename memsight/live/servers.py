@@ -8,9 +8,9 @@ import socket
 import sys
 from contextlib import suppress
 
+from memsight.child import Child, Parent
 from memsight.options import Options
 from memsight.server import protocol, sockets
-from memsight.workers.child import Child, Parent
 from rewriter.errors import UsageError
 
 MOST_RESTARTS = 10

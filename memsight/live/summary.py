@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memsight.commands.display import Summary, duration, printable, shares_of_time
+from memsight.display import Summary, duration, printable, shares_of_time
 
 
 def say(text: str) -> None:

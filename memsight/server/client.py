@@ -13,8 +13,8 @@ from typing import Any
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.server import protocol, sockets
 from memsight.workers.supervisor import Outcome
+from parsers.splitting import STDIN, find_logs
 from parsers.text.decoding import CHUNK
-from parsers.text.splitting import STDIN, find_logs
 from parsers.text.units import Pause
 from rewriter.errors import InputError
 

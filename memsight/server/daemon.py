@@ -9,9 +9,9 @@ import socket
 from collections import deque
 from contextlib import suppress
 
+from memsight.child import Child
 from memsight.options import Options
 from memsight.server import handler, protocol, sockets
-from memsight.workers.child import Child
 
 MAX_CLIENTS = 32
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)

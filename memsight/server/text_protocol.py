@@ -13,8 +13,8 @@ from memsight.answer import Answer
 from memsight.options import Options
 from memsight.server import protocol
 from memsight.workers.supervisor import Supervisor
+from parsers.splitting import split_chunks
 from parsers.text import decoding
-from parsers.text.splitting import split_chunks
 from parsers.text.units import Pause
 from rewriter.errors import InputError, MemSightError
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, cast
 
 from memsight.answer import Answer
+from memsight.child import Child, cause_of_death
 from memsight.options import Options
 from memsight.smt import worker
-from memsight.workers.child import Child, cause_of_death
 from parsers.smtlib.sexpressions import elements
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.units import Statement, text_of

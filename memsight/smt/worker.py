@@ -5,12 +5,12 @@ from __future__ import annotations
 import signal
 from typing import Any
 
+from memsight.child import Parent
 from memsight.engine.session import Session
 from memsight.options import Options
 from memsight.smt.cores import assertion_names, narrow
 from memsight.smt.values import definition_text, value_text
 from memsight.workers import loop
-from memsight.workers.child import Parent
 from parsers.smtlib.flattening import Flattening
 from parsers.smtlib.reader import SmtlibReader
 from parsers.smtlib.scope import symbol

@@ -1,1 +1,1 @@
-"""Child processes, deadlines and the supervisor."""
+"""Sessions in child processes: their deadlines and their supervisor."""

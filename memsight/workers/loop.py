@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from memsight.answer import Answer
+from memsight.child import Parent
 from memsight.options import Options
-from memsight.workers.child import Parent
 from parsers.text.units import Unit
 from rewriter.errors import MemSightError
 

@@ -6,9 +6,9 @@ import signal
 from typing import Any
 
 from memsight.answer import Answer
+from memsight.child import Child, cause_of_death
 from memsight.options import Options
 from memsight.workers import loop
-from memsight.workers.child import Child, cause_of_death
 from parsers.text.units import Unit
 
 

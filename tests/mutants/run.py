@@ -33,6 +33,7 @@ SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_q
 DEFINITIONS = "tests/memsight/engine/paths/test_definitions.py"
 TESTS = {
     "memsight/engine/paths/[a-z]*.py": SESSIONS,
+    "memsight/engine/path_solver.py": SESSIONS,
     "memsight/engine/methods/byte_domains.py": SESSIONS,
     "memsight/engine/scheduler.py": ["tests/memsight/engine/test_witnessed.py", *SESSIONS],
     "memsight/engine/checker.py": ["tests/memsight/engine/test_checker.py", DEFINITIONS],

@@ -13,8 +13,8 @@ from backends import registry
 from memsight.engine.methods import kernel
 from memsight.engine.session import Session
 from memsight.options import Options
+from parsers.splitting import split_text
 from parsers.text.limits import Limits
-from parsers.text.splitting import split_text
 from parsers.text.units import Unit
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -16,7 +16,7 @@ from bench.compare.runner import CUT_OFF, FAILED, FINISHED, Run, Workload, in_tu
 from bench.suite.real import programs
 from bench.suite.real.results import Results, Trial
 from bench.suite.real.tables import is_stock_candidate
-from memsight.commands.display import printable
+from memsight.display import printable
 from rewriter.errors import UsageError
 
 TIME, COVERAGE, RECORD = "time", "coverage", "record"

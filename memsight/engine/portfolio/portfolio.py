@@ -10,7 +10,7 @@ from backends import registry
 from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
-from memsight.workers.solver_process import SolverProcess
+from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.terms.evaluate import Model
 
 

@@ -14,7 +14,7 @@ from typing import Final
 from backends.registry import backend_of
 from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
-from memsight.workers.solver_process import SolverProcess
+from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.errors import UndecidedError
 
 TICK: Final = 0.05  # seconds between looks at the clock and at memory

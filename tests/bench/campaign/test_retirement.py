@@ -12,8 +12,8 @@ from bench.campaign.configuration import parse
 from bench.campaign.logs import Log
 from bench.campaign.records import Settings
 from bench.campaign.task import interleave
-from memsight.engine.methods import SHORTCUTS
 from memsight.explain.survey import Survey
+from memsight.options import SHORTCUTS
 
 TODAY = "no-deepen,no-ranges,no-enumerate"
 

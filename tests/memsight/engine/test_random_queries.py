@@ -9,7 +9,8 @@ from random_queries import random_log
 
 from backends import registry
 from memsight import rewrite_text
-from memsight.engine.methods import IN_KERNEL, SHORTCUTS, kernel
+from memsight.engine.methods import IN_KERNEL, kernel
+from memsight.options import SHORTCUTS
 from rewriter.encode import ENCODINGS
 
 log_for = functools.cache(random_log)

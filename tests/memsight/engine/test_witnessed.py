@@ -4,12 +4,12 @@ import pytest
 from harness import ROUNDS
 from witnessed import Witnessed
 
-from memsight.engine.methods import SHORTCUTS
 from memsight.engine.methods.solvers import Solvers
-from memsight.engine.paths.solver import PathSolver
+from memsight.engine.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.scheduler import Scheduler
 from memsight.engine.tally import Tally
+from memsight.options import SHORTCUTS
 from rewriter.errors import UndecidedError
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator

@@ -4,8 +4,8 @@ import pytest
 from harness import DATA, answers, results, run, shared_files, units
 
 from memsight.explain.array_report import describe
-from memsight.explain.excerpt import excerpt
 from memsight.options import Options
+from parsers.excerpt import excerpt
 
 BYTE = "(ZExt w32 (Read w8 {} in))".format
 DECLARATIONS = """\

@@ -10,9 +10,9 @@ import tarfile
 import pytest
 from harness import DATA, answers, events
 
+from parsers.splitting import find_logs, split_chunks
 from parsers.text import decoding
 from parsers.text.limits import Limits
-from parsers.text.splitting import find_logs, split_chunks
 from parsers.text.units import Unit
 from rewriter.errors import InputError
 

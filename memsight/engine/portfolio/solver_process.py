@@ -7,8 +7,8 @@ import resource
 import signal
 from typing import Any
 
-from memsight.workers import solver_loop
-from memsight.workers.child import Child, Parent, cause_of_death
+from memsight.child import Child, Parent, cause_of_death
+from memsight.engine.portfolio import solver_loop
 from rewriter.encode.problem import Problem
 from rewriter.errors import UndecidedError
 from rewriter.terms import ops

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 PIPE_SIZE = 1 << 20
 _SIZE_BYTES = 8  # before each message
 _OUT_OF_MEMORY = 12  # an exit status, as there may be no memory left for a message
-_BOOT = "import sys; sys.path[:] = sys.argv[1].split('\\n'); from memsight.workers.child import boot; boot()"
+_BOOT = "import sys; sys.path[:] = sys.argv[1].split('\\n'); from memsight.child import boot; boot()"
 
 
 class Parent:
@@ -242,7 +242,7 @@ def _tie(lifeline: int) -> None:
 
 def _import_path() -> list[str]:
     """Ours, without the user's folders: they may hold a `parsers` of their own."""
-    home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     script = os.path.dirname(os.path.abspath(sys.argv[0])) if sys.argv and sys.argv[0] else ""
     entries = [os.path.abspath(entry) for entry in sys.path if entry]
     path = [entry for entry in entries if entry == home or entry not in (os.getcwd(), script)]

@@ -9,7 +9,7 @@ from typing import Any
 
 from backends import registry
 from backends.base import Backend
-from memsight.workers.child import Parent
+from memsight.child import Parent
 from rewriter.encode import tables
 from rewriter.errors import MemSightError
 from rewriter.terms import ops
