@@ -129,21 +129,17 @@ class Sizes(SizeConcretizationMixin):
         if avoided or self._raise_memory_limit_error or not getattr(size, "symbolic", False):
             super().store(addr, data, size, condition=condition, **options)
             return
-        most = self._most_bytes(data, size)
-        if not most:
+        most, largest = len(data) // 8, self.overlay.locate(self, size).range.high
+        stores = claripy.true() if condition is None else condition
+        if largest > most:  # As in angr, an input whose size exceeds the data stores nothing.
+            if not self.state.solver.satisfiable(extra_constraints=(claripy.ULE(size, most),)):
+                raise SimMemoryError("Not enough data for store")
+            stores &= claripy.ULE(size, most)
+        if not (most := min(most, largest)):
             return
-        # As in angr, an input whose size exceeds the data stores nothing.
-        stores = claripy.ULE(size, most) if condition is None else condition & claripy.ULE(size, most)
         length = claripy.If(stores, size, claripy.BVV(0, len(size)))
         address = self.admitted(addr, length, length != 0, True, options)
         self.overlay.store_prefix(self, address, bytes_of(self, data, self._is_big(options))[:most], length)
-
-    def _most_bytes(self, data: Term, size: Term) -> int:
-        """Raises angr's own error if every size exceeds the data."""
-        available, largest = len(data) // 8, self.overlay.locate(self, size).range.high
-        if largest > available and not self.state.solver.satisfiable(extra_constraints=(size <= available,)):
-            raise SimMemoryError("Not enough data for store")
-        return int(min(available, largest))
 
 
 class WholeLoads(DirtyAddrsMixin):

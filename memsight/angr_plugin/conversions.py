@@ -12,8 +12,8 @@ from typing import Any, Final
 from angr import claripy
 from angr.errors import SimProcedureError
 
-from memsight.angr_plugin.scan import largest, possible, refuse, word
-from memsight.angr_plugin.strings import _measured
+from memsight.angr_plugin.scan import largest, pin, possible, refuse, word
+from memsight.angr_plugin.strings import measured
 from memsight.angr_plugin.terms import Term
 from memsight.angr_plugin.text import Text, digits, number, padding, resized
 
@@ -23,16 +23,8 @@ _CONVERSION: Final = re.compile(r"%([-+ #0'I]*)(\*|\d*)(\.\*|\.\d*|)(hh|ll|[hlqL
 _SYMBOLIC: Final = "\0"  # Stands in a format for a character that is not known.
 
 
-def pin(state: Any, value: Term, what: str) -> int:
-    """One value goes on, and the inputs with another end in an error."""
-    chosen = int(state.solver.eval(value))
-    if possible(state, value != chosen):
-        refuse(state, value != chosen, f"{what} is symbolic, and only one value of it goes on")
-    return chosen
-
-
 def string(state: Any, pointer: Term, limit: Term | None = None) -> Text:
-    length, characters = _measured(state, pointer, limit)
+    length, characters = measured(state, pointer, limit)
     return Text.of(*characters).cut(length)
 
 

@@ -10,9 +10,9 @@ from angr import SIM_PROCEDURES, SimFile, claripy
 from angr.procedures.libc.fputs import io_file_data_for_arch
 
 from memsight.angr_plugin import varargs
-from memsight.angr_plugin.conversions import Formatter, error_message, pin, string
+from memsight.angr_plugin.conversions import Formatter, error_message, string
 from memsight.angr_plugin.fortify import abort_if
-from memsight.angr_plugin.scan import MOST_COPIED, largest, possible, word
+from memsight.angr_plugin.scan import loaded, pin, possible, word
 from memsight.angr_plugin.terms import Term
 from memsight.angr_plugin.text import Text, number, resized
 
@@ -33,36 +33,6 @@ def _send(state: Any, descriptor: Term | int, text: Text, result: Term) -> Term:
     if text.longest:
         file.write_data(text.data[:8], word(state, text.length) if text.length.symbolic else None)
     return result
-
-
-def packets(stream: Any, **options: Any) -> list[bytes]:
-    """A stream's output for one input. Solving for the input is cheap, and solving for its digits is not."""
-    solver, given = stream.state.solver, tuple(options.get("extra_constraints", ()))
-    terms = [term for packet in stream.content for term in packet]
-    if inputs := _variables(terms):
-        joined = claripy.Concat(*inputs)
-        model = solver.eval(joined, extra_constraints=given)
-        given += (joined == model,)
-        for variable in reversed(inputs):
-            model, value = divmod(model, 1 << len(variable))
-            constant = claripy.BVV(value, len(variable))
-            terms = [claripy.replace(term, variable, constant) if term.symbolic else term for term in terms]
-    return [
-        solver.eval(data, cast_to=bytes, extra_constraints=given)[
-            : solver.eval(size, extra_constraints=given)
-        ]
-        for data, size in zip(terms[::2], terms[1::2], strict=True)
-    ]
-
-
-def _variables(terms: list[Term]) -> list[Term]:
-    seen, waiting = {}, list(terms)
-    while waiting:
-        term = waiting.pop()
-        if getattr(term, "symbolic", False) and term.hash() not in seen:
-            seen[term.hash()] = term
-            waiting += term.args
-    return [term for term in seen.values() if term.op == "BVS"]
 
 
 def _store(state: Any, target: Term, text: Text, size: Term | None) -> None:
@@ -122,13 +92,7 @@ def write(call: Any, descriptor: Term, source: Term, size: Term) -> Term:
     state, size = call.state, word(call.state, size)
     if not size.symbolic or state.posix.get_fd(descriptor) is None:
         return NotImplemented
-    most, page = largest(state, size, MOST_COPIED, "max_packet_size"), state.memory.page_size
-    # Each part lies in one page, so it faults just if its first byte does.
-    starts = [k for k in range(most) if source.symbolic or not k or (source.concrete_value + k) % page == 0]
-    parts = [
-        state.memory.load(source + start, end - start, condition=size.UGT(start), endness="Iend_BE")
-        for start, end in zip(starts, [*starts[1:], most], strict=False)
-    ]
+    parts = loaded(state, source, size, "max_packet_size")
     return _send(state, descriptor, Text(Text.of(*parts).data, resized(size, 32)), size)
 
 

@@ -43,6 +43,14 @@ def refuse(state: Any, condition: Term, cause: str) -> None:
     faults.split_off(state, condition, SimMemoryLimitError(cause))
 
 
+def pin(state: Any, value: Term, what: str) -> int:
+    """One value goes on, and the inputs with another end in an error."""
+    chosen = int(state.solver.eval(value))
+    if possible(state, value != chosen):
+        refuse(state, value != chosen, f"{what} is symbolic, and only one value goes on: constrain it")
+    return chosen
+
+
 def largest(state: Any, size: Term, most: int, option: str) -> int:
     """The largest value of `size`. If that is over `most`, only sizes up to libc's `option` go on."""
     if size.symbolic and possible(state, claripy.UGT(size, most)):
@@ -129,14 +137,11 @@ class Scan:
         return name
 
 
-def copy(state: Any, target: Term, source: Term, size: Term) -> None:
-    """`memmove`. It loads the bytes now, since a later store to angr's pages would change them."""
-    size = word(state, size)
-    if not (most := largest(state, size, MOST_COPIED, "max_memcpy_size")):
-        return
-    memory = state.memory
+def loaded(state: Any, source: Term, size: Term, option: str) -> list[Term]:
+    """The most bytes that `size` can cover, in parts. An input faults only within its own size."""
+    most, memory = largest(state, size, MOST_COPIED, option), state.memory
     strict = sim_options.STRICT_PAGE_ACCESS in state.options
-    certain = memory.overlay.locate(memory, size).range.low if strict else most
+    certain = memory.overlay.locate(memory, size).range.low if strict and most else most
     parts = [memory.load(source, certain, endness="Iend_BE")] if certain else []
     offset = certain
     while offset < most:  # Each part lies in one page, so it faults just if its first byte does.
@@ -145,7 +150,14 @@ def copy(state: Any, target: Term, source: Term, size: Term) -> None:
         length = min(room, most - offset)
         parts.append(memory.load(start, length, condition=claripy.UGT(size, offset), endness="Iend_BE"))
         offset += length
-    memory.store(target, claripy.Concat(*parts), size=size, endness="Iend_BE")
+    return parts
+
+
+def copy(state: Any, target: Term, source: Term, size: Term) -> None:
+    """`memmove`. It loads the bytes now, since a later store to angr's pages would change them."""
+    size = word(state, size)
+    if parts := loaded(state, source, size, "max_memcpy_size"):
+        state.memory.store(target, claripy.Concat(*parts), size=size, endness="Iend_BE")
 
 
 def fill(state: Any, target: Term, byte: Term, size: Term) -> None:

@@ -12,7 +12,7 @@ from angr.errors import SimProcedureError
 
 from memsight.angr_plugin import strings
 from memsight.angr_plugin.integers import Integer, any_integer, is_space
-from memsight.angr_plugin.scan import Scan, maximum, possible, refuse, word
+from memsight.angr_plugin.scan import Scan, maximum, pin, possible, refuse, word
 from memsight.angr_plugin.sources import Packets, Source, Stream, String, stream
 from memsight.angr_plugin.terms import Term
 
@@ -22,13 +22,6 @@ _DIRECTIVE: Final = re.compile(
 _BASES: Final = {b"d": 10, b"i": 0, b"u": 10, b"o": 8, b"x": 16, b"X": 16, b"p": 16}
 _TYPES: Final = {b"h": "short", b"": "int", b"ll": "long long", b"j": "long long"}
 _LONGEST_LINE: Final = 1023  # Of `getdelim`, as in angr.
-
-
-def _pinned(state: Any, value: Term, what: str) -> int:
-    chosen = int(state.solver.eval(value))
-    if possible(state, value != chosen):
-        refuse(state, value != chosen, f"{what} is symbolic, and only one value goes on: constrain it")
-    return chosen
 
 
 def _pinned_text(call: Any, text: Term, what: str) -> bytes:
@@ -66,7 +59,7 @@ def _converted(state: Any, integer: Integer, bits: int, signed: bool, wanted: Te
 
 def strtol(call: Any, text: Term, end: Term, base: Term, signed: bool = True) -> Term:
     state = call.state
-    radix = _pinned(state, base[31:0], "strtol's base")
+    radix = pin(state, base[31:0], "strtol's base")
     if radix == 1 or radix > 36:
         raise SimProcedureError(f"strtol has no base {radix}")
     integer = Integer(String(state, text), radix, claripy.true())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from angr import claripy, sim_options
-from angr.storage.file import SimFile, SimFileDescriptorBase, SimFileDescriptorDuplex, SimPackets
+from angr.storage.file import SimFile, SimFileDescriptorDuplex, SimPackets
 
 from memsight.angr_plugin.scan import maximum, possible, refuse, word
 from memsight.angr_plugin.terms import ClaripyTerms, Term
@@ -84,7 +84,7 @@ class Stream(Source):
         super().__init__(state, descriptor.read_pos)
         self.descriptor, self.storage = descriptor, descriptor.read_storage
 
-    def _move(self, position: Term | int) -> None:
+    def move(self, position: Term | int) -> None:
         duplex = isinstance(self.descriptor, SimFileDescriptorDuplex)
         setattr(self.descriptor, "_read_pos" if duplex else "_pos", position)
         if self.storage.pos is not None:
@@ -112,7 +112,7 @@ class File(Stream):
 
     def advance(self, length: Term) -> None:
         super().advance(length)
-        self._move(self.position)
+        self.move(self.position)
         self.places = None
         if not self.storage.has_end:
             size = self.storage.size
@@ -136,21 +136,21 @@ class Packets(Stream):
     def advance(self, length: Term) -> None:
         if self.ahead:
             self.storage.content.append((claripy.Concat(*self.ahead), length))
-            _join(self.storage)
-            self._move(len(self.storage.content))
+            join(self.storage)
+            self.move(len(self.storage.content))
             self.ahead = []
 
 
-def _is_field(data: Term) -> bool:
+def is_field(data: Term) -> bool:
     return any(name.startswith(_PEEKED) for name in data.variables)
 
 
-def _join(packets: Any) -> None:
+def join(packets: Any) -> None:
     """Makes the newest packet start with the byte that ended the field before it."""
     if len(packets.content) < 2:
         return
     (before, length), (data, _) = packets.content[-2:]
-    if len(data) and _is_field(before):
+    if len(data) and is_field(before):
         first = data.get_byte(0)
         cases = [(length != index) | (byte == first) for index, byte in enumerate(before.chop(8))]
         packets.state.add_constraints(claripy.And(*cases))
@@ -170,74 +170,3 @@ def stream(state: Any, number: Term | int, lines: bool = False) -> Stream | None
     ):
         return Packets(state, descriptor, lines and sim_options.SHORT_READS in state.options)  # As in angr.
     return None
-
-
-def _read_packet(packets: Any, *arguments: Any, stock: Any = SimPackets.read, **options: Any) -> Any:
-    known = len(packets.content)
-    result = stock(packets, *arguments, **options)
-    if len(packets.content) > known:
-        _join(packets)
-    return result
-
-
-def _concretize_packets(packets: Any, stock: Any = SimPackets.concretize, **options: Any) -> Any:
-    """angr solves for each length and packet alone, but fields must come from one solution."""
-    if not any(_is_field(data) for data, _ in packets.content):
-        return stock(packets, **options)
-    solver, given = packets.state.solver, options.get("extra_constraints", ())
-    parts = [part for packet in packets.content for part in packet]
-    whole = claripy.Concat(*parts)
-    # Solving for the symbols spares the solver the divisions that spell a number.
-    symbols = _symbols(whole)
-    values = _split(claripy.Concat(*symbols), symbols, solver, given)
-    for symbol, value in zip(symbols, values, strict=True):
-        whole = claripy.replace(whole, symbol, claripy.BVV(value, len(symbol)))
-    numbers = _split(whole, parts, solver, given)
-    return [
-        data.to_bytes(len(part) // 8, "big")[:length]
-        for part, data, length in zip(parts[::2], numbers[::2], numbers[1::2], strict=True)
-    ]
-
-
-def _symbols(term: Term) -> list[Term]:
-    seen, waiting = {}, [term]
-    while waiting:
-        if isinstance(part := waiting.pop(), claripy.ast.Base) and part.hash() not in seen:
-            seen[part.hash()] = part
-            waiting += part.args
-    return [part for part in seen.values() if part.op == "BVS"]
-
-
-def _split(whole: Term, parts: list[Term], solver: Any, given: Any) -> list[int]:
-    """The values of `parts` in one solution for their concatenation."""
-    solution, values = solver.eval(whole, extra_constraints=given), []
-    for part in reversed(parts):
-        solution, value = divmod(solution, 1 << len(part))
-        values.append(value)
-    return values[::-1]
-
-
-def _with_every_size(stock: Callable[..., Any]) -> Callable[..., Any]:
-    """angr drops or cuts short the sizes from `max_packet_size` on, or pins the least if all are larger."""
-
-    def transfer(descriptor: Any, pos: Any, size: Any, **options: Any) -> Any:
-        state = descriptor.state
-        if not hasattr(state.memory, "overlay"):
-            return stock(descriptor, pos, size, **options)
-        limit, wanted = state.libc.max_packet_size, word(state, size)
-        most = max(limit, state.solver.min(wanted))
-        if possible(state, over := claripy.UGT(wanted, most)):
-            refuse(state, over, f"a symbolic size is over state.libc.max_packet_size, {limit}")
-        state.libc.max_packet_size = most + 1
-        try:
-            return stock(descriptor, pos, size, **options)
-        finally:
-            state.libc.max_packet_size = limit
-
-    return transfer
-
-
-SimPackets.read = _read_packet
-SimPackets.concretize = _concretize_packets
-SimFileDescriptorBase.read = _with_every_size(SimFileDescriptorBase.read)
-SimFileDescriptorBase.write = _with_every_size(SimFileDescriptorBase.write)

@@ -27,7 +27,7 @@ def _character_size(call: Any, wchar: bool) -> int:
     return 4 if call.project is not None and isinstance(call.project.simos, SimLinux) else 2
 
 
-def _measured(
+def measured(
     state: Any, text: Term, limit: Term | int | None = None, size: int = 1
 ) -> tuple[Term, list[Term]]:
     """The length of a string, and the characters of the longest that it can be."""
@@ -44,13 +44,13 @@ def _measured(
 
 def strlen(call: Any, text: Term, wchar: bool = False, maxlen: int | None = None) -> Term:
     size = _character_size(call, wchar)
-    length, characters = _measured(call.state, text, maxlen, size)
+    length, characters = measured(call.state, text, maxlen, size)
     call.max_null_index = len(characters) * size  # angr's other summaries read this.
     return length
 
 
 def strnlen(call: Any, text: Term, limit: Term, wchar: bool = False) -> Term:
-    return _measured(call.state, text, limit, _character_size(call, wchar))[0]
+    return measured(call.state, text, limit, _character_size(call, wchar))[0]
 
 
 def _lower(character: Term) -> Term:
@@ -140,7 +140,7 @@ def memrchr(call: Any, block: Term, wanted: Term, size: Term) -> Term:
 
 
 def strstr(call: Any, text: Term, needle: Term, **_: Any) -> Term:
-    length, wanted = _measured(call.state, needle)
+    length, wanted = measured(call.state, needle)
     scan = Scan(call.state)
     seen: list[Term] = []
     while True:
@@ -159,7 +159,7 @@ def strstr(call: Any, text: Term, needle: Term, **_: Any) -> Term:
 
 def strtok_r(call: Any, text: Term, delimiters: Term, saved: Term, **_: Any) -> Term:
     state, endness = call.state, call.state.arch.memory_endness
-    length, separators = _measured(state, delimiters)
+    length, separators = measured(state, delimiters)
 
     def skip(start: Term, separating: bool) -> Term:
         scan = Scan(state)
@@ -229,7 +229,7 @@ def _copy_and_terminate(state: Any, target: Term, source: Term, length: Term) ->
 
 
 def strncat(call: Any, target: Term, source: Term, limit: Term) -> Term:
-    end = target + _measured(call.state, target)[0]
+    end = target + measured(call.state, target)[0]
     _copy_and_terminate(call.state, end, source, strnlen(call, source, limit))
     return target
 

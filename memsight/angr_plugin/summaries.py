@@ -10,9 +10,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Final
 
-from angr import SIM_PROCEDURES, SimPackets, SimStatePlugin
+from angr import SIM_PROCEDURES, SimStatePlugin
 
-from memsight.angr_plugin import allocation, formatting, fortify, scanning, strings
+from memsight.angr_plugin import allocation, files, formatting, fortify, scanning, strings
 from memsight.angr_plugin.scan import word
 
 PLUGIN: Final = "memsight_summaries"
@@ -41,18 +41,10 @@ def _wrap(procedure: Any, exact: Callable[..., Any]) -> None:
 
 
 # Each module's `SUMMARIES` lists its functions under angr's library. A function has its procedure's name.
-for _module in (allocation, formatting, fortify, scanning, strings):
+for _module in (allocation, files, formatting, fortify, scanning, strings):
     for _library, _summaries in _module.SUMMARIES.items():
         for _exact in _summaries:
             _wrap(SIM_PROCEDURES[_library][_exact.__name__], _exact)
-
-
-def _concretize(stream: Any, stock: Any = SimPackets.concretize, **options: Any) -> Any:
-    exact = stream.write_mode and stream.state.has_plugin(PLUGIN)
-    return (formatting.packets if exact else stock)(stream, **options)
-
-
-SimPackets.concretize = _concretize
 
 
 def install(state: Any) -> None:

@@ -154,13 +154,41 @@ def test_one_value_of_a_path_goes_on(state, call, spelled, byte):
     assert ["open's argument 1 is symbolic" in error for error in errors(state)] == [True]
 
 
-@pytest.mark.parametrize(("name", "descriptor"), [("read", 0), ("write", 1)])
-def test_a_size_over_the_limit_is_an_error(state, call, byte, name, descriptor):
-    size = byte.zero_extend(56) * 2
+@pytest.mark.parametrize(("name", "descriptor", "step"), [("read", 0, 2), ("write", 1, 1024)])
+def test_a_size_over_the_limit_is_an_error(state, call, byte, name, descriptor, step):
+    size = byte.zero_extend(56) * step + 256 * descriptor
     call(name, descriptor, AREA, size)
     packets = state.posix.stdout if descriptor else state.posix.stdin
     assert state.solver.max(size) == len(packets.content[0][0]) // 8 == 256
     assert ["max_packet_size" in error for error in errors(state)] == [True]
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_only_the_character_that_was_read_is_pushed_back(angr, state, call, byte, always, is_file):
+    if is_file:
+        give_stdin(angr, state, b"ab")
+    state.add_constraints(call("fgetc", FILE)[7:0] == ord("a"))
+    call("ungetc", byte.zero_extend(56), FILE)
+    assert always(state, (byte == ord("a")) & (call("fgetc", FILE)[7:0] == ord("a")))
+    assert ["ungetc can push back only" in error for error in errors(state)] == [True]
+
+
+@pytest.mark.parametrize(("name", "spread", "lost"), [("read", 4, 0), ("read", 8, 1), ("write", 1, 1)])
+def test_a_position_that_angr_would_pin_is_an_error(angr, state, byte, name, spread, lost):
+    file = angr.SimFile("file", content=bytes(4096))
+    file.set_state(state)
+    getattr(file, name)(byte.zero_extend(56) * spread, 1 if name == "read" else b"x")
+    assert len(state.solver.eval_upto(byte, 256)) == (1 if lost else 256)
+    assert ["a position in a file" in error for error in errors(state)] == [True] * lost
+
+
+def test_a_number_out_of_range_sets_errno(state, call, spelled, byte, always):
+    state.libc.errno_location = FILE
+    state.memory.store(AREA, spelled(b"922337203685477580?"))
+    call("strtol", AREA, 0, 10)
+    assert always(
+        state, (state.libc.errno == state.posix.ERANGE) == ((byte == ord("8")) | (byte == ord("9")))
+    )
 
 
 CRACKME = r"""
