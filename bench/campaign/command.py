@@ -21,6 +21,7 @@ from bench.campaign.records import Settings
 from bench.campaign.task import Task, interleave
 from bench.report import page, tables
 from bench.report.analysis import Analysis
+from bench.tables import markdown
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
 from memsight.display import printable
@@ -190,8 +191,8 @@ def _present(
     if analysis.settings.whole_process or (
         len(analysis.surveys) > 1 and len(analysis.configs) <= MOST_ABREAST
     ):
-        print(tables.markdown(tables.per_log(analysis, analysis.configs)), end="\n\n")
-    print(tables.markdown(tables.summary(analysis)), end="\n\n")
+        print(markdown(tables.per_log(analysis, analysis.configs)), end="\n\n")
+    print(markdown(tables.summary(analysis)), end="\n\n")
     print(tables.method(analysis))
     print(printable(tables.baseline(analysis, paths)), flush=True)
     if not disagreements:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import memsight
 from bench.campaign.configuration import KLEAVER, SMTLIB, Configuration
-from bench.contenders.process import memsight_command
 from bench.contenders.smtlib import command_words
+from bench.processes import memsight_command
 from memsight.engine import reporting
 
 AUTO = "solver auto"  # the fact that lists the solvers behind `auto`

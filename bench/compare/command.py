@@ -15,7 +15,7 @@ from bench.compare import configurations, page
 from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST, Configuration, option_name
 from bench.compare.runner import FAILED, Run, Workload, command_of, in_turns, measure, save
 from bench.compare.verdict import Runs, obstacles, remarks, verdict
-from bench.report.tables import markdown
+from bench.tables import markdown
 from memsight.commands.arguments import new_parser
 from memsight.commands.program import BAD_INPUT, INTERRUPTED
 from memsight.display import printable

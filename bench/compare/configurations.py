@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from bench.contenders.process import memsight_command
+from bench.processes import memsight_command
 from memsight.live.attach import find_klee
 from rewriter.errors import UsageError
 

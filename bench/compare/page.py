@@ -11,7 +11,7 @@ from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST
 from bench.compare.runner import FINISHED, Run, mean, solver_share
 from bench.compare.verdict import Runs
 from bench.report.markup import alarm, bullets, definitions, document, table, text
-from bench.report.tables import Table
+from bench.tables import Table
 from memsight.explain.lines import costliest_lines
 from memsight.explain.ranking import WORD_COLUMNS, line_table
 from memsight.explain.sources import Sources

@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
+from bench import processes
 from bench.campaign.folder import replace_file
-from bench.compare import output, processes
+from bench.compare import output
 from bench.compare.configurations import Configuration, option_name, without
 from memsight.commands.progress import Progress
 
@@ -136,13 +137,18 @@ class _Watch:
         workload = self._workload
         if not (self._results / "run.stats").exists():
             self.loading = seconds
-        if seconds >= len(self.memory) and (sizes := processes.megabytes_beside(self._klee)):
-            self.memory.append(MemoryUse(round(seconds, 1), round(max(sizes)), round(sum(sizes))))
+        if seconds >= len(self.memory):
+            self._note_memory(seconds)
         if self.progress.due():
             done = None if workload.instructions else min(1.0, (seconds - self.loading) / workload.seconds)
             self.progress.show(done, f"{self._title}, {seconds:.0f} s")
         due = 0.0 if workload.instructions else self.loading + workload.seconds
         return seconds >= due + workload.patience
+
+    def _note_memory(self, seconds: float) -> None:
+        beside = [each for each in processes.descendants() if not processes.is_instance(each, self._klee)]
+        if sizes := [processes.megabytes(each) for each in beside]:
+            self.memory.append(MemoryUse(round(seconds, 1), round(max(sizes)), round(sum(sizes))))
 
 
 def measure(configuration: Configuration, workload: Workload, repeat: int, results: Path, title: str) -> Run:
@@ -151,15 +157,10 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
     watch = _Watch(configuration.klee, workload, results, title)
     command = command_of(configuration, workload, results.absolute())
     try:
-        ending = processes.run_family(
-            command,
-            configuration.klee,
-            log,
-            watch.is_overdue,
-            workload.folder,
-            workload.environment,
-            workload.stdin,
-        )
+        ending = processes.run(
+            command, is_overdue=watch.is_overdue, program=configuration.klee, log=log,
+            folder=workload.folder, environment=workload.environment, stdin=workload.stdin,
+        )  # fmt: skip
     finally:
         watch.progress.clear()
     samples = output.samples(results)
@@ -189,7 +190,7 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
     )
 
 
-def _stall(ending: processes.Ending, silence: float) -> float:
+def _stall(ending: processes.Cost, silence: float) -> float:
     """The seconds that a killed run had been waiting for the solver, which its statistics leave out.
 
     KLEE writes none during a query, so `silence` is the time since its last. If nothing was computing,
@@ -198,7 +199,7 @@ def _stall(ending: processes.Ending, silence: float) -> float:
     return silence if ending.was_computing and silence > LEAST_STALL else 0.0
 
 
-def _fault(ending: processes.Ending, log: Path, started: bool) -> str:
+def _fault(ending: processes.Cost, log: Path, started: bool) -> str:
     """Why the run is no measurement, in KLEE's own words if it left any. Empty if it is one."""
     if ending.cut_off or (started and not ending.status):
         return ""

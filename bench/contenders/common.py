@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench.campaign import machine_faults
 from bench.campaign.records import CUT_OFF, FAILED, FINISHED, TIMEOUT, Row, Run
 from bench.campaign.task import Task
-from bench.contenders.process import Exit
-from memsight.explain.survey import plain_text
+from bench.processes import Cost
+from bench.unpacking import unpacked
 
 
 @contextmanager
-def unpacked(task: Task, path: str) -> Iterator[Path]:
-    """A plain copy in a scratch folder. Every contender gets one, since some cannot read xz."""
-    with tempfile.TemporaryDirectory(prefix="memsight-bench-") as folder:
-        copy = Path(folder, "log.kquery" if task.survey.language == "kquery" else "log.smt2")
+def plain_log(task: Task, path: str) -> Iterator[Path]:
+    """Every contender gets one, since some cannot read xz."""
+    with ExitStack() as scratch:
+        name = "log.kquery" if task.survey.language == "kquery" else "log.smt2"
         try:
-            with copy.open("w", encoding="utf-8", errors="surrogateescape") as file:
-                file.writelines(plain_text(path))
+            log = scratch.enter_context(unpacked(path, name))
         except OSError as error:
             raise machine_faults.MachineError(str(error.strerror), task.doing) from None
-        yield copy
+        yield log
 
 
-def conclude(task: Task, rows: list[Row], ended: Exit, problem: str = "") -> Iterator[Row | Run]:
+def conclude(task: Task, rows: list[Row], ended: Cost, problem: str = "") -> Iterator[Row | Run]:
     """`rows`, a row for each query that the process did not get to, and the run."""
     for words in (ended.errors, ended.complaint()):  # The second names a signal.
         machine_faults.raise_if_named(words, task.doing)

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench import processes
 from bench.campaign.records import TIMEOUT, Row, Run, Settings
 from bench.campaign.task import Task
-from bench.contenders.common import conclude, unpacked
-from bench.contenders.process import time_process
+from bench.contenders.common import conclude, plain_log
 
 TUNING = (
     "--stp-sat-solver=minisat",
@@ -31,9 +31,9 @@ def _flags(settings: Settings) -> list[str]:
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:
-    with unpacked(task, path) as log:
+    with plain_log(task, path) as log:
         command = ["kleaver", *_flags(task.settings), f"--query-log-dir={log.parent}", str(log)]
-        ended = time_process(command, task.settings.cutoff)
+        ended = processes.run(command, task.settings.cutoff)
         verdicts = _VERDICT.finditer(ended.output)
         rows = [_row(task, query, *verdict.groups()) for query, verdict in enumerate(verdicts)]
         problem = ""

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
+from bench import processes
 from bench.campaign.records import FINISHED, TIMEOUT, Row, Run
 from bench.campaign.task import Task
-from bench.contenders.common import conclude, unpacked
-from bench.contenders.process import memsight_command, time_process
+from bench.contenders.common import conclude, plain_log
+from bench.processes import memsight_command
 from memsight import Solver
 from memsight.answer import PHASES
 from memsight.commands.program import INTERRUPTED
@@ -35,12 +36,12 @@ def measure(task: Task, path: str) -> Iterator[Row | Run]:
 
 def measure_process(task: Task, path: str) -> Iterator[Row | Run]:
     chosen = task.configuration
-    with unpacked(task, path) as log:
+    with plain_log(task, path) as log:
         command = memsight_command(
             "solve", "--check", "--jobs=1", "--format=jsonl", f"--solver={chosen.solver_to_run}",
             f"--encoding={chosen.encoding}", f"--shortcuts={','.join(chosen.shortcuts) or 'none'}", str(log),
         )  # fmt: skip
-        ended = time_process(command, task.settings.cutoff)
+        ended = processes.run(command, task.settings.cutoff)
         if ended.status == INTERRUPTED:
             raise KeyboardInterrupt
         *whole_lines, _ = ended.output.split("\n")

@@ -8,10 +8,10 @@ import shutil
 import sysconfig
 from collections.abc import Iterator
 
+from bench import processes
 from bench.campaign.records import Row, Run
 from bench.campaign.task import Task
-from bench.contenders.common import conclude, unpacked
-from bench.contenders.process import time_process
+from bench.contenders.common import conclude, plain_log
 from memsight import UsageError
 
 
@@ -29,12 +29,12 @@ def command_words(command: str) -> list[str]:
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:
-    with unpacked(task, path) as log:
+    with plain_log(task, path) as log:
         script = log.with_name("script.smt2")
         with log.open("rb") as lines, script.open("wb") as out:  # A solver stops at the first `exit`.
             out.writelines(line.replace(b"(exit)", b"(reset)") for line in lines)
         command = [*command_words(task.configuration.solver), str(script)]
-        ended = time_process(command, task.settings.cutoff)
+        ended = processes.run(command, task.settings.cutoff)
         replies = ended.output.splitlines()
         results = [word for word in map(str.strip, replies) if word in ("sat", "unsat", "unknown")]
         yield from conclude(task, [Row(*task.key, *answer) for answer in enumerate(results)], ended)

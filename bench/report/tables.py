@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Sequence
 
 from bench.campaign.configuration import KLEAVER, SMTLIB
 from bench.campaign.records import ANSWERED, TIMEOUT
 from bench.report.analysis import Analysis, Speedup, Time, is_slower, speedup
+from bench.tables import Table
 from memsight.explain.survey import Survey
 
 MOST_NAMED = 3  # logs in a suggested command
-Table = list[list[str]]
 
 
 def _digits(number: float, least: int) -> str:
@@ -126,12 +125,3 @@ def method(analysis: Analysis) -> str:
         text += " ≥ marks a time in which not every query was answered"
         text += f"; a timeout counts at its limit, {limit:g} s." if limit else "."
     return text
-
-
-def markdown(table: Table) -> str:
-    """Aligned, so that it reads in a terminal too."""
-    rows = [[re.sub(r"[\\|`*<&]|\](?=[(\[])|\b_|_\b", r"\\\g<0>", cell) for cell in row] for row in table]
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
-    aligned = [[row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in aligned)

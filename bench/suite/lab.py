@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 from typing import Final
 
-from bench.contenders.process import Exit, time_process
+from bench import processes
+from bench.processes import Cost
 from memsight import UsageError
 from memsight.live import attach
 
@@ -62,8 +63,8 @@ class Lab:
 
     def run(
         self, start: list[str], bitcode: Path, instructions: int = 0, cutoff: float | None = None
-    ) -> Exit:
-        end = time_process(self.command(start, bitcode, instructions), cutoff)
+    ) -> Cost:
+        end = processes.run(self.command(start, bitcode, instructions), cutoff)
         if end.status and not end.cut_off:
             raise UsageError(f"{' '.join(start)} failed on {bitcode.name} ({end.complaint()})")
         return end

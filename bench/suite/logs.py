@@ -10,10 +10,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.compare.processes import run_family
 from bench.contenders.kleaver import TUNING
-from bench.contenders.process import memsight_command
-from bench.report.tables import markdown
+from bench.processes import memsight_command, run
+from bench.tables import markdown
 from memsight.explain.survey import plain_text
 from rewriter.errors import UsageError
 
@@ -31,7 +30,7 @@ class Cost(NamedTuple):
 
 def _run(command: list[str], log: Path, cutoff: float) -> Cost:
     output = log.with_name("output")
-    ended = run_family([*command, str(log)], command[0], output, lambda seconds: seconds > cutoff)
+    ended = run([*command, str(log)], cutoff, program=command[0], log=output)
     if ended.status and not ended.cut_off:
         raise UsageError(f"{command[0]} exits with {ended.status} on {log.name}")
     return Cost(ended.seconds, ended.cpu_seconds, ended.cut_off)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import z3
 
 import memsight
-from bench.report.tables import markdown
 from bench.suite.lab import MEMSIGHT, Lab
+from bench.tables import markdown
 from memsight.engine.workspace import Workspace
 from parsers.smtlib.klee_script import print_script
 from parsers.splitting import split_files

@@ -8,9 +8,10 @@ import math
 import shlex
 from statistics import median
 
+from bench import processes
 from bench.campaign.records import ANSWERED
-from bench.contenders.process import memsight_command, time_process
-from bench.report.tables import markdown
+from bench.processes import memsight_command
+from bench.tables import markdown
 from memsight.options import SHORTCUTS
 from rewriter.errors import UsageError
 
@@ -21,7 +22,7 @@ SHOWN = 5
 
 def _seconds(command: list[str]) -> list[float]:
     """Of each query. One that timed out counts at its limit."""
-    ended = time_process(command, None)
+    ended = processes.run(command, None)
     answers = [json.loads(line) for line in ended.output.splitlines()]
     failed = any(a["result"] not in ANSWERED and not a["reason"].startswith("timeout") for a in answers)
     if failed or not answers or ended.status in (1, 2):

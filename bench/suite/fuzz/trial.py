@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.compare import output
-from bench.compare.processes import Ending, run_family
+from bench.processes import Cost, run
 from bench.suite.lab import Lab
 
 STOCK_SECONDS, OUR_SECONDS = 1.0, 5.0
@@ -18,7 +18,7 @@ FAULTS = (SLOW, FAILED, OTHER_PATHS)
 
 
 class Exploration(NamedTuple):
-    ending: Ending
+    ending: Cost
     paths: Counter[bytes]  # each as its branches' directions
     errors: list[str]
 
@@ -31,7 +31,7 @@ class Result(NamedTuple):
 
 def _explore(lab: Lab, start: list[str], bitcode: Path, seconds: float) -> Exploration:
     command = lab.command([*start, "--write-paths", "--emit-all-errors"], bitcode)
-    ending = run_family(command, lab.stock[0], lab.folder / "klee.txt", lambda elapsed: elapsed >= seconds)
+    ending = run(command, seconds, program=lab.stock[0], log=lab.folder / "klee.txt")
     paths = Counter(path.read_bytes() for path in lab.output.glob("test*.path"))
     return Exploration(ending, paths, output.distinct_errors(lab.output))
 

@@ -14,11 +14,11 @@ from bench.campaign.folder import new_folder
 from bench.compare import configurations
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration, at_its_best, locate, on_memsight
 from bench.compare.runner import FAILED
-from bench.report.tables import markdown
 from bench.suite.real import programs
 from bench.suite.real.results import Results, Trial
 from bench.suite.real.tables import PEER, STOCK_Z3, Figures
 from bench.suite.real.trials import COVERAGE, RECORD, TIME, Method, record, run_trial
+from bench.tables import markdown
 from rewriter.errors import UsageError
 
 LIMITS = {"without": [False], "with": [True], "both": [False, True]}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration
 from bench.compare.runner import CUT_OFF, FAILED, MemoryUse, Run, solver_share
-from bench.report.tables import Table
 from bench.suite.real.results import Results, Trial
+from bench.tables import Table
 
 STOCK_Z3, PEER = "stock-z3", "peer"
 QUARTERS = 4

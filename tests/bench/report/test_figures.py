@@ -12,6 +12,7 @@ from bench.report import page, tables
 from bench.report.analysis import Analysis, Time, speedup
 from bench.report.bins import decades
 from bench.report.confidence import critical_t, ratio_interval
+from bench.tables import markdown
 from memsight.explain.survey import Survey
 
 
@@ -63,7 +64,7 @@ def test_queries_are_binned_by_the_baselines_time():
 
 def test_a_table_pastes_into_markdown():
     found = analysis(old=[1, 2], new=[0.25, 0.25])
-    assert tables.markdown(tables.per_log(found, found.configs)).splitlines() == [
+    assert markdown(tables.per_log(found, found.configs)).splitlines() == [
         "| Log   | Queries | old (s) | new (s) | Speed-up |",
         "| ----- | ------: | ------: | ------: | -------: |",
         "| log   |       2 |    3.00 |   0.500 |    6.00× |",

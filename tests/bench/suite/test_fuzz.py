@@ -8,7 +8,7 @@ from bitcode import compiled
 from harness import program
 from planting import with_unsound_rule
 
-from bench.compare.processes import Ending
+from bench.processes import Cost
 from bench.suite.fuzz import trial
 from bench.suite.fuzz.generator import FAMILIES, around, computations, generate
 
@@ -29,7 +29,7 @@ def test_every_computation_is_valid_c(tmp_path, family):
 
 
 def exploration(paths=(b"0", b"1"), errors=(), status=0, cut_off=False):
-    return trial.Exploration(Ending(0.1, 0.1, status, cut_off), Counter(paths), list(errors))
+    return trial.Exploration(Cost(0.1, 0.1, status, cut_off), Counter(paths), list(errors))
 
 
 @pytest.mark.parametrize(
