@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from rewriter.analysis import narrowing
+from collections.abc import Callable
+from typing import Final
+
 from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.encode.arrays import Arrays
+from rewriter.encode.auto import Auto
+from rewriter.encode.chain import Chain
 from rewriter.encode.encoder import Encoder
-from rewriter.encode.encoding import create
-from rewriter.memory.implicit import Rewritten
-from rewriter.memory.loads import Loads
+from rewriter.encode.encoding import Encoding
+from rewriter.encode.implicit_writes import Rewritten
+from rewriter.encode.loads import Loads
+from rewriter.encode.tree import Tree
+from rewriter.simplify import narrowing
 from rewriter.simplify.rules import RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
+
+_ENCODINGS: Final[dict[str, Callable[[], Encoding]]] = {
+    "auto": Auto, "tree": Tree, "chain": Chain, "arrays": Arrays,
+}  # fmt: skip
 
 
 class Rewriter:
@@ -20,7 +31,7 @@ class Rewriter:
 
     def __init__(self, terms: TermTable, encoding: str, whole_tables: bool = False) -> None:
         self.terms = terms
-        self.encoding = create(encoding)
+        self.encoding = _ENCODINGS[encoding]()
         self.loads = Loads(self.encoding)
         rules = dict(RULES)
         rules[ops.SELECT] = [self.loads.eager]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from memsight.engine.workspace import Workspace
-from rewriter.analysis.bounds import Bounds
 from rewriter.encode.extensionality import Extensionality
+from rewriter.simplify.bounds import Bounds
 from rewriter.terms import ops
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term

@@ -6,7 +6,7 @@ import re
 from itertools import combinations, pairwise
 from typing import Final
 
-from parsers.smtlib import derived, rows
+from parsers.smtlib import derived, nested_arrays
 from parsers.text.limits import Limits
 from parsers.text.names import shown
 from rewriter.errors import InputError, TheoryError
@@ -91,7 +91,7 @@ def sort_name(term: Term) -> str:
 def _sort_name(index_width: int, width: int) -> str:
     if not index_width:
         return f"(_ BitVec {width})"
-    return f"(Array (_ BitVec {index_width}) {_sort_name(*rows.element_sort(width))})"
+    return f"(Array (_ BitVec {index_width}) {_sort_name(*nested_arrays.element_sort(width))})"
 
 
 class Builder:
@@ -148,8 +148,8 @@ class Builder:
                 raise InputError(f"the first operand of {name} must be an array, not {sort_name(first)}")
             _need(name, args[1:2], first.index_width)
             if name == "select":
-                return rows.select(terms, first, args[1])
-            index_width, width = rows.element_sort(first.width)
+                return nested_arrays.select(terms, first, args[1])
+            index_width, width = nested_arrays.element_sort(first.width)
             _need(name, args[2:], width, index_width)
             return terms.store(first, args[1], args[2])
         if name in ("=", "distinct"):

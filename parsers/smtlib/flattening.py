@@ -6,7 +6,7 @@ row that was read before. One more, the default row, stands for all the rows tha
 
 from __future__ import annotations
 
-from parsers.smtlib import rows
+from parsers.smtlib import nested_arrays
 from rewriter.terms import ops
 from rewriter.terms.query import Request
 from rewriter.terms.table import TermTable
@@ -35,7 +35,7 @@ class Flattening:
 
 
 def _most_dimensions(roots: list[Term]) -> int:
-    return max([rows.dimensions(term) for term in postorder(roots) if term.width < 0], default=1)
+    return max([nested_arrays.dimensions(term) for term in postorder(roots) if term.width < 0], default=1)
 
 
 class _Level:
@@ -90,7 +90,7 @@ class _Level:
         return Request(request.name, term, indices, request.boolean)
 
     def _is_outer(self, term: Term) -> bool:
-        return term.width < 0 and rows.dimensions(term) == self._dimensions
+        return term.width < 0 and nested_arrays.dimensions(term) == self._dimensions
 
     def _compares_outer(self, term: Term) -> bool:
         return term.op == ops.EQ and self._is_outer(term.args[0])
@@ -126,7 +126,9 @@ class _Level:
             elif self._compares_outer(term):
                 translated[term] = self._equal(args[0], args[1], self._polarities.get(term, BOTH))
             else:
-                translated[term] = term if args == term.args else rows.rebuild(self._terms, term, args)
+                translated[term] = (
+                    term if args == term.args else nested_arrays.rebuild(self._terms, term, args)
+                )
         return translated[root]
 
     def _name(self, array: Term, index: Term) -> None:
@@ -194,7 +196,7 @@ class _Level:
     def _declared_row(self, array: Term, index: Term | None) -> Term:
         is_new = index is not None and self._is_open
         name = self._new_name(array.name) if is_new else f"{array.name}|default"
-        index_width, width = rows.element_sort(array.width)
+        index_width, width = nested_arrays.element_sort(array.width)
         row = own = self._terms.array(name, index_width, width)
         reads = self._reads.setdefault(array, [])
         for earlier, its_row in reversed(reads):

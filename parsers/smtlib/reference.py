@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from parsers.smtlib import rows, sexpressions
+from parsers.smtlib import nested_arrays, sexpressions
 from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, unknown, unsupported
 from parsers.smtlib.other_theories import introduced_names
 from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
@@ -291,7 +291,7 @@ class _Elaborator(grammars.Actions):
         if name == "const" and args and name not in self.scope.macros:
             if sort.index is None or len(args) != 1 or not sort.element().fits(args[0].term):
                 raise InputError("expected ((as const <array sort>) <value of its elements' sort>)")
-            return Sorted(rows.fill(self.builder.terms, sort.index_width, args[0].term), sort)
+            return Sorted(nested_arrays.fill(self.builder.terms, sort.index_width, args[0].term), sort)
         term = (self._application(identifier, args) if args else self._constant(identifier)).term
         if not sort.fits(term):
             raise InputError(f"{shown(name)} gives {sort_name(term)}, not the {sort} that `as` states")

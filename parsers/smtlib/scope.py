@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from parsers.smtlib import rows
+from parsers.smtlib import nested_arrays
 from parsers.text.names import SMTLIB, mask, shown, unmask
 from rewriter.errors import InputError, TheoryError
 from rewriter.terms import ops
@@ -31,7 +31,7 @@ class Sort:
 
     def array(self, index: Sort) -> Sort:
         """The sort of arrays with elements of this one."""
-        width = rows.element_code(self.index_width, self.width)
+        width = nested_arrays.element_code(self.index_width, self.width)
         return Sort(width, self.is_bool, index, None if self.index is None else self)
 
     def fits(self, term: Term) -> bool:
@@ -86,7 +86,7 @@ class Macro:
         copies = dict(zip(self.parameters, args, strict=True))
         for term in self._open_terms:
             operands = tuple([copies.get(arg, arg) for arg in term.args])
-            copies[term] = rows.rebuild(terms, term, operands)
+            copies[term] = nested_arrays.rebuild(terms, term, operands)
         expansion = self._expansions[tuple(args)] = copies.get(self.body, self.body)
         return expansion
 
@@ -200,7 +200,7 @@ class Scope:
             index = terms.binary(ops.CONCAT, index, formal)
         sort = result.array(Sort(index.width))
         array = terms.array(unmask(name), sort.index_width, sort.width)
-        self.define_macro(name, Macro(formals, rows.select(terms, array, index), result))
+        self.define_macro(name, Macro(formals, nested_arrays.select(terms, array, index), result))
         self._set(self.functions, name, Declared(array, sort, parameters))
         self.declared.append(name)
         self.has_nested_arrays |= sort.row is not None

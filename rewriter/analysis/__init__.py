@@ -1,1 +1,1 @@
-"""What is known without a solver: ranges, a query's bounds, and narrowing."""
+"""What is known of a term without a solver: its range, and its values if it reads one byte."""

@@ -1,4 +1,4 @@
-"""The encodings of a read, and the way to a solver's terms."""
+"""From simplified terms to a solver's: loads, their encodings, and implicit writes."""
 
-# Each is the module of that name in this folder, whose `create` returns an `Encoding`.
+# Only the names, so that options are checked without loading the classes. `rewriter.pipeline` has those.
 ENCODINGS = ("auto", "tree", "chain", "arrays")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from rewriter.encode.tree import Tree
 
 
-def create() -> Tree:
-    # The tree is for the kinds of array that not every solver has.
-    encoding = Tree()
-    encoding.expands_reads = False
-    return encoding
+class Arrays(Tree):
+    """The tree is still used for the kinds of array that not every solver has."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.expands_reads = False

@@ -20,7 +20,3 @@ class Auto(Tree):
         # A write that holds a read brings a chain of its own.
         nested = [write for write in writes if write.value.has_costly_read or write.address.has_costly_read]
         return len(nested) * len(writes) > NESTED_LOAD_BUDGET
-
-
-def create() -> Auto:
-    return Auto()

@@ -22,10 +22,6 @@ class Chain(Encoding):
         return chain(maker, index, index.range, runs, older if older in runs.values else runs.values[-1])
 
 
-def create() -> Chain:
-    return Chain()
-
-
 def chain(maker: Maker, index: Term, facts: Range, runs: Runs, otherwise: Term) -> Term:
     """One test for each run whose value is not `otherwise`."""
     result = otherwise

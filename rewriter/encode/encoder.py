@@ -7,8 +7,8 @@ from typing import Final
 from rewriter.analysis import ranges
 from rewriter.analysis.byte_functions import ByteFunctions
 from rewriter.encode import tables
+from rewriter.encode.loads import Loads
 from rewriter.encode.runs import Runs, table_runs
-from rewriter.memory.loads import Loads
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.range import Range
@@ -33,7 +33,7 @@ class _Plan:
 
 class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
-    nothing of other reads. `rewriter.memory.implicit` relates the placeholders of each query."""
+    nothing of other reads. `rewriter.encode.implicit_writes` relates the placeholders of each query."""
 
     def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, whole_tables: bool) -> None:
         self._s = s

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from rewriter.encode.runs import Runs
 from rewriter.memory.stores import Write
 from rewriter.terms.range import Range
@@ -29,8 +27,3 @@ class Encoding:
     def is_too_costly(self, writes: list[Write]) -> bool:
         """Whether a read that may see these writes is better left to the solver's arrays."""
         return False
-
-
-def create(name: str) -> Encoding:
-    encoding: Encoding = import_module(f"rewriter.encode.{name}").create()
-    return encoding

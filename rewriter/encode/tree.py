@@ -33,10 +33,6 @@ class Tree(Encoding):
         return self.choose(maker, index, index.range, runs)
 
 
-def create() -> Tree:
-    return Tree()
-
-
 class _Branches:
     def __init__(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> None:
         self.maker = maker

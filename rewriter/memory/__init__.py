@@ -1,1 +1,1 @@
-"""MemSight: records, the interval tree, store and load, and implicit writes."""
+"""The MemSight memory: the record store, its interval tree, and the replay of stores into it."""

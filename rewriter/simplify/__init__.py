@@ -1,1 +1,1 @@
-"""The simplifier and its rules."""
+"""The simplifier and its rules, and the narrowing of indices by a query's bounds."""

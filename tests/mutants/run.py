@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KERNEL = "memsight/engine/kernel"
 PIPELINE, METHODS = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/methods"
 ENCODING = f"{PIPELINE}::test_an_encoding_has_the_models_of_the_query_and_no_others"
-LOADS, RULES = "tests/rewriter/memory/test_loads.py", "tests/rewriter/simplify/test_rules.py"
+LOADS, RULES = "tests/rewriter/encode/test_loads.py", "tests/rewriter/simplify/test_rules.py"
 GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_facts.py"]
 SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
@@ -40,19 +40,19 @@ TESTS = {
     "rewriter/simplify/simplifier.py": [PIPELINE, "tests/rewriter/analysis/test_ranges.py"],
     "rewriter/memory/stores.py": [ENCODING, LOADS],
     "rewriter/analysis/ranges.py": ["tests/rewriter/analysis/test_ranges.py"],
-    "rewriter/analysis/bounds.py": [
-        "tests/rewriter/analysis/test_bounds.py",
+    "rewriter/simplify/bounds.py": [
+        "tests/rewriter/simplify/test_bounds.py",
         f"{PIPELINE}::test_bounds_hold_in_a_model",
     ],
-    "rewriter/analysis/narrowing.py": [PIPELINE, "-k", "narrow"],
+    "rewriter/simplify/narrowing.py": [PIPELINE, "-k", "narrow"],
     "rewriter/simplify/rules/[a-z]*.py": [RULES, "-k", "near_misses or each_firing"],
-    "rewriter/memory/loads.py": [
+    "rewriter/encode/loads.py": [
         ENCODING,
         LOADS,
         "-k",
         "an_encoding or goes_through",
     ],
-    "rewriter/memory/implicit.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
+    "rewriter/encode/implicit_writes.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
     "memsight/engine/methods/linear_system.py": [
         f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],

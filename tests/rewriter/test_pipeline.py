@@ -8,8 +8,8 @@ from witnessed import Witnessed
 
 from memsight.engine.workspace import Workspace
 from parsers.text.limits import Limits
-from rewriter.analysis.bounds import Bounds
 from rewriter.pipeline import Rewriter
+from rewriter.simplify.bounds import Bounds
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.table import TermTable

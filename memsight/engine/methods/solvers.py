@@ -10,9 +10,9 @@ from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.reuse import reuse
 from memsight.engine.tally import Tally
+from rewriter.encode.implicit_writes import Rewritten
 from rewriter.encode.problem import Problem, verbatim_problem
 from rewriter.errors import UndecidedError
-from rewriter.memory.implicit import Rewritten
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.term import Term

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from rewriter.analysis import ranges
-from rewriter.analysis.bounds import Bounds
 from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.simplify.bounds import Bounds
 from rewriter.simplify.simplifier import COSTLY_LOOKUP, Simplifier
 from rewriter.terms import ops
 from rewriter.terms.range import Range

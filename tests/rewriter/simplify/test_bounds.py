@@ -5,8 +5,8 @@ import random
 
 from harness import ROUNDS
 
-from rewriter.analysis.bounds import Bounds
 from rewriter.pipeline import Rewriter
+from rewriter.simplify.bounds import Bounds
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.table import TermTable

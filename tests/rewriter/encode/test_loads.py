@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from oracle import to_z3, verdict
 
 from memsight import rewrite_text
-from rewriter.encode import ENCODINGS, auto
-from rewriter.memory import implicit, loads
+from rewriter.encode import ENCODINGS, auto, implicit_writes, loads
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -125,7 +124,7 @@ def test_a_load_goes_through_a_constant_array_and_a_choice_of_arrays(encoding):
 
 
 def test_auto_leaves_to_the_solver_what_would_grow_too_large():
-    pairs = int((2 * implicit.MOST_PAIRS) ** 0.5) + 2
+    pairs = int((2 * implicit_writes.MOST_PAIRS) ** 0.5) + 2
     reads = " ".join(f"(Eq {k} (Read w8 (Add w32 {k} {I}) big))" for k in range(pairs))
     many = f"{X}(query [{reads} (Ult {I} 4000)] (Eq 0 (Read w8 {J} big)) [] [x big])"
     version = "big"
