@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from statistics import geometric_mean, median
+import math
+from collections.abc import Iterator
+from statistics import geometric_mean, median, median_low
 from typing import NamedTuple
 
 from bench.compare import plot
@@ -59,6 +60,15 @@ def _coverage_cell(runs: list[Run]) -> str:
     return f"{_median(runs, 'covered'):,.0f}"
 
 
+def _seconds_to_cover(runs: list[Run], covered: int) -> str:
+    """By KLEE's clock, at the first sample that has so many instructions covered."""
+    seconds = median(
+        min((point.seconds for point in run.progress if point.covered >= covered), default=math.inf)
+        for run in runs
+    )
+    return "never" if seconds == math.inf else f"{seconds:.1f}"
+
+
 def _mean_cell(gains: list[Gain]) -> str:
     """A bound if one of the gains is. With bounds on both sides it is only an estimate."""
     bounds = {gain.bound for gain in gains} - {""}
@@ -105,25 +115,37 @@ class Figures:
     def _members(self, column: str) -> list[str]:
         return self._stocks if column == STOCK else [column]
 
+    def _catch_up_cell(self, trial: Trial) -> str:
+        """Stock's own time is beside ours, since its coverage may stop growing long before its end."""
+        stock, ours = self._runs(trial, STOCK), self._runs(trial, MEMSIGHT)
+        if not stock or not ours:
+            return "n/a"
+        covered = median_low(run.covered for run in stock)
+        return f"{_seconds_to_cover(ours, covered)} (stock {_seconds_to_cover(stock, covered)})"
+
+    def _row(self, trial: Trial, rivals: list[str]) -> dict[str, str]:
+        """The cells, by their headings."""
+        row = {"Program": trial.program}
+        if self._timed:
+            row["Instructions"] = f"{self._results.instructions.get(trial, 0):,}"
+        row |= {column: self._cell(trial, column) for column in self._columns}
+        row |= {f"Gain over {rival}": str(self._gain(trial, rival) or "n/a") for rival in rivals}
+        if self._stocks and not self._timed:
+            row["Seconds to stock's coverage"] = self._catch_up_cell(trial)
+        return row
+
     def main_table(self) -> Table:
         rivals = [column for column in self._columns if column != MEMSIGHT]
-        count = ["Instructions"] if self._timed else []
-        table = [["Program", *count, *self._columns, *(f"Gain over {rival}" for rival in rivals)]]
-        for trial in self._trials:
-            row = [trial.program, *(f"{self._results.instructions.get(trial, 0):,}" for _ in count)]
-            row += [self._cell(trial, column) for column in self._columns]
-            table.append(row + [str(self._gain(trial, rival) or "n/a") for rival in rivals])
-        gains = [[gain for trial in self._trials if (gain := self._gain(trial, rival))] for rival in rivals]
-        summaries: dict[str, Callable[[list[Gain]], str]] = {
-            "Geometric mean": _mean_cell,
-            "Range": lambda found: f"{min(found)} to {max(found)}",
-        }
-        blank = [""] * (len(count) + len(self._columns))
-        if not rivals:
-            return table
-        for title, summary in summaries.items():
-            table.append([title, *blank, *(summary(found) if found else "n/a" for found in gains)])
-        return table
+        rows = [self._row(trial, rivals) for trial in self._trials]
+        means, ranges = {"Program": "Geometric mean"}, {"Program": "Range"}
+        for rival in rivals:
+            gains = [gain for trial in self._trials if (gain := self._gain(trial, rival))]
+            means[f"Gain over {rival}"] = _mean_cell(gains) if gains else "n/a"
+            ranges[f"Gain over {rival}"] = f"{min(gains)} to {max(gains)}" if gains else "n/a"
+        if rivals:
+            rows += [means, ranges]
+        headings = list(rows[0])
+        return [headings, *([row.get(heading, "") for heading in headings] for row in rows)]
 
     def memory_table(self) -> Table:
         table = [["Program", "Configuration", *(f"Quarter {place + 1}" for place in range(QUARTERS))]]

@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 
 import pytest
 from bitcode import compiled
-from harness import run
+from harness import DATA, run
 from whole_runs import made_up, stand_in
 
 from bench.compare.configurations import Configuration
-from bench.compare.runner import CUT_OFF
+from bench.compare.runner import CUT_OFF, Point
 from bench.suite.real.results import Results, Trial
 from bench.suite.real.tables import Figures
 
@@ -85,6 +85,29 @@ def test_the_faster_stock_counts_and_a_cut_off_is_a_bound(tmp_path):
         ["", "", "≥ 6.00×"],
         ["", "", "4.00× to ≥ 9.00×"],
     ]
+
+
+def test_seconds_to_the_coverage_of_stock(tmp_path):
+    results, trials = Results(tmp_path, {}), [Trial("ahead", False), Trial("behind", False)]
+    stock = [Point(5, 0, 90), Point(40, 0, 100), Point(60, 0, 100)]
+    ahead, behind = [Point(1, 0, 99), Point(2.5, 0, 100), Point(60, 0, 150)], [Point(60, 0, 99)]
+    for trial, ours in zip(trials, (ahead, behind), strict=True):
+        results.add(trial, made_up("stock", covered=100, progress=stock))
+        results.add(trial, made_up("memsight", covered=ours[-1].covered, progress=ours))
+    both = [Configuration("stock", "klee", ("klee",)), Configuration("memsight", "klee", ("ours",))]
+    column = [row[-1] for row in Figures(results, trials, both, False).main_table()]
+    assert column == ["Seconds to stock's coverage", "2.5 (stock 40.0)", "never (stock 40.0)", "", ""]
+
+
+def test_results_of_format_1_are_resumed_whole(tmp_path, stand_ins):
+    stored = (DATA / "real-format-1.json").read_text().replace("FOLDER", str(tmp_path))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "real.json").write_text(stored)
+    assert real(tmp_path, *stand_ins, "--repeat=2").returncode == 0 and len(calls(tmp_path)) == 4
+    resumed = json.loads((tmp_path / "out" / "real.json").read_text())
+    for trial in resumed["trials"]:
+        del trial["runs"][2:]  # the second repeat
+    assert resumed == json.loads(stored)
 
 
 @pytest.fixture
