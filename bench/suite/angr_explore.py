@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
-import resource
+import signal
 import subprocess
 import sys
 import time
@@ -66,16 +66,16 @@ def explore(state: Any, **options: Any) -> list[Any]:
     return list(manager.deadended)
 
 
-def main(binary: str, setting: str) -> None:
+def main(binary: str, setting: str, limit: str) -> None:
     logging.disable(logging.ERROR)
     state = start(Path(binary), setting)
-    print(flush=True)  # The parent's clock starts here.
+    signal.setitimer(signal.ITIMER_REAL, float(limit))  # It ends the process, even inside the solver.
     began = time.perf_counter()
     finished = explore(state)
     seconds = time.perf_counter() - began
+    signal.setitimer(signal.ITIMER_REAL, 0)
     paths = sorted(list(end.history.bbl_addrs) for end in finished)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps({"paths": paths, "seconds": seconds, "megabytes": megabytes}))
+    print(json.dumps({"paths": paths, "seconds": seconds}))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 import json
 import shutil
-import subprocess
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +17,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
+from bench import processes
 from bench.suite.angr_explore import PROGRAMS, compiled
+from bench.tables import markdown
+from rewriter.errors import UsageError
 
 NAMES: Final = ("indices", "table", "vla", "wide", "plain")
 SETTINGS: Final = ("concrete", "partial", "full", "memsight")
@@ -35,27 +38,13 @@ class Run:
 
 
 def run_once(binary: Path, setting: str, limit: float) -> Run:
-    command = [sys.executable, "-m", "bench.suite.angr_explore", str(binary), setting]
-    with tempfile.TemporaryFile("w+") as errors:
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as child:
-            assert child.stdout is not None
-            child.stdout.readline()  # angr and the binary are loaded.
-            try:
-                output, _ = child.communicate(timeout=limit)
-            except subprocess.TimeoutExpired:
-                megabytes = _peak_megabytes(child.pid)
-                child.kill()
-                return Run(None, limit, megabytes)
-        if child.returncode:
-            errors.seek(0)
-            sys.exit(f"{binary.name} under {setting} ended with status {child.returncode}:\n{errors.read()}")
-    result = json.loads(output)
-    return Run(frozenset(map(tuple, result["paths"])), result["seconds"], result["megabytes"])
-
-
-def _peak_megabytes(process: int) -> float:
-    lines = Path(f"/proc/{process}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:")) / 1024
+    cost = processes.run([sys.executable, "-m", "bench.suite.angr_explore", str(binary), setting, str(limit)])
+    if cost.status == -signal.SIGALRM:
+        return Run(None, limit, cost.megabytes)
+    if cost.status:
+        raise UsageError(f"{binary.name} under {setting} ended with status {cost.status}:\n{cost.errors}")
+    result = json.loads(cost.output)
+    return Run(frozenset(map(tuple, result["paths"])), result["seconds"], cost.megabytes)
 
 
 def median_run(binary: Path, setting: str, limit: float, repeat: int) -> Run:
@@ -65,10 +54,10 @@ def median_run(binary: Path, setting: str, limit: float, repeat: int) -> Run:
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
-def row(name: str, setting: str, run: Run, ours: Run) -> str:
+def row(name: str, setting: str, run: Run, ours: Run) -> list[str]:
     paths, over = ("cut off", "over ") if run.paths is None else (str(len(run.paths)), "")
     figures = (f"{run.seconds:.2f}", f"{run.seconds / ours.seconds:.2f}", f"{run.megabytes:.0f}")
-    return f"| {name} | {setting} | {paths} | " + " | ".join(over + figure for figure in figures) + " |"
+    return [name, setting, paths, *(over + figure for figure in figures)]
 
 
 def misses(name: str, runs: dict[str, Run]) -> Iterator[str]:
@@ -86,15 +75,16 @@ def misses(name: str, runs: dict[str, Run]) -> Iterator[str]:
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m bench angr", description=__doc__)
-    parser.add_argument("--program", action="append", choices=NAMES, help="repeatable (default: all)")
-    parser.add_argument(
-        "--limit", type=float, default=30, help="seconds before a run is cut off (default: 30)"
-    )
-    parser.add_argument("--repeat", type=int, default=3, help="runs to take the median of (default: 3)")
+    add = parser.add_argument
+    add("--program", action="append", choices=NAMES, help="repeatable (default: all)")
+    add("--limit", type=float, default=30, help="seconds before a run is cut off (default: 30)")
+    add("--repeat", type=int, default=3, help="runs to take the median of (default: 3)")
     options = parser.parse_args(argv)
+    if not options.limit > 0:
+        parser.error("--limit must be positive")
     if find_spec("angr") is None or shutil.which("cc") is None:
         parser.error("this needs a C compiler (cc) and angr: pip install angr, on Python 3.12 or later")
-    print("| Program | Memory | Paths | Seconds | Times MemSight's | Peak MB |\n|---|---|--:|--:|--:|--:|")
+    table = [["Program", "Memory", "Paths", "Seconds", "Times MemSight's", "Peak MB"]]
     missed: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         for name in options.program or NAMES:
@@ -102,9 +92,9 @@ def main(argv: list[str]) -> int:
             runs = {
                 setting: median_run(binary, setting, options.limit, options.repeat) for setting in SETTINGS
             }
-            for setting, run in runs.items():
-                print(row(name, setting, run, runs["memsight"]), flush=True)
+            table += [row(name, setting, run, runs["memsight"]) for setting, run in runs.items()]
             missed.extend(misses(name, runs))
+    print(markdown(table), flush=True)
     for miss in missed:
         print(miss, file=sys.stderr)
     return 1 if missed else 0

@@ -118,7 +118,7 @@ def main(argv: list[str]) -> int:
     add("--backend", choices=("stp", "z3"), help="KLEE's --solver-backend (default: its own)")
     add("--memsight", default=MEMSIGHT, metavar="PATH", help="the executable to try")
     arguments = parser.parse_args(argv)
-    table = [["Program", "Instructions", "Tests", "Errors", "`sat`", "`unsat`"]]
+    table = [["Program", "Instructions", "Tests", "Errors", "sat", "unsat"]]
     status = 0
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab(Path(folder), arguments.memsight, arguments.klee, arguments.backend)

@@ -16,13 +16,12 @@ from statistics import median
 
 from bench import processes
 from bench.campaign.records import ANSWERED
-from bench import processes
 from bench.processes import memsight_command
 from bench.tables import markdown
 from memsight.options import SHORTCUTS
-from memsight.explain.excerpt import excerpt
-from parsers.text.limits import Limits
+from parsers.excerpt import excerpt
 from parsers.splitting import split_files
+from parsers.text.limits import Limits
 from parsers.text.units import Unit
 from rewriter.errors import UsageError
 

@@ -14,6 +14,7 @@ from typing import Final
 
 import z3
 
+from bench.tables import markdown
 from memsight.symbolic_memory.memory_z3 import Memory
 
 SIZES: Final = (1_000, 100_000)
@@ -56,8 +57,7 @@ def microseconds(operation: Operation) -> float:
 
 def main(argv: list[str]) -> int:
     argparse.ArgumentParser(prog="python -m bench symbolic-memory", description=__doc__).parse_args(argv)
-    print(f"| Records | Operation | Among {SIZES[0]:,} (µs) | Among {SIZES[1]:,} (µs) | Ratio |")
-    print("|---|---|--:|--:|--:|")
+    table = [["Records", "Operation", *(f"Among {size:,} (µs)" for size in SIZES), "Ratio"]]
     status = 0
     for kind in ("concrete", "symbolic"):
         small, large = (operations(size, kind == "symbolic") for size in SIZES)
@@ -65,8 +65,9 @@ def main(argv: list[str]) -> int:
             # The sizes take turns, so that a busy moment falls on both.
             rounds = [(microseconds(small[name]), microseconds(large[name])) for _ in range(ROUNDS)]
             few, many = (min(times) for times in zip(*rounds, strict=True))
-            print(f"| {kind} | {name} | {few:.1f} | {many:.1f} | {many / few:.2f} |", flush=True)
+            table.append([kind, name, f"{few:.1f}", f"{many:.1f}", f"{many / few:.2f}"])
             if name in LIMITS and many / few > LIMITS[name]:
                 print(f"{name} among {kind} records is over its limit of {LIMITS[name]}", file=sys.stderr)
                 status = 1
+    print(markdown(table))
     return status

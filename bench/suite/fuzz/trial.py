@@ -18,7 +18,7 @@ FAULTS = (SLOW, FAILED, OTHER_PATHS)
 
 
 class Exploration(NamedTuple):
-    ending: Cost
+    cost: Cost
     paths: Counter[bytes]  # each as its branches' directions
     errors: list[str]
 
@@ -31,15 +31,15 @@ class Result(NamedTuple):
 
 def _explore(lab: Lab, start: list[str], bitcode: Path, seconds: float) -> Exploration:
     command = lab.command([*start, "--write-paths", "--emit-all-errors"], bitcode)
-    ending = run(command, seconds, program=lab.stock[0], log=lab.folder / "klee.txt")
+    cost = run(command, seconds, program=lab.stock[0], log=lab.folder / "klee.txt")
     paths = Counter(path.read_bytes() for path in lab.output.glob("test*.path"))
-    return Exploration(ending, paths, output.distinct_errors(lab.output))
+    return Exploration(cost, paths, output.distinct_errors(lab.output))
 
 
 def judge(stock: Exploration, ours: Exploration) -> str:
-    if ours.ending.cut_off:
+    if ours.cost.cut_off:
         return SLOW
-    if ours.ending.status:
+    if ours.cost.status:
         return FAILED
     return AGREED if (ours.paths, ours.errors) == (stock.paths, stock.errors) else OTHER_PATHS
 
@@ -51,13 +51,13 @@ def try_program(lab: Lab, source: Path, faults: Path, patience: float) -> Result
     """
     bitcode = lab.compile(source)
     stock = _explore(lab, lab.stock, bitcode, patience * STOCK_SECONDS)
-    if stock.ending.cut_off or stock.ending.status:
-        return Result(TOO_HARD, stock.ending.seconds)
+    if stock.cost.cut_off or stock.cost.status:
+        return Result(TOO_HARD, stock.cost.seconds)
     ours = _explore(lab, lab.ours, bitcode, patience * OUR_SECONDS)
     judgement = judge(stock, ours)
     if judgement in FAULTS:
         _keep(lab, source, bitcode, faults)
-    return Result(judgement, stock.ending.seconds, ours.ending.seconds)
+    return Result(judgement, stock.cost.seconds, ours.cost.seconds)
 
 
 def _keep(lab: Lab, source: Path, bitcode: Path, faults: Path) -> None:

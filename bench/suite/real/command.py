@@ -35,9 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--repeat", type=int, default=1, metavar="N", help="runs of each; medians are shown (default: 1)")
     add("--limit", choices=LIMITS, help="a solver time limit (default: both; for logs, without)")
     add("--solver-limit", type=float, default=10, metavar="SECONDS", help="that limit (default: 10)")
-    add(
-        "--cutoff", type=float, metavar="SECONDS", help="for a timed run (default: 4 times --seconds, plus 5)"
-    )
+    add("--cutoff", type=float, metavar="SECONDS", help="for a timed run (default: 4 × --seconds + 5)")
     add("--out", metavar="DIR", help="for the results; naming it again resumes (default: a new real-out-N)")
     add("--plot", metavar="FILE", help="with --mode coverage, write coverage over time as SVG")
     add = parser.add_argument_group("what is compared").add_argument
