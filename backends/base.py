@@ -17,7 +17,7 @@ class Backend(Target):
     # How a table that stays an array is given to it, as KLEE gives it: "equalities" or "stores".
     tables = "equalities"
     whole_arrays = False  # Whether it takes FILL, and EQ and ITE of arrays.
-    strategies = 1  # Ways of solving that are worth racing. The last is its makers' own.
+    strategies = 1  # How many of its configurations are worth racing. The last is the solver's default.
     likes_as_read = False  # Whether its own simplifier often does better on a query that we have not touched.
     bad_at = 0  # A union of `backends.shapes`.
 
@@ -32,7 +32,7 @@ class Backend(Target):
 
     @staticmethod
     def locate(solver: str) -> str | None:
-        """What to make it with, or None if it is not installed. It loads nothing."""
+        """Its library, module or command line, or None if it is not installed. It loads nothing."""
         raise NotImplementedError
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:

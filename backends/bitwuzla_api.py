@@ -13,17 +13,9 @@ from rewriter.terms import ops
 from rewriter.terms.term import Term
 
 _FIRST_SOUND = [0, 10]  # 0.9 finds satisfiable sums of shifts unsatisfiable, and no check of ours sees that.
-_LOGIC = {
-    ops.NOT: "NOT", ops.AND: "AND", ops.OR: "OR", ops.XOR: "XOR", ops.EQ: "EQUAL",
-    ops.ITE: "ITE",
-}  # fmt: skip
-_OPERATORS = {
-    ops.NOT: "BV_NOT", ops.AND: "BV_AND", ops.OR: "BV_OR", ops.XOR: "BV_XOR",
-    ops.ADD: "BV_ADD",
-    ops.SUB: "BV_SUB", ops.MUL: "BV_MUL", ops.UDIV: "BV_UDIV", ops.UREM: "BV_UREM",
-    ops.SDIV: "BV_SDIV", ops.SREM: "BV_SREM", ops.SHL: "BV_SHL", ops.LSHR: "BV_SHR",
-    ops.ASHR: "BV_ASHR", ops.CONCAT: "BV_CONCAT", ops.EQ: "EQUAL", ops.ULT: "BV_ULT",
-    ops.ULE: "BV_ULE", ops.SLT: "BV_SLT", ops.SLE: "BV_SLE", ops.ITE: "ITE",
+_LOGIC = {ops.NOT: "NOT", ops.AND: "AND", ops.OR: "OR", ops.XOR: "XOR", ops.EQ: "EQUAL", ops.ITE: "ITE"}
+_OPERATORS = {op: f"BV_{name.removeprefix('bv').upper()}" for name, op in ops.SMTLIB.items()} | {
+    ops.NOT: "BV_NOT", ops.LSHR: "BV_SHR", ops.CONCAT: "BV_CONCAT", ops.EQ: "EQUAL", ops.ITE: "ITE",
     ops.SELECT: "ARRAY_SELECT", ops.STORE: "ARRAY_STORE", ops.ZEXT: "BV_ZERO_EXTEND",
     ops.SEXT: "BV_SIGN_EXTEND", ops.EXTRACT: "BV_EXTRACT",
 }  # fmt: skip
@@ -76,9 +68,8 @@ class Bitwuzla(Backend):
             return self._manager.mk_const_array(sort, args[0])
         if op == ops.EXTRACT:
             return self._manager.mk_term(self._operators[op], args, [offset + width - 1, offset])
-        return self._manager.mk_term(
-            self._operators[op], args, [width - inner] if op in (ops.ZEXT, ops.SEXT) else []
-        )
+        indices = [width - inner] if op in (ops.ZEXT, ops.SEXT) else []
+        return self._manager.mk_term(self._operators[op], args, indices)
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         self._solver = self._api.Bitwuzla(self._manager, self._options)

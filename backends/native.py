@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+from functools import partial
 from typing import Any
 
 from rewriter.errors import SolverMissingError
+from rewriter.terms import ops
 
 _TYPES: dict[str, Any] = {
     "-": None,
@@ -16,6 +18,11 @@ _TYPES: dict[str, Any] = {
     "q": ctypes.c_uint64,
     "b": ctypes.c_bool,
 }
+
+
+def signature_of(op: int) -> str:
+    """Of the function that builds this operator's term from pointers to its operands."""
+    return "p" + "p" * ops.OPERATORS[op].arity
 
 
 class Library:
@@ -38,6 +45,10 @@ class Library:
         if signature[1:].strip("i"):
             function.argtypes = [_TYPES[letter] for letter in signature[1:]]
         return function
+
+    def method(self, context: Any, name: str, signature: str) -> Any:
+        """A `function` bound to its first argument, the pointer `context`, which `signature` leaves out."""
+        return partial(self.function(name, f"{signature[0]}p{signature[1:]}"), context)
 
     @staticmethod
     def integers(values: list[int]) -> Any:

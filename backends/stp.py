@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from functools import partial
 from typing import Any
 
 from backends import search_path
 from backends.base import Backend
-from backends.native import Library
+from backends.native import Library, signature_of
 from backends.stp_location import find_libstp
 from rewriter.errors import UndecidedError
 from rewriter.terms import ops
@@ -25,7 +24,6 @@ _WITH_WIDTH = {
     ops.SDIV: "sbvDiv", ops.SREM: "sbvRem", ops.SHL: "bvLeftShiftExpr", ops.LSHR: "bvRightShiftExpr",
     ops.ASHR: "bvSignedRightShiftExpr",
 }  # fmt: skip
-_ARITY = {ops.NOT: 1, ops.ITE: 3, ops.STORE: 3}
 _INVALID, _VALID = 0, 1
 
 
@@ -49,8 +47,8 @@ class Stp(Backend):
         self._library = Library(location)
         self._checker = self._library.function("vc_createValidityChecker", "p")()
         bind = self._bind
-        self._logic = {op: bind(f"{n}Expr", "p" + "p" * _ARITY.get(op, 2)) for op, n in _LOGIC.items()}
-        self._plain = {op: bind(f"{n}Expr", "p" + "p" * _ARITY.get(op, 2)) for op, n in _PLAIN.items()}
+        self._logic = {op: bind(f"{name}Expr", signature_of(op)) for op, name in _LOGIC.items()}
+        self._plain = {op: bind(f"{name}Expr", signature_of(op)) for op, name in _PLAIN.items()}
         self._with_width = {op: bind(f"{name}Expr", "pipp") for op, name in _WITH_WIDTH.items()}
         self._small_constant = bind("bvConstExprFromLL", "piq")
         self._extract = bind("bvExtract", "ppii")
@@ -70,7 +68,7 @@ class Stp(Backend):
         self._push()
 
     def _bind(self, name: str, signature: str) -> Any:
-        return partial(self._library.function(f"vc_{name}", f"{signature[0]}p{signature[1:]}"), self._checker)
+        return self._library.method(self._checker, f"vc_{name}", signature)
 
     def _own(self, handle: Any) -> Any:
         self._handles.append(handle)
@@ -87,9 +85,8 @@ class Stp(Backend):
     def declare(self, term: Term) -> Any:
         sort = self._own(self._vector_type(term.width))
         if term.index_width:
-            sort = self._own(
-                self._bind("arrayType", "ppp")(self._own(self._vector_type(term.index_width)), sort)
-            )
+            index_sort = self._own(self._vector_type(term.index_width))
+            sort = self._own(self._bind("arrayType", "ppp")(index_sort, sort))
         return self._own(self._variable(b"v%d" % term.id, sort))
 
     def logic(self, op: int, args: list[Any]) -> Any:
@@ -120,11 +117,8 @@ class Stp(Backend):
     def read(self, term: Term) -> int:
         whole, value = self.translator.vector(term), 0
         for low in range(0, term.width, 64):
-            part = (
-                whole
-                if term.width <= 64
-                else self.operate(ops.EXTRACT, min(64, term.width - low), 0, low, [whole])
-            )
+            bits = min(64, term.width - low)
+            part = whole if term.width <= 64 else self.operate(ops.EXTRACT, bits, 0, low, [whole])
             constant = self._counterexample(part)
             value |= self._small_value(constant) << low
             self._delete(constant)

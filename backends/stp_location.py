@@ -29,19 +29,11 @@ def find_libstp() -> str | None:
     ]
     found = first_match(folders + beside, "libstp")
     # The other ways come last, since they run programs.
-    found = found or next(filter(None, map(_loaded_by, programs)), None)
-    found = found or _of_the_system()
+    for program in programs:
+        found = found or _listed_by("ldd", program)  # The loader follows the program's RPATH.
+    # `ctypes.util.find_library` would go on to start gcc, which leaves files behind if it is killed.
+    found = found or _listed_by("/sbin/ldconfig", "-p") or first_match(_SYSTEM_FOLDERS, "libstp")
     return found and os.path.normpath(found)
-
-
-def _loaded_by(program: str) -> str | None:
-    """The loader knows best: it follows the program's RPATH."""
-    return _listed_by("ldd", program)
-
-
-def _of_the_system() -> str | None:
-    """`ctypes.util.find_library` would go on to start gcc, which leaves files behind if it is killed."""
-    return _listed_by("/sbin/ldconfig", "-p") or first_match(_SYSTEM_FOLDERS, "libstp")
 
 
 def _listed_by(*command: str) -> str | None:

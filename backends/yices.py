@@ -113,9 +113,8 @@ class Yices(Backend):
             if status == _SAT:
                 self._model = self._get_model(context, 1)
             elif status != _UNSAT:
-                raise UndecidedError(
-                    f"Yices gave no answer: {self._function('error_string', 's')().decode()}"
-                )
+                reason = self._function("error_string", "s")().decode()
+                raise UndecidedError(f"Yices gave no answer: {reason}")
         finally:
             self._free_context(context)
         return bool(status == _SAT)

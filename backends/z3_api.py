@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import ctypes
-from functools import partial
 from typing import Any
 
 from backends import search_path
 from backends.base import Backend
-from backends.native import Library
+from backends.native import Library, signature_of
 from rewriter.errors import UndecidedError
 from rewriter.terms import ops
 from rewriter.terms.term import Term
 
-_OPERATORS = {
-    ops.NOT: "bvnot", ops.AND: "bvand", ops.OR: "bvor", ops.XOR: "bvxor", ops.ADD: "bvadd", ops.SUB: "bvsub",
-    ops.MUL: "bvmul", ops.UDIV: "bvudiv", ops.UREM: "bvurem", ops.SDIV: "bvsdiv", ops.SREM: "bvsrem",
-    ops.SHL: "bvshl", ops.LSHR: "bvlshr", ops.ASHR: "bvashr", ops.CONCAT: "concat", ops.EQ: "eq",
-    ops.ULT: "bvult", ops.ULE: "bvule", ops.SLT: "bvslt", ops.SLE: "bvsle", ops.ITE: "ite",
-    ops.SELECT: "select", ops.STORE: "store",
+_OPERATORS = {op: name for name, op in ops.SMTLIB.items()} | {
+    ops.NOT: "bvnot", ops.CONCAT: "concat", ops.EQ: "eq", ops.ITE: "ite", ops.SELECT: "select",
+    ops.STORE: "store",
 }  # fmt: skip
 _LOGIC = {ops.NOT: "not", ops.XOR: "xor", ops.EQ: "eq", ops.ITE: "ite"}
-_ARITY = {ops.NOT: 1, ops.ITE: 3, ops.STORE: 3}
 _Pair = ctypes.c_void_p * 2
 
 
@@ -45,14 +40,14 @@ class Z3(Backend):
         self._functions: dict[str, Any] = {}
         self._call("set_error_handler", "-p", None)
         bind = self._bind
-        self._operators = {op: bind(f"mk_{n}", "p" + "p" * _ARITY.get(op, 2)) for op, n in _OPERATORS.items()}
-        self._logic = {op: bind(f"mk_{n}", "p" + "p" * _ARITY.get(op, 2)) for op, n in _LOGIC.items()}
+        self._operators = {op: bind(f"mk_{name}", signature_of(op)) for op, name in _OPERATORS.items()}
+        self._logic = {op: bind(f"mk_{name}", signature_of(op)) for op, name in _LOGIC.items()}
         self._symbols = 0
         self._model: int | None = None
         self._tactic = self._sequence(b"simplify", b"bit-blast", b"sat")
 
     def _bind(self, name: str, signature: str) -> Any:
-        return partial(self._library.function(name, f"{signature[0]}p{signature[1:]}"), self._context)
+        return self._library.method(self._context, name, signature)
 
     def _call(self, name: str, signature: str, *args: Any) -> Any:
         function = self._functions.get(name)
@@ -99,9 +94,8 @@ class Z3(Backend):
         if op == ops.EXTRACT:
             return self._call("mk_extract", "puup", offset + width - 1, offset, args[0])
         if op in (ops.ZEXT, ops.SEXT):
-            return self._call(
-                "mk_zero_ext" if op == ops.ZEXT else "mk_sign_ext", "pup", width - inner, args[0]
-            )
+            extension = "mk_zero_ext" if op == ops.ZEXT else "mk_sign_ext"
+            return self._call(extension, "pup", width - inner, args[0])
         return self._operators[op](*args)
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
@@ -117,9 +111,8 @@ class Z3(Backend):
                     raise UndecidedError("Z3 refused a conjunct")
             status = call("solver_check", "ip", solver)
             if not status:
-                raise UndecidedError(
-                    f"Z3 gave up: {call('solver_get_reason_unknown', 'sp', solver).decode()}"
-                )
+                reason = call("solver_get_reason_unknown", "sp", solver).decode()
+                raise UndecidedError(f"Z3 gave up: {reason}")
             if status > 0:
                 self._model = call("solver_get_model", "pp", solver)
                 call("model_inc_ref", "-p", self._model)
@@ -140,10 +133,8 @@ class Z3(Backend):
             self._model = None
 
     def read(self, term: Term) -> int:
-        result = ctypes.c_void_p()
-        self._call(
-            "model_eval", "bppbp", self._model, self.translator.vector(term), True, ctypes.byref(result)
-        )
+        asked, result = self.translator.vector(term), ctypes.c_void_p()
+        self._call("model_eval", "bppbp", self._model, asked, True, ctypes.byref(result))
         return int(self._call("get_numeral_binary_string", "sp", result), 2)
 
     def version(self) -> str:

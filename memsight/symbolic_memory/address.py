@@ -45,20 +45,20 @@ def concrete(width: int, value: int) -> Address[T]:
     return Address(width, None, None, value, ranges.exactly(width, value))
 
 
-def shifted(width: int, facts: Range, distance: int) -> Range:
+def shifted(width: int, range_: Range, distance: int) -> Range:
     if not distance:
-        return facts
-    return ranges.binary(ops.ADD, width, width, facts, ranges.exactly(width, distance % (1 << width)))
+        return range_
+    return ranges.binary(ops.ADD, width, width, range_, ranges.exactly(width, distance % (1 << width)))
 
 
-def _made(terms: Terms[T], width: int, base: T | None, offset: int, facts: Range) -> Address[T]:
+def _made(terms: Terms[T], width: int, base: T | None, offset: int, range_: Range) -> Address[T]:
     offset %= 1 << width
     if base is None:
         return concrete(width, offset)
-    return Address(width, base, terms.identity(base), offset, facts)
+    return Address(width, base, terms.identity(base), offset, range_)
 
 
-def shape(terms: Terms[T], term: T, facts: Range) -> Address[T]:
+def shape(terms: Terms[T], term: T, range_: Range) -> Address[T]:
     """Split the constants off a sum. What remains is ordered, so `(a + 1) + b` and `b + a` share a base."""
     offset = 0
     summands: list[T] = []
@@ -76,7 +76,7 @@ def shape(terms: Terms[T], term: T, facts: Range) -> Address[T]:
         else:
             summands.append(summand)
     base = combined(terms, "bvadd", sorted(summands, key=terms.identity)) if summands else None
-    return _made(terms, terms.width(term), base, offset, facts)
+    return _made(terms, terms.width(term), base, offset, range_)
 
 
 def _constant_subtrahend(terms: Terms[T], operands: Sequence[T]) -> int | None:
@@ -94,15 +94,15 @@ def difference(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[
         base = left.base
     else:
         base = terms.apply("bvsub", terms.constant(0, width) if left.base is None else left.base, right.base)
-    facts = ranges.binary(ops.SUB, width, width, left.range, right.range)
-    return _made(terms, width, base, left.offset - right.offset, facts)
+    range_ = ranges.binary(ops.SUB, width, width, left.range, right.range)
+    return _made(terms, width, base, left.offset - right.offset, range_)
 
 
 def total(terms: Terms[T], left: Address[T], right: Address[T]) -> Address[T]:
     bases = [base for base in (left.base, right.base) if base is not None]
     base = combined(terms, "bvadd", sorted(bases, key=terms.identity)) if bases else None
-    facts = ranges.binary(ops.ADD, left.width, left.width, left.range, right.range)
-    return _made(terms, left.width, base, left.offset + right.offset, facts)
+    range_ = ranges.binary(ops.ADD, left.width, left.width, left.range, right.range)
+    return _made(terms, left.width, base, left.offset + right.offset, range_)
 
 
 def either(terms: Terms[T], condition: T, then: Address[T], otherwise: Address[T]) -> Address[T]:

@@ -122,6 +122,5 @@ def _block(terms: Terms[T], record: Record[T], size: Address[T], address: Addres
         yield Case(condition, CopySource(origin.plus(0), record.value.writes))
     else:
         # To read the past at both addresses would double the term with each copy. So choose the address.
-        yield Case(
-            record.guard, CopySource(either(terms, inside, origin, address).plus(0), record.value.writes)
-        )
+        chosen = either(terms, inside, origin, address)
+        yield Case(record.guard, CopySource(chosen.plus(0), record.value.writes))

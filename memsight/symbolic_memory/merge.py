@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Generic, TypeVar
 
-from memsight.symbolic_memory.address import Address
 from memsight.symbolic_memory.terms import Terms, both
-from memsight.symbolic_memory.values import Byte, choose
-from memsight.symbolic_memory.writes import CopySource, Name, Record, Records, Writes
-from rewriter.memory.intervals import differing
+from memsight.symbolic_memory.values import choose
+from memsight.symbolic_memory.writes import CopySource, Record, Records, Writes
 
 T = TypeVar("T")
-
-
-@dataclass(slots=True, eq=False)
-class _Settled(Generic[T]):
-    address: Address[T]
-    value: Byte[T]
-    time: int
 
 
 class Merger(Generic[T]):
@@ -30,16 +21,14 @@ class Merger(Generic[T]):
     def merged(self, mine: Writes[T], theirs: Writes[T]) -> Writes[T]:
         """Takes time in proportion to what differs."""
         result = mine
-        names: list[Name] = []
-        differing(mine.index, theirs.index, names)
-        for name in names:
+        for name in mine.differing_names(theirs):
             result = result.with_named(name, self._united(mine.named(name), theirs.named(name)))
         cells = {at: self._cell(mine, theirs, at) for at in mine.store.differing_concrete(theirs.store)}
         return result.with_concrete(cells)
 
     def _cell(self, mine: Writes[T], theirs: Writes[T], at: int) -> Records[T]:
         own, other = _settled(mine, at), _settled(theirs, at)
-        if own is None or other is None:
+        if not own or not other or isinstance(own.value, CopySource) or isinstance(other.value, CopySource):
             return self._united(mine.store.at(at) or (), theirs.store.at(at) or ())
         # One record does for both, so a variable merged in a loop does not gather a record each round.
         value = choose(self._terms, self._guard, own.value, other.value)
@@ -55,13 +44,13 @@ class Merger(Generic[T]):
         return replace(record, guard=both(self._terms, guard, record.guard))
 
 
-def _settled(writes: Writes[T], at: int) -> _Settled[T] | None:
-    """The byte at a concrete address, if one record alone decides it."""
+def _settled(writes: Writes[T], at: int) -> Record[T] | None:
+    """The record that alone decides the byte at a concrete address, if there is one."""
     if writes.store.at(at) is None:
         return None
     records = writes.overlapping(at, at)
     time = max(record.time for record in records)
     newest, *tied = (record for record in records if record.time == time)
-    if tied or newest.guard is not None or not newest.is_concrete() or isinstance(newest.value, CopySource):
+    if tied or newest.guard is not None or not newest.is_concrete():
         return None
-    return _Settled(newest.address, newest.value, newest.time)
+    return newest

@@ -18,11 +18,8 @@ DEEPEST: Final = 48  # Below this a term counts as unknown, which keeps the walk
 MOST_MEMOS: Final = 100_000
 
 _UNARY: Final = {"bvnot": ops.NOT, "extract": ops.EXTRACT, "zero_extend": ops.ZEXT, "sign_extend": ops.SEXT}
-_BINARY: Final = {
-    "bvadd": ops.ADD, "bvsub": ops.SUB, "bvmul": ops.MUL, "bvand": ops.AND, "bvor": ops.OR, "bvxor": ops.XOR,
-    "bvudiv": ops.UDIV, "bvurem": ops.UREM, "bvsdiv": ops.SDIV, "bvsrem": ops.SREM, "bvshl": ops.SHL,
-    "bvlshr": ops.LSHR, "bvashr": ops.ASHR, "concat": ops.CONCAT,
-}  # fmt: skip
+_BINARY: Final = {name: op for name, op in ops.SMTLIB.items() if not ops.is_ordering(op)}
+_BINARY["concat"] = ops.CONCAT
 
 
 @dataclass(slots=True, eq=False)
@@ -65,13 +62,13 @@ class StaticRanges(Generic[T]):
         if identity in self._memo:
             return self._memo[identity].range
         width = self.terms.width(term)
-        facts = self._computed(term, width, depth - 1) if depth else ranges.anything(width)
+        range_ = self._computed(term, width, depth - 1) if depth else ranges.anything(width)
         bound = find(self.bounds, tree_key(identity))
-        facts = ranges.meet(width, facts, facts if bound is None else bound.range)
-        if facts.is_empty():
-            facts = ranges.anything(width)
-        self._memo[identity] = Bound(term, facts)
-        return facts
+        range_ = ranges.meet(width, range_, range_ if bound is None else bound.range)
+        if range_.is_empty():
+            range_ = ranges.anything(width)
+        self._memo[identity] = Bound(term, range_)
+        return range_
 
     def _computed(self, term: T, width: int, depth: int) -> Range:
         operator, number, operands = self.terms.parts(term)
@@ -84,9 +81,8 @@ class StaticRanges(Generic[T]):
                 return then
             return ranges.join(then, self._walk(operands[2], depth))
         if operator == "bvneg":
-            return ranges.binary(
-                ops.SUB, width, width, ranges.exactly(width, 0), self._walk(operands[0], depth)
-            )
+            zero = ranges.exactly(width, 0)
+            return ranges.binary(ops.SUB, width, width, zero, self._walk(operands[0], depth))
         if operator in _UNARY:
             inner = self.terms.width(operands[0])
             return ranges.unary(_UNARY[operator], width, inner, number, self._walk(operands[0], depth))
@@ -95,9 +91,9 @@ class StaticRanges(Generic[T]):
         return ranges.anything(width)
 
     def _folded(self, op: int, operands: Sequence[T], depth: int) -> Range:
-        facts, width = self._walk(operands[0], depth), self.terms.width(operands[0])
+        range_, width = self._walk(operands[0], depth), self.terms.width(operands[0])
         for operand in operands[1:]:
             inner = self.terms.width(operand)
             width += inner if op == ops.CONCAT else 0
-            facts = ranges.binary(op, width, inner, facts, self._walk(operand, depth))
-        return facts
+            range_ = ranges.binary(op, width, inner, range_, self._walk(operand, depth))
+        return range_

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Final, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Final, Generic, TypeAlias, TypeVar
 
 from memsight.symbolic_memory.address import Address, extent
 from memsight.symbolic_memory.values import Byte
@@ -14,7 +14,7 @@ from rewriter.terms.range import Range
 
 T = TypeVar("T")
 
-MOST_READS: Final = 4  # for one byte of a copy, beyond which a load takes the form that reads only once
+MOST_READS: Final = 4  # Past so many for one byte of a copy, a load chooses the address and reads once.
 
 # Numbers for a record's address expression and size, and the 0 that fills a key of the persistent tree.
 Name: TypeAlias = tuple[int, int, int]
@@ -63,18 +63,10 @@ def _shape_number(address: Address[T]) -> int:
     return (tag << (address.width + 1)) | address.offset
 
 
-class _Place(NamedTuple):
-    """A key of the record store."""
-
-    low: int
-    high: int
-    serial: int
-
-
 @dataclass(slots=True, eq=False)
 class _Filed(Generic[T]):
     records: Records[T]
-    place: _Place
+    place: tuple[int, int, int]  # in the record store: low, high and a serial number
 
 
 @dataclass(slots=True, eq=False)
@@ -101,11 +93,14 @@ class Writes(Generic[T]):
         filed = find(self.index, name)
         return () if filed is None else filed.records
 
-    def unshared(self, other: Writes[T]) -> set[Record[T]]:
-        """The records that only one of the two has."""
+    def differing_names(self, other: Writes[T]) -> list[Name]:
         names: list[Name] = []
         differing(self.index, other.index, names)
-        pairs = [(self.named(name), other.named(name)) for name in names]
+        return names
+
+    def unshared(self, other: Writes[T]) -> set[Record[T]]:
+        """The records that only one of the two has."""
+        pairs = [(self.named(name), other.named(name)) for name in self.differing_names(other)]
         for at in self.store.differing_concrete(other.store):
             pairs.append((self.store.at(at) or (), other.store.at(at) or ()))
         return {record for mine, theirs in pairs for record in set(mine) ^ set(theirs)}
@@ -120,7 +115,7 @@ class Writes(Generic[T]):
         low = min(span.low for span in spans)
         # A range of one address would land in the concrete pages, and replace the byte there.
         high = max(low + 1, *(span.high for span in spans))
-        filed = _Filed(records, _Place(low, high, self.keys_used))
+        filed = _Filed(records, (low, high, self.keys_used))
         return Writes(store.add(*filed.place, records), insert(self.index, name, filed), self.keys_used + 1)
 
     def with_concrete(self, cells: dict[int, Records[T]]) -> Writes[T]:

@@ -30,9 +30,8 @@ class Legalizer:
             raise InputError(f"KQuery cannot express {what}; use --encoding tree")
         if op == ops.CONCAT and 1 in (args[0].width, args[1].width):
             high, low = [terms.resize(arg, term.width) for arg in args]
-            return terms.binary(
-                ops.OR, terms.binary(ops.SHL, high, terms.const(term.width, args[1].width)), low
-            )
+            shifted = terms.binary(ops.SHL, high, terms.const(term.width, args[1].width))
+            return terms.binary(ops.OR, shifted, low)
         if op == ops.EXTRACT and args[0].width == term.width:
             return args[0]
         if (ops.is_arithmetic(op) or ops.is_ordering(op)) and args[0].width == 1:

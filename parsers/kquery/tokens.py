@@ -31,6 +31,8 @@ class DeclinedError(Exception):
 class Token:
     """A word has one token, which holds what the word means just now."""
 
+    __slots__ = ("array", "constant", "is_declared", "kind", "labelled", "name", "text")
+
     def __init__(self, kind: int, text: str = "", constant: Term | None = None) -> None:
         self.kind = kind
         self.text = text  # A word, a label, or an operator followed by a space and its width, if it has one.

@@ -14,12 +14,6 @@ from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 
-OPERATORS: Final = {
-    "bvand": ops.AND, "bvor": ops.OR, "bvxor": ops.XOR, "bvadd": ops.ADD, "bvsub": ops.SUB, "bvmul": ops.MUL,
-    "bvudiv": ops.UDIV, "bvurem": ops.UREM, "bvsdiv": ops.SDIV, "bvsrem": ops.SREM, "bvshl": ops.SHL,
-    "bvlshr": ops.LSHR, "bvashr": ops.ASHR, "bvult": ops.ULT, "bvule": ops.ULE, "bvslt": ops.SLT,
-    "bvsle": ops.SLE,
-}  # fmt: skip
 _NEGATED: Final = {
     "bvuge": ops.ULT, "bvugt": ops.ULE, "bvsge": ops.SLT, "bvsgt": ops.SLE, "bvnand": ops.AND,
     "bvnor": ops.OR, "bvxnor": ops.XOR,
@@ -36,14 +30,8 @@ _PREDICATES: Final = frozenset((
     "bit2bool", *_CONNECTIVES, *derived.PREDICATES,
 ))  # fmt: skip
 _INDEXED: Final = (
-    "extract",
-    "zero_extend",
-    "sign_extend",
-    "repeat",
-    "rotate_left",
-    "rotate_right",
-    "bit2bool",
-)
+    "extract", "zero_extend", "sign_extend", "repeat", "rotate_left", "rotate_right", "bit2bool",
+)  # fmt: skip
 _BITS: Final = {"false": 0, "true": 1, "bit0": 0, "bit1": 1}
 _VECTOR_LITERAL: Final = re.compile(r"#x[0-9a-fA-F]+|#b[01]+")
 _Z3_LITERAL: Final = re.compile(r"bv(?:hex([0-9a-fA-F]+)|bin([01]+))")
@@ -195,10 +183,10 @@ class Builder:
             _count(name, args, 1)
             _need(name, args, width)
             return derived.UNARY[name](terms, args[0])
-        op = OPERATORS.get(name, _NEGATED.get(name, -1))
+        op = ops.SMTLIB.get(name, _NEGATED.get(name, -1))
         if op < 0 and name not in derived.BINARY:
             raise unknown(name, "function")
-        associates = name in OPERATORS and ops.is_modular(op)
+        associates = name in ops.SMTLIB and ops.is_modular(op)
         _count(name, args, max(2, len(args)) if associates else 2)
         _need(name, args, width)
         if op < 0:

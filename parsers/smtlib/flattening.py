@@ -44,7 +44,7 @@ class _Level:
     def __init__(self, terms: TermTable, dimensions: int) -> None:
         self._terms = terms
         self._dimensions = dimensions
-        self._is_open = False  # Whether inputs may be added. A request must make do with those of the model.
+        self._is_open = False  # Whether new inputs may be made; not for a request, as the model lacks them.
         self._inputs = 0
         self._polarities: dict[Term, int] = {}
         self._translated: dict[Term, Term] = {}  # An outer array stays one, but nothing in it reads one.
@@ -125,17 +125,17 @@ class _Level:
                 translated[term] = self._row(args[0], args[1])
             elif self._compares_outer(term):
                 translated[term] = self._equal(args[0], args[1], self._polarities.get(term, BOTH))
+            elif args == term.args:
+                translated[term] = term
             else:
-                translated[term] = (
-                    term if args == term.args else nested_arrays.rebuild(self._terms, term, args)
-                )
+                translated[term] = nested_arrays.rebuild(self._terms, term, args)
         return translated[root]
 
     def _name(self, array: Term, index: Term) -> None:
         self._named.setdefault((array.index_width, array.width), {})[index] = None
 
     def _new_name(self, stem: str) -> str:
-        """No symbol of a script holds a bar."""
+        """It clashes with no symbol of the script, as those cannot hold a bar."""
         self._inputs += 1
         return f"{stem}|{self._dimensions}.{self._inputs}"
 
@@ -206,7 +206,7 @@ class _Level:
         return row
 
     def _choose(self, index: Term | None, place: Term, row: Term, otherwise: Term) -> Term:
-        """`row` if the index is that place. The same term is never both."""
+        """`row` where `index` equals `place`. They are different terms, so two constants never match."""
         if index is None or (index.op == ops.CONST and place.op == ops.CONST):
             return otherwise
         return self._terms.ite(self._terms.binary(ops.EQ, index, place), row, otherwise)

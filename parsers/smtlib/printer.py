@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from parsers.smtlib.builder import OPERATORS, sort_name
+from parsers.smtlib.builder import sort_name
 from parsers.text.names import Renamer
 from rewriter.encode.target import Target
 from rewriter.encode.translate import Translator
@@ -15,7 +15,7 @@ from rewriter.terms.term import Term
 LONGEST_INLINE = 200  # characters
 
 _LOGIC = {ops.NOT: "not", ops.AND: "and", ops.OR: "or", ops.XOR: "xor", ops.EQ: "=", ops.ITE: "ite"}
-_OPERATORS = _LOGIC | {op: name for name, op in OPERATORS.items()}
+_OPERATORS = _LOGIC | {op: name for name, op in ops.SMTLIB.items()}
 _OPERATORS |= {ops.NOT: "bvnot", ops.CONCAT: "concat", ops.SELECT: "select", ops.STORE: "store"}
 # Bars do not help these: |select| is still select. Names that start with ? are ours, for `let`.
 _RESERVED = (

@@ -149,7 +149,7 @@ class Scope:
         self.sorts: dict[str, SortDefinition] = {}
         self.declared: list[str] = []
         self.assertions: list[Term] = []
-        self.kept = 0  # The assertions that have stayed in place since somebody set it to their number.
+        self.kept = 0  # How many of the first assertions are unchanged since the reader's last `read_step`.
         self.odd_names: list[str] = []  # those that KLEE should have quoted
         self.has_read_terms = False  # If so, a term may hold a declared array, which then cannot be rebound.
         self.has_nested_arrays = False

@@ -74,9 +74,8 @@ def recover(terms: TermTable, query: Query) -> Query:
     requests: list[Request] = []
     for request in query.requests:
         term, *indices = substitute(terms, [request.term, *(request.indices or [])], tables)
-        requests.append(
-            Request(request.name, term, None if request.indices is None else indices, request.boolean)
-        )
+        asked = None if request.indices is None else indices
+        requests.append(Request(request.name, term, asked, request.boolean))
     return Query(substitute(terms, query.constraints, tables), requests=requests)
 
 
@@ -87,7 +86,6 @@ def _written(terms: TermTable, array: Term, cells: dict[int, int]) -> Term:
     version = terms.table(array, pack(array.width, [cells[index] for index in range(size)]))
     for index, value in cells.items():
         if index >= size:
-            version = terms.store(
-                version, terms.const(array.index_width, index), terms.const(array.width, value)
-            )
+            place = terms.const(array.index_width, index)
+            version = terms.store(version, place, terms.const(array.width, value))
     return version

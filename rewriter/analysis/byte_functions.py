@@ -65,13 +65,12 @@ class ByteFunctions:
         # which lets their `id` stand for them.
         self._shared: dict[tuple[int, ...], list[int]] = {}
         self._domains: dict[int, int] = {}  # by the `id` of a condition's table
-        self._members: dict[int, list[int]] = {}
         self._ranges: dict[tuple[Term, int], Range] = {}
 
     def size(self) -> int:
         """In terms that would take as much memory."""
         entries = sum([len(known) for known in self._tables])
-        return 8 * len(self._shared) + entries // 4 + 4 * len(self._members) + len(self._ranges)
+        return 8 * len(self._shared) + entries // 4 + len(self._ranges)
 
     def values(self, term: Term) -> list[int]:
         leaf = term.leaf
@@ -112,18 +111,9 @@ class ByteFunctions:
 
     def span(self, term: Term, domain: int) -> Range:
         """The least range of `term` over a domain that is not empty; -1 stands for every value."""
-        facts = self._ranges.get((term, domain))
-        if facts is None:
+        range_ = self._ranges.get((term, domain))
+        if range_ is None:
             values = self.values(term)
             kept = set(values) if domain < 0 else set(compress(values, domain.to_bytes(256, "little")))
-            facts = self._ranges[term, domain] = ranges.spanning(term.width, kept)
-        return facts
-
-    def members(self, leaf: Term, domain: int) -> list[int]:
-        """The values in a domain, in ascending order; -1 stands for every value."""
-        if domain < 0:
-            return self.values(leaf)
-        found = self._members.get(domain)
-        if found is None:
-            found = self._members[domain] = list(compress(range(256), domain.to_bytes(256, "little")))
-        return found
+            range_ = self._ranges[term, domain] = ranges.spanning(term.width, kept)
+        return range_

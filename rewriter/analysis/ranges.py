@@ -1,4 +1,4 @@
-"""Range facts: an unsigned interval and known bits, carried through each operator with no solver."""
+"""Ranges: an unsigned interval and known bits, carried through each operator with no solver."""
 
 from __future__ import annotations
 
@@ -66,16 +66,16 @@ def may_alias(left: Range, right: Range) -> bool:
     return overlap and not (left.zeros & right.ones or left.ones & right.zeros)
 
 
-def stride(facts: Range) -> int:
+def stride(range_: Range) -> int:
     """A power of two that divides the distance between any two values of the range."""
-    known = facts.zeros | facts.ones
+    known = range_.zeros | range_.ones
     return (known + 1) & ~known
 
 
-def progression(facts: Range) -> tuple[int, int]:
+def progression(range_: Range) -> tuple[int, int]:
     """(first, step) such that every value of the range is `first` plus a multiple of `step`."""
-    step = stride(facts)
-    return facts.low + ((facts.ones - facts.low) & (step - 1)), step
+    step = stride(range_)
+    return range_.low + ((range_.ones - range_.low) & (step - 1)), step
 
 
 class Stretch(NamedTuple):
@@ -93,9 +93,9 @@ def stretch_of(table_number: int, width: int, index: Range) -> Stretch:
     return Stretch(table_number, width, first, index.high, step)
 
 
-def count(facts: Range) -> int:
+def count(range_: Range) -> int:
     """At least as many as the range holds."""
-    return (facts.high - facts.low) // stride(facts) + 1
+    return (range_.high - range_.low) // stride(range_) + 1
 
 
 def _wrapped(width: int, low: int, high: int, zeros: int, ones: int) -> Range:

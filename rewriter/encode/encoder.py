@@ -33,7 +33,7 @@ class _Plan:
 
 class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
-    nothing of other reads. `rewriter.encode.implicit_writes` relates the placeholders of each query."""
+    nothing of other reads. `implicit_writes.py` relates the placeholders of each query."""
 
     def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, whole_tables: bool) -> None:
         self._s = s
@@ -48,7 +48,7 @@ class Encoder:
         self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
         self._roots: dict[Term, Term] = {}
-        self._facts: dict[Term, list[Term]] = {}
+        self._equalities: dict[Term, list[Term]] = {}
         self.origins: dict[Term, Term] = {}  # placeholder → the read that it stands for
 
     def encode(self, root: Term) -> Term:
@@ -60,7 +60,7 @@ class Encoder:
                 plan = self._plans.get(term)
                 if plan is None:
                     plan = self._plan(term)
-                    if plan.how != _REBUILD or term.op == ops.SELECT:  # A read's is costly to make.
+                    if plan.how != _REBUILD or term.op == ops.SELECT:  # Planning a read is costly.
                         self._plans[term] = plan
                 args = [encoded[part] for part in plan.parts if part in encoded]
                 if len(args) < len(plan.parts):
@@ -90,11 +90,13 @@ class Encoder:
             self._inputs[root] = found
         return found
 
-    def table_facts(self, table: Term) -> list[Term]:
+    def table_equalities(self, table: Term) -> list[Term]:
         """What must be asserted of a TABLE that was kept."""
-        if table not in self._facts:
-            self._facts[table] = [] if self._whole_tables else tables.as_equalities(self._terms, table)
-        return self._facts[table]
+        if self._whole_tables:
+            return []
+        if table not in self._equalities:
+            self._equalities[table] = tables.as_equalities(self._terms, table)
+        return self._equalities[table]
 
     def _plan(self, term: Term) -> _Plan:
         if term.op == ops.SELECT and not self._keeps_array(term):
@@ -127,7 +129,7 @@ class Encoder:
         return root
 
     def _weight(self, root: Term) -> int:
-        """The cells that the lookups of a function of one byte reach, counted as in a tree."""
+        """The cells that the lookups of a function of one byte reach. A shared one counts at each use."""
         weights = self._weights
         for term in postorder([root], weights):
             below = sum([weights[arg] for arg in term.args])
@@ -154,9 +156,9 @@ class Encoder:
             return args[0]
         return terms.make(term.op, term.width, tuple(args), term.payload) if args else term
 
-    def _look_up(self, width: int, number: int, cells: Cells, index: Term, facts: Range) -> Term:
-        key = ranges.stretch_of(number, width, facts)
+    def _look_up(self, width: int, number: int, cells: Cells, index: Term, index_range: Range) -> Term:
+        key = ranges.stretch_of(number, width, index_range)
         runs = self._runs.get(key)
         if runs is None:
-            runs = self._runs[key] = table_runs(self._terms, width, cells, facts)
-        return self._encoding.choose(self._terms, index, facts, runs)
+            runs = self._runs[key] = table_runs(self._terms, width, cells, index_range)
+        return self._encoding.choose(self._terms, index, index_range, runs)

@@ -14,14 +14,14 @@ class Encoding:
         self.form = form  # what `memsight explain` calls its choices
         self.expands_reads = True  # If not, every read that a solver can take stays a SELECT.
         self.tabulates = False  # Whether a costly function of one byte becomes one choice by that byte.
-        self.limits_implicit_writes = False  # Whether arrays relate reads that are too many to pair.
+        self.limits_implicit_writes = False  # Whether too many reads of one array are left to the solver.
 
-    def choose(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> Term:
-        """The value of the run that `index`, whose range is `facts`, falls in."""
+    def choose(self, maker: Maker, index: Term, index_range: Range, runs: Runs) -> Term:
+        """The value of the run that `index` falls in."""
         raise NotImplementedError
 
     def overlay(self, maker: Maker, index: Term, runs: Runs, older: Term, writes: int) -> Term:
-        """`choose`, among so many concrete `writes`, with `older` in the gaps between them."""
+        """As `choose`, for runs made of concrete writes (`writes` of them) with `older` in the gaps."""
         raise NotImplementedError
 
     def is_too_costly(self, writes: list[Write]) -> bool:

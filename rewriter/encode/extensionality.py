@@ -66,12 +66,13 @@ class Extensionality:
     def _collect(self, assertions: list[Term]) -> None:
         for term in postorder(assertions):
             if term.op in (ops.SELECT, ops.STORE):
-                self._indices.setdefault(term.args[1].width, {})[term.args[1]] = None
+                self._name(term.args[1])
             elif term.op == ops.TABLE:
                 for index in range(len(term.cells)):
-                    self._indices.setdefault(term.index_width, {})[
-                        self._terms.const(term.index_width, index)
-                    ] = None
+                    self._name(self._terms.const(term.index_width, index))
+
+    def _name(self, index: Term) -> None:
+        self._indices.setdefault(index.width, {})[index] = None
 
     def _cover(self, width: int) -> list[Term]:
         terms, named = self._terms, self._indices.setdefault(width, {})

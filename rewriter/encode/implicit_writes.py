@@ -42,15 +42,14 @@ class Rewritten:
             elif symbolic:
                 self._relate(symbolic, [read for read in reads if read.args[1].op == ops.CONST])
         for table in self._tables:
-            self.conjuncts.extend(encoder.table_facts(table))
+            self.conjuncts.extend(encoder.table_equalities(table))
 
     def _tie_to_array(self, array: Term, reads: list[Term]) -> None:
         terms, encode = self._s.terms, self._encoder.encode
         self._kept.add(array)
         for read in reads:
-            self.conjuncts.append(
-                terms.binary(ops.EQ, encode(read), terms.select(array, encode(read.args[1])))
-            )
+            placeholder, index = encode(read), encode(read.args[1])
+            self.conjuncts.append(terms.binary(ops.EQ, placeholder, terms.select(array, index)))
 
     def _relate(self, symbolic: list[Term], earlier: list[Term]) -> None:
         """Each read takes the value of any earlier one that it meets; if none, its placeholder is free."""

@@ -7,6 +7,7 @@ from typing import Any
 from rewriter.encode.target import Target
 from rewriter.terms import ops
 from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 
 class Translator:
@@ -25,18 +26,9 @@ class Translator:
 
     def _translate(self, root: Term) -> None:
         done = self.done
-        stack = [root]
-        while stack:
-            term = stack[-1]
-            ready = True
-            for arg in term.args:
-                if arg not in done:
-                    stack.append(arg)
-                    ready = False
-            if ready:
-                stack.pop()
-                if term not in done:
-                    done[term] = self._apply(term)
+        if root not in done:
+            for term in postorder([root], done):
+                done[term] = self._apply(term)
 
     def _apply(self, term: Term) -> Any:
         op, args = term.op, term.args

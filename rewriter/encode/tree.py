@@ -22,10 +22,10 @@ class Tree(Encoding):
         super().__init__("tree")
         self._chain = Chain()
 
-    def choose(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> Term:
+    def choose(self, maker: Maker, index: Term, index_range: Range, runs: Runs) -> Term:
         if index.width > DEEPEST_TREE:
-            return self._chain.choose(maker, index, facts, runs)
-        return _Branches(maker, index, facts, runs).between(runs.starts[0], facts.high)
+            return self._chain.choose(maker, index, index_range, runs)
+        return _Branches(maker, index, index_range, runs).between(runs.starts[0], index_range.high)
 
     def overlay(self, maker: Maker, index: Term, runs: Runs, older: Term, writes: int) -> Term:
         if writes <= FEW_WRITES:
@@ -34,12 +34,12 @@ class Tree(Encoding):
 
 
 class _Branches:
-    def __init__(self, maker: Maker, index: Term, facts: Range, runs: Runs) -> None:
+    def __init__(self, maker: Maker, index: Term, index_range: Range, runs: Runs) -> None:
         self.maker = maker
         self.index = index
-        self.facts = facts
+        self.index_range = index_range
         self.runs = runs
-        self.offset = facts.ones & (ranges.stride(facts) - 1)
+        self.offset = index_range.ones & (ranges.stride(index_range) - 1)
         self.bits: dict[int, Term] = {}
 
     def between(self, low: int, high: int) -> Term:
@@ -50,10 +50,10 @@ class _Branches:
             return self.runs.values[after - 1]
         bit = (low ^ high).bit_length() - 1
         middle = (high >> bit) << bit
-        if (self.facts.zeros >> bit) & 1:
+        if (self.index_range.zeros >> bit) & 1:
             return self.between(low, middle - 1)
         upper = self.between(middle | self.offset, high)
-        if (self.facts.ones >> bit) & 1:
+        if (self.index_range.ones >> bit) & 1:
             return upper
         lower = self.between(low, middle - 1)
         if upper is lower:

@@ -11,7 +11,7 @@ from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.term import Term, pack
 
-COPY_PER_WRITE: Final = 1024  # cells that a write is worth when it joins a table
+COPY_PER_WRITE: Final = 1024  # cells of a table that may be copied for each write that is folded into it
 
 
 class Write:
@@ -21,10 +21,6 @@ class Write:
         self.address = address
         self.value = value
         self.time = time
-
-
-def _time(record: Write) -> int:
-    return record.time
 
 
 def _may_be_equal(left: Term, right: Term) -> bool:
@@ -51,7 +47,7 @@ class Version:
         """The records that a load from `address` may see, oldest first."""
         near = self.records.overlapping(address.range.low, address.range.high)
         found = [record for record in near if _may_be_equal(record.address, address)]
-        found.sort(key=_time)
+        found.sort(key=lambda record: record.time)
         return found
 
 

@@ -58,14 +58,14 @@ class Bounds:
         """Of k + x, it also states what follows for x."""
         mask = (1 << term.width) - 1
         while True:
-            facts = ranges.meet(term.width, self._stated.get(term, term.range), Range(low, high, 0, 0))
-            if facts.is_empty():
+            range_ = ranges.meet(term.width, self._stated.get(term, term.range), Range(low, high, 0, 0))
+            if range_.is_empty():
                 self.contradictory = True
                 return
-            self._stated[term] = facts
+            self._stated[term] = range_
             offset, term = split_offset(term)
-            low = (facts.low - offset) & mask
-            high = (facts.high - offset) & mask
+            low = (range_.low - offset) & mask
+            high = (range_.high - offset) & mask
             in_two_pieces = low > high  # A range cannot say that.
             if offset == 0 or in_two_pieces:
                 return
@@ -80,20 +80,20 @@ class Bounds:
                 stack.pop()
                 continue
             if term.index_width or term.op == ops.CONST:
-                facts = term.range
+                range_ = term.range
             elif term.leaf is not None:
-                facts = self._functions.span(term, self._domains.get(term.leaf, -1))
+                range_ = self._functions.span(term, self._domains.get(term.leaf, -1))
             else:
                 args = [known[arg] for arg in term.args if arg in known]
                 if len(args) < len(term.args):
                     stack.extend(term.args)
                     continue
-                facts = self._simplifier.range_of(term, args)
+                range_ = self._simplifier.range_of(term, args)
             stated = self._stated.get(term)
             if stated is not None:
-                facts = ranges.meet(term.width, facts, stated)
-            self.contradictory = facts.is_empty()
-            known[term] = facts
+                range_ = ranges.meet(term.width, range_, stated)
+            self.contradictory = range_.is_empty()
+            known[term] = range_
         return known.get(root, root.range)
 
 

@@ -34,10 +34,10 @@ def narrow(s: Simplifier, functions: ByteFunctions, conjuncts: list[Term]) -> li
     for term in postorder(costly, _Cheap()):
         args = [changed.get(arg, arg) for arg in term.args]
         if term.op in (ops.SELECT, ops.LOOKUP) and args[-1].op != ops.CONST:
-            facts = bounds.range(term.args[-1])
+            range_ = bounds.range(term.args[-1])
             if bounds.contradictory:
                 return [s.const(1, 0)]
-            window = _window(term, args[-1].range, facts)
+            window = _window(term, args[-1].range, range_)
             if window is not None:
                 index = args[-1]
                 low, high = s.const(index.width, window.low), s.const(index.width, window.high)

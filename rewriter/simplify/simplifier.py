@@ -70,11 +70,11 @@ class Simplifier(Maker):
         return super().extract(a, width, offset)
 
     def _settle(self, term: Term) -> Term:
-        facts = term.range = self.range_of(term, [arg.range for arg in term.args])
+        range_ = term.range = self.range_of(term, [arg.range for arg in term.args])
         if term.op == ops.CONST:
             return term
-        if facts.low == facts.high and not term.index_width:
-            return self.const(term.width, facts.low)
+        if range_.low == range_.high and not term.index_width:
+            return self.const(term.width, range_.low)
         rules = self.rules.get(term.op)
         if rules is not None and self._depth < RULE_DEPTH:
             self._depth += 1

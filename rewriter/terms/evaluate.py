@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from rewriter.terms import ops
-from rewriter.terms.term import Run, Term
+from rewriter.terms.term import ConstantStores, Term
 
 # Keyed by (ARRAY, index) or (VAR, 0). The key (ARRAY, DEFAULT) gives every cell that has no entry.
 # What has no entry at all is 0.
@@ -75,20 +75,18 @@ def _stores_constant(array: Term) -> bool:
 
 
 def operands(term: Term) -> tuple[Term, ...]:
-    """What must be evaluated before it. KLEE spells out whole objects as stores, which need no evaluating."""
-    if (
-        term.op == ops.STORE
-        and term.run is None
-        and _stores_constant(term)
-        and _stores_constant(term.args[0])
-    ):
+    """What must be evaluated before it.
+
+    KLEE spells out whole objects as stores of constants. Those are gathered once, and then skipped.
+    """
+    if term.constants is None and _stores_constant(term) and _stores_constant(term.args[0]):
         cells: dict[int, int] = {}
         array = term
-        while _stores_constant(array) and array.run is None:
+        while _stores_constant(array) and array.constants is None:
             cells.setdefault(array.args[1].value, array.args[2].value)
             array = array.args[0]
-        term.run = Run(cells, array)
-    return term.args if term.run is None else (term.run.below,)
+        term.constants = ConstantStores(cells, array)
+    return term.args if term.constants is None else (term.constants.below,)
 
 
 class Evaluator:
@@ -158,9 +156,9 @@ class Evaluator:
         values = self._values
         while array.op != ops.ARRAY or array in self.definitions:
             args = array.args
-            if array.run is not None:
-                if index in array.run.cells:
-                    return array.run.cells[index]
+            if array.constants is not None:
+                if index in array.constants.cells:
+                    return array.constants.cells[index]
             elif array.op == ops.STORE:
                 if values[args[1]] == index:
                     return values[args[2]]
@@ -176,7 +174,7 @@ class Evaluator:
             return array.args[1 if self._values[array.args[0]] else 2]
         if array.op == ops.ARRAY:
             return self.definitions[array]
-        return array.args[0] if array.run is None else array.run.below
+        return array.args[0] if array.constants is None else array.constants.below
 
     def known_indices(self, array: Term) -> set[int]:
         """The indices outside which an evaluated array holds its default."""
@@ -194,15 +192,18 @@ class Evaluator:
 
     def _peel(self, array: Term, written: set[int]) -> Term:
         """The array beneath it. The indices at which the two may differ are added to `written`."""
-        if array.run is not None:
-            written.update(array.run.cells)
+        if array.constants is not None:
+            written.update(array.constants.cells)
         elif array.op == ops.STORE:
             written.add(self._values[array.args[1]])
         written.update(range(len(array.cells)))
         return self._beneath(array)
 
     def _written_since_fork(self, left: Term, right: Term) -> set[int] | None:
-        """None unless both are versions of one array. They descend in turns, to stop soon after they meet."""
+        """The indices at which two versions of one array may differ; None if they share no version.
+
+        Both chains are followed in turns, so the walk ends soon after they meet.
+        """
         written: set[int] = set()
         seen: set[Term] = set()
         versions = [left, right]

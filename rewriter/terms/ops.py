@@ -96,6 +96,13 @@ OPERATORS: Final = {
     WINDOW: Operator("window", 3, OF_FIRST),
 }
 
+# By their SMT-LIB names: those that take two bit-vectors of one width, but for `=`.
+SMTLIB: Final = {
+    "bvand": AND, "bvor": OR, "bvxor": XOR, "bvadd": ADD, "bvsub": SUB, "bvmul": MUL, "bvudiv": UDIV,
+    "bvurem": UREM, "bvsdiv": SDIV, "bvsrem": SREM, "bvshl": SHL, "bvlshr": LSHR, "bvashr": ASHR,
+    "bvult": ULT, "bvule": ULE, "bvslt": SLT, "bvsle": SLE,
+}  # fmt: skip
+
 
 def result_width(op: int, first: int, second: int) -> int:
     """From the widths of the first two operands, for an operator whose width is not GIVEN."""
@@ -139,8 +146,3 @@ def is_ordering(op: int) -> bool:
 
 def is_signed(op: int) -> bool:
     return op in (SDIV, SREM, ASHR, SLT, SLE)
-
-
-def is_binary(op: int) -> bool:
-    """Whether it takes two bit-vectors."""
-    return AND <= op <= SLE

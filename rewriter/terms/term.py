@@ -21,8 +21,8 @@ class Term:
     """
 
     __slots__ = (
-        "args", "cells", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op", "payload",
-        "range", "run", "simple", "support", "value", "width",
+        "args", "cells", "constants", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op",
+        "payload", "range", "simple", "support", "value", "width",
     )  # fmt: skip
 
     def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], payload: int) -> None:
@@ -36,11 +36,11 @@ class Term:
         self.cells: Cells = b""  # of a LOOKUP or TABLE
         self.index_width = 0
         self.depth = 0
-        self.run: Run | None = None  # of a STORE; evaluation fills it in
+        self.constants: ConstantStores | None = None  # of a STORE; evaluation fills it in
         # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
         self.simple: Term | None = None
         self.range = _UNKNOWN
-        self.support = 0  # A hash of the inputs that it reads: terms with no common bit share none.
+        self.support = 0  # One hashed bit per input that it reads: no common bit means no common input.
         self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.
         self.has_costly_read = False  # Whether it holds a read that bounds on the index could make cheaper.
 
@@ -69,7 +69,7 @@ class Term:
         return f"<{operator}#{self.id} w{self.width} {label} {[arg.id for arg in self.args]}>"
 
 
-class Run:
+class ConstantStores:
     """Stores of constants at constant indices, one on top of the other, and the array below them all."""
 
     def __init__(self, cells: dict[int, int], below: Term) -> None:

@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 from harness import DATA, SOLVERS, answers, program, run
+from oracle import VECTOR_OPERATORS
 
 from backends import registry, stp_location
 from rewriter.encode import ENCODINGS
@@ -28,7 +29,7 @@ def test_the_semantics_cases(solver, encoding):
 def test_every_operator_means_what_the_evaluator_says(solver, width):
     terms, backend = TermTable(), registry.create(*registry.resolve(solver))
     x, y = terms.variable("x", width), terms.variable("y", width)
-    made = [terms.binary(op, x, y) for op in ops.OPERATORS if ops.is_binary(op)]
+    made = [terms.binary(op, x, y) for op in VECTOR_OPERATORS]
     made += [
         terms.invert(x),
         terms.resize(x, 70),

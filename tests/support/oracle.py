@@ -7,6 +7,9 @@ import z3
 from rewriter.terms import ops
 from rewriter.terms.walks import postorder
 
+# The operators that take two bit-vectors.
+VECTOR_OPERATORS = sorted([*ops.SMTLIB.values(), ops.CONCAT, ops.EQ])
+
 
 def bit(condition):
     return z3.If(condition, z3.BitVecVal(1, 1), z3.BitVecVal(0, 1))

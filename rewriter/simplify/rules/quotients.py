@@ -46,11 +46,9 @@ def compare_quotient(s: Simplifier, t: Term) -> Term | None:
     else:
         return None
     below = _quotient_below(s, quotient, value)
-    return (
-        s.binary(ops.AND, s.invert(below), _quotient_below(s, quotient, value + 1))
-        if t.op == ops.EQ
-        else below
-    )
+    if t.op != ops.EQ:
+        return below
+    return s.binary(ops.AND, s.invert(below), _quotient_below(s, quotient, value + 1))
 
 
 def signed_digit(s: Simplifier, t: Term) -> Term | None:

@@ -118,9 +118,8 @@ def _expand_product(s: Simplifier, total: Sum, term: Term) -> None:
         for quotient, other in (term.args, term.args[::-1]):
             quotient = quotient.args[0] if quotient.op == ops.EXTRACT and not quotient.offset else quotient
             if quotient.op in (ops.UDIV, ops.SDIV) and s.extract(quotient.args[1], term.width) is other:
-                _add_rounded(
-                    s, total, quotient.op, quotient.args[0], quotient.args[1], total.factors.pop(term)
-                )
+                x, divisor = quotient.args
+                _add_rounded(s, total, quotient.op, x, divisor, total.factors.pop(term))
                 return
     elif term.op == ops.UDIV or (term.op == ops.SDIV and term.width >= total.width):
         x, c = term.args

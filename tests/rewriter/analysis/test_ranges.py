@@ -4,6 +4,7 @@ import functools
 import random
 
 from harness import ROUNDS
+from oracle import VECTOR_OPERATORS
 
 from rewriter.analysis import ranges
 from rewriter.terms import evaluate, ops
@@ -70,7 +71,7 @@ def test_a_unary_range_holds_every_result():
 
 def test_a_binary_range_holds_every_result():
     cases = pairs(700)
-    for op in filter(ops.is_binary, ops.OPERATORS):
+    for op in VECTOR_OPERATORS:
         width = ops.result_width(op, WIDTH, WIDTH)
         table = [[evaluate.binary(op, WIDTH, x, y) for y in VALUES] for x in VALUES]
         for (a, in_a), (b, in_b) in cases:

@@ -2,17 +2,15 @@
 
 import pytest
 import z3
-from oracle import to_z3
+from oracle import VECTOR_OPERATORS, to_z3
 
 from rewriter.analysis import byte_functions
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.table import TermTable
 
-BINARY = [op for op in ops.OPERATORS if ops.is_binary(op)]
 
-
-@pytest.mark.parametrize("op", BINARY, ids=lambda op: ops.OPERATORS[op].name)
+@pytest.mark.parametrize("op", VECTOR_OPERATORS, ids=lambda op: ops.OPERATORS[op].name)
 @pytest.mark.parametrize("width", [1, 3, 65])
 def test_evaluation_is_that_of_smtlib(op, width):
     terms = TermTable()

@@ -15,7 +15,6 @@ MEMBERS = {
     "is_comparison": f"eq {ORDERINGS}",
     "is_ordering": ORDERINGS,
     "is_signed": "sdiv srem ashr slt sle",
-    "is_binary": f"{BITWISE} {ARITHMETIC} concat eq {ORDERINGS}",
 }
 
 
@@ -23,3 +22,9 @@ MEMBERS = {
 def test_a_class_has_its_members(name):
     found = {operator.name for op, operator in ops.OPERATORS.items() if getattr(ops, name)(op)}
     assert found == set(MEMBERS[name].split())
+
+
+def test_the_names_of_smtlib():
+    names = f"{BITWISE} {ARITHMETIC} {ORDERINGS}".split()
+    found = {name: ops.OPERATORS[op].name for name, op in ops.SMTLIB.items()}
+    assert found == {f"bv{name}": name for name in names}

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from oracle import VECTOR_OPERATORS
 
 from memsight.engine.methods.free_terms import FreeTerms
 from memsight.engine.portfolio.shape_finder import ShapeFinder
@@ -37,7 +38,7 @@ def agrees_with_brute_force(terms, assertions):
     return reduced is not None
 
 
-@pytest.mark.parametrize("op", [op for op in ops.OPERATORS if ops.is_binary(op)])
+@pytest.mark.parametrize("op", VECTOR_OPERATORS)
 @pytest.mark.parametrize("operands", ["xy", "xx", "xb", "bx", "x3", "3x", "x6", "xo", "ox"])
 def test_each_operator_at_each_value(op, operands):
     found_free = set()
