@@ -55,9 +55,9 @@ class Arguments(Generic[T]):
             raise ValueError(
                 f"size has {self.bits - spare} bits, more than this memory's addresses ({self.bits})"
             )
-        return path.locate(
-            self._terms.apply("concat", self._terms.constant(0, spare), size) if spare else size
-        )
+        if spare:
+            size = self._terms.apply("concat", self._terms.constant(0, spare), size)
+        return path.locate(size)
 
     def count(self, size: int) -> int:
         """The size of a `load` or `store`, which fixes the width of a term and so cannot be one."""

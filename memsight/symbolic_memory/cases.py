@@ -121,6 +121,6 @@ def _block(terms: Terms[T], record: Record[T], size: Address[T], address: Addres
     if inside is None or record.value.reads <= MOST_READS:
         yield Case(condition, CopySource(origin.plus(0), record.value.writes))
     else:
-        # To read the past at both addresses would double the term with each copy. So choose the address.
+        # One read at a chosen address: reading at both would double the term with each copy.
         chosen = either(terms, inside, origin, address)
         yield Case(record.guard, CopySource(chosen.plus(0), record.value.writes))

@@ -29,7 +29,7 @@ class Bound(Generic[T]):
 
 
 def tree_key(identity: int) -> tuple[int, int, int]:
-    """The persistent tree orders intervals with a serial number. As a plain map, it needs only the first."""
+    """The key under which the persistent interval tree serves as a plain map from identities."""
     return identity, 0, 0
 
 

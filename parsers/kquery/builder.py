@@ -116,9 +116,8 @@ class Builder:
 
     def update(self, base: Term, writes: list[tuple[Operand, Operand]]) -> Term:
         for index, value in reversed(writes):
-            base = self.terms.store(
-                base, self.typed(index, 32, "a write's index"), self.typed(value, 8, "a write's value")
-            )
+            place = self.typed(index, 32, "a write's index")
+            base = self.terms.store(base, place, self.typed(value, 8, "a write's value"))
         self.limits.depth(base.depth)
         return base
 

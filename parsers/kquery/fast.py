@@ -30,7 +30,7 @@ class _List:
 
 
 class _Reading:
-    """What a piece gave for one meaning of the names that it uses."""
+    """The result of reading a piece, which holds while the names that it uses have these `meanings`."""
 
     def __init__(self, items: list[object], meanings: tuple[Term | None, ...], labels: list[Token]) -> None:
         self.items = items
@@ -151,7 +151,7 @@ class FastReader:
         return self._builder.typed(_operand(item), 1, "a constraint")
 
     def _begin_piece(self) -> None:
-        self._texts.append("#")  # No piece has this text, so none is taken for read before it is.
+        self._texts.append("#")  # No piece has this text, so an unfinished one never matches.
         self._constraint_counts.append(len(self._constraints))
         self._label_counts.append(len(self._labels))
 

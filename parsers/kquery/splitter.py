@@ -85,7 +85,7 @@ class KQuerySplitter(Scanner):
         return end >= 0
 
     def _begins_entry(self) -> bool:
-        """Takes spaces and comments."""
+        """Skips spaces and comments. True if they hold the header of a log's entry."""
         usual = _USUAL_GAP.match(self.buffer, self.position) if self.is_log else None
         if usual is not None:
             self.take(usual.end())
@@ -95,7 +95,7 @@ class KQuerySplitter(Scanner):
         return "#" in comments and self.note_comments(comments)
 
     def _query_end(self) -> int:
-        """-1 to wait for more."""
+        """The end of the query that starts here, or -1 to wait for more text."""
         buffer, start = self.buffer, self.position
         end = self._likely_end()
         if end > start and not self._declarations.odd_names:
@@ -188,9 +188,8 @@ class KQuerySplitter(Scanner):
 
     def _spoil(self, name: str, error: InputError) -> None:
         self.events.append(error)
-        self._declarations.declare(
-            (names.mask(name, names.KQUERY), 0, b"", (error.cause, error.line, error.column))
-        )
+        damage = (error.cause, error.line, error.column)
+        self._declarations.declare((names.mask(name, names.KQUERY), 0, b"", damage))
 
     def _plain_declaration(self) -> bool:
         buffer, start = self.buffer, self.position

@@ -173,7 +173,7 @@ class _Elaborator(grammars.Actions):
         return selects and tree.children[1].data == "atom" and "select" not in self.scope.macros
 
     def _spelling(self, number: int) -> str:
-        """How the statement writes that one of its asked terms, but for the spacing."""
+        """The text of the `get-value` term with that number, respaced."""
         if not self.spellings:
             for command in sexpressions.elements(f"({text_of(self.statement)}\n)") or []:
                 words = sexpressions.elements(command) or [""]

@@ -140,7 +140,7 @@ class CommandScanner(Scanner):
         return -1
 
     def _leap(self, position: int, depth: int) -> tuple[int, int]:
-        """A later position and its depth. So deep down, the list cannot end soon, and counting will do."""
+        """Skips text by counting its parentheses, as long as the list is too deep to end within it."""
         while depth > _LEAP and position < len(self.buffer) and not self.odd_names:
             stretch = self.buffer[position : position + _LEAP]
             if "|" in stretch or '"' in stretch or ";" in stretch or "-" in stretch:

@@ -19,7 +19,7 @@ def anything(width: int) -> Range:
 
 
 def tightened(width: int, low: int, high: int, zeros: int, ones: int) -> Range:
-    """The range in which the interval and the known bits have each learnt from the other."""
+    """The range with its interval narrowed by the known bits, and more bits known from the interval."""
     mask = (1 << width) - 1
     low = max(low, ones)
     high = min(high, mask & ~zeros)
@@ -94,7 +94,7 @@ def stretch_of(table_number: int, width: int, index: Range) -> Stretch:
 
 
 def count(range_: Range) -> int:
-    """At least as many as the range holds."""
+    """An upper bound on the number of values in the range."""
     return (range_.high - range_.low) // stride(range_) + 1
 
 

@@ -109,7 +109,7 @@ def _bases(arrays: list[Term]) -> dict[Term, None]:
 
 
 def compared_cells(assertions: list[Term]) -> int:
-    """About how many equalities of cells they would be reduced to. An asserted difference needs only one."""
+    """Estimates the cell equalities that `Extensionality` would make; an asserted difference needs one."""
     terms = postorder(assertions)
     differences = [term for term in assertions if term.op == ops.NOT and _compares_arrays(term.args[0])]
     indices = {term.args[1] for term in terms if term.op in (ops.SELECT, ops.STORE)}

@@ -52,7 +52,7 @@ class Rewritten:
             self.conjuncts.append(terms.binary(ops.EQ, placeholder, terms.select(array, index)))
 
     def _relate(self, symbolic: list[Term], earlier: list[Term]) -> None:
-        """Each read takes the value of any earlier one that it meets; if none, its placeholder is free."""
+        """Asserts that each read equals any earlier one whose index has the same value."""
         terms, encode = self._s.terms, self._encoder.encode
         for read in symbolic:
             index = read.args[1]

@@ -104,7 +104,7 @@ class Loads:
 
 
 def _of_fewer_writes(s: Simplifier, read: Term, base: Term, records: list[Write]) -> Term | None:
-    """The read, of just the writes that it may see, if those are a small share of its array's."""
+    """The same read of an array with only the writes that it may see, if that drops at least half."""
     array = read.args[0]
     for _ in range(2 * len(records)):
         if array.op != ops.STORE:

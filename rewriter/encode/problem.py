@@ -18,7 +18,7 @@ class Problem:
 
 
 def verbatim_problem(assertions: list[Term]) -> Problem:
-    """Of terms as a reader made them."""
+    """The problem for assertions as they were read, with no rewriting."""
     problem = Problem(assertions)
     for term in postorder(assertions):
         if term.op == ops.VAR:

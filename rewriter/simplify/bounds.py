@@ -29,7 +29,7 @@ class Bounds:
             self._signed_below(atom)
 
     def _learn(self, conjunct: Term, signed_limits: list[Term]) -> None:
-        """A signed upper limit is only listed, since what it says depends on the other bounds."""
+        """A signed upper limit waits in `signed_limits`: it needs a bound that rules out negative values."""
         holds = conjunct.op != ops.NOT
         atom = conjunct if holds else conjunct.args[0]
         self._state(atom, int(holds), int(holds))
@@ -55,7 +55,7 @@ class Bounds:
             self._state(term, 0, limit.value - 1)
 
     def _state(self, term: Term, low: int, high: int) -> None:
-        """Of k + x, it also states what follows for x."""
+        """Records that `term` is in [low, high] and, if it is k + x, what follows for x."""
         mask = (1 << term.width) - 1
         while True:
             range_ = ranges.meet(term.width, self._stated.get(term, term.range), Range(low, high, 0, 0))

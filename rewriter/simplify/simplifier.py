@@ -14,7 +14,7 @@ from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import split_conjunction
 
 RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
-SUPPORT_BITS: Final = 61  # Compiled, so many fit a machine word.
+SUPPORT_BITS: Final = 61  # With no more, `Term.support` fits a machine word when this is compiled.
 COSTLY_LOOKUP: Final = 4096  # cells
 
 

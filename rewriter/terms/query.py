@@ -51,7 +51,7 @@ class Query:
 
 
 class Step:
-    """A query, by how it differs from the last: so many of the first assertions stay, and others follow."""
+    """A query as a change to the last one: its first `kept` assertions, followed by `added`."""
 
     __slots__ = ("added", "kept", "requests", "values")
 

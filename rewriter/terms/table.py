@@ -8,7 +8,7 @@ from rewriter.terms.term import Cells, Term
 
 
 class Maker:
-    """What terms are built through: the table itself, or the simplifier above it."""
+    """Builds terms. `TermTable` builds them as asked, and `Simplifier` simplifies each."""
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
         raise NotImplementedError
