@@ -9,6 +9,7 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,9 +49,10 @@ class Cluster:
             # Few at a time: that keeps the interleaved order, and the scheduler holds each one's log.
             room = 2 * max(1, self._threads()) - len(running)
             for job in [waiting.popleft() for _ in range(min(room, len(waiting)))]:
-                # As an argument, not scattered, the log outlives the worker that gets it.
-                shipment = _Shipment(function, job, _packed(job.log.snapshot))
-                running[self._client.submit(_unload, shipment, pure=False)] = job
+                # Sent with its task, not scattered, the log outlives the worker that gets it.
+                # In a partial, since Dask would search its own arguments for futures.
+                shipment = partial(_unload, function, job, _packed(job.log.snapshot))
+                running[self._client.submit(shipment, pure=False)] = job
             try:
                 self._dask.wait(list(running), timeout=TICK, return_when="FIRST_COMPLETED")
             except (self._dask.TimeoutError, CancelledError):  # On Python 3.10 it is not the built-in.
@@ -76,22 +78,13 @@ class Cluster:
         self._client.close()
 
 
-class _Shipment:
-    """Opaque to Dask, which would search a tuple or a dataclass for futures."""
-
-    def __init__(self, function: Callable[[Any, str], Iterator[Any]], job: Any, data: bytes) -> None:
-        self.function = function
-        self.job = job
-        self.data = data
-
-
 def _packed(path: str) -> bytes:
     data = Path(path).read_bytes()
     return data if compression(data) else gzip.compress(data, compresslevel=1)
 
 
-def _unload(shipment: _Shipment) -> list[Any]:
+def _unload(function: Callable[[J, str], Iterator[T]], job: J, log: bytes) -> list[T]:
     with tempfile.NamedTemporaryFile(prefix="memsight-bench-") as file:
-        file.write(shipment.data)
+        file.write(log)
         file.flush()
-        return list(shipment.function(shipment.job, file.name))
+        return list(function(job, file.name))

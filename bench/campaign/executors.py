@@ -6,7 +6,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from bench.campaign.logs import Log
 
@@ -35,9 +35,10 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
-class _End:
-    def __init__(self, error: BaseException | None) -> None:
-        self.error = error
+class _End(NamedTuple):
+    """Of a thread."""
+
+    error: BaseException | None = None
 
 
 class LocalCores:
@@ -79,17 +80,13 @@ def _work(
     function: Callable[[J, str], Iterator[T]], waiting: deque[J], items: queue.SimpleQueue[T | _End]
 ) -> None:
     try:
-        while job := _next(waiting):
+        while True:
+            try:
+                job = waiting.popleft()
+            except IndexError:
+                break
             for item in function(job, job.log.snapshot):
                 items.put(item)
+        items.put(_End())
     except BaseException as error:
         items.put(_End(error))
-    else:
-        items.put(_End(None))
-
-
-def _next(waiting: deque[J]) -> J | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None

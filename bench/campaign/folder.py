@@ -8,7 +8,7 @@ import itertools
 import json
 import os
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +65,8 @@ class Campaign(ExitStack):
             opened.callback(os.close, _lock(folder))
             self._stored = self._load(settings)
             self._save()
-            self.rows = Sheet(folder / "results.csv", Row, key_length=4)
-            opened.callback(self.rows.close)
-            self.runs = Sheet(folder / "runs.csv", Run, key_length=3)
-            opened.callback(self.runs.close)
+            self.rows = opened.enter_context(closing(Sheet(folder / "results.csv", Row, key_length=4)))
+            self.runs = opened.enter_context(closing(Sheet(folder / "runs.csv", Run, key_length=3)))
             self.push(opened.pop_all())
 
     def _load(self, settings: Settings) -> dict[str, Any]:

@@ -6,14 +6,15 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 import time
 from pathlib import Path
+
+import psutil
 
 import memsight
 from bench.campaign.configuration import KLEAVER, SMTLIB, Configuration
 from bench.contenders.smtlib import command_words
-from bench.processes import memsight_command
+from bench.processes import memsight_command, run
 from memsight.engine import reporting
 
 AUTO = "solver auto"  # the fact that lists the solvers behind `auto`
@@ -24,7 +25,7 @@ def describe(configurations: list[Configuration]) -> dict[str, str]:
     build = "pure Python" if reporting.__file__.endswith(".py") else "compiled"  # It is a hot module.
     facts = {
         "processor": f"{_processor()}, {os.cpu_count()} cores",
-        "memory": f"{os.sysconf('SC_PHYS_PAGES') * os.sysconf('SC_PAGE_SIZE') / 2**30:.0f} GiB",
+        "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
         "system": f"{platform.system()} {platform.machine()}",
         "Python": platform.python_version(),
         "MemSight": f"{memsight.__version__} ({build})",
@@ -57,10 +58,9 @@ def now() -> str:
 
 def _output(command: list[str]) -> str:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
+        return run(command, cutoff=20).output
+    except OSError:
         return ""
-    return done.stdout.decode(errors="replace")
 
 
 def _processor() -> str:

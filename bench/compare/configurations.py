@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from bench.processes import memsight_command
+from bench.processes import memsight_command, run
 from memsight.live.attach import find_klee
 from rewriter.errors import UsageError
 
@@ -31,11 +30,11 @@ def locate(klee: str) -> str:
 
 
 def _ask(command: Sequence[str]) -> str:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        said = done.stderr.strip().removeprefix("memsight: ")
-        raise UsageError(said or f"{command[0]} ended with status {done.returncode}")
-    return done.stdout
+    done = run(command)
+    if done.status:
+        said = done.errors.strip().removeprefix("memsight: ")
+        raise UsageError(said or f"{command[0]} ended with status {done.status}")
+    return done.output
 
 
 def version(configuration: Configuration) -> str:

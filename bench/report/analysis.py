@@ -31,11 +31,6 @@ class Speedup:
     bound: str  # "≥", "≤" or nothing
 
 
-def total(times: list[Time]) -> Time:
-    repeats = [sum(seconds) for seconds in zip(*(time.repeats for time in times), strict=True)]
-    return Time(repeats, any(time.lower_bound for time in times))
-
-
 def speedup(baseline: Time, rival: Time) -> Speedup | None:
     """None if the times say nothing of it."""
     if (baseline.lower_bound and rival.lower_bound) or not baseline.mean or not rival.mean:
@@ -109,7 +104,12 @@ class Analysis:
         return {key: Time(repeats, key in short) for key, repeats in seconds.items()}
 
     def total(self, config: str) -> Time:
-        return total([self.times[log, config] for log in self.surveys])
+        times = [self.times[log, config] for log in self.surveys]
+        repeats = [sum(seconds) for seconds in zip(*(time.repeats for time in times), strict=True)]
+        return Time(repeats, any(time.lower_bound for time in times))
+
+    def answered(self, config: str) -> int:
+        return sum(self.results[config][result] for result in ANSWERED)
 
     def item_times(self, config: str) -> list[Time]:
         """Of each query or, for whole processes, each log, in an order that all configurations share."""

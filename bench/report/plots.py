@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bench.report.analysis import Analysis
-from bench.report.bins import FLOOR, decades
 from bench.report.drawing import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+FLOOR = 1e-6  # seconds; a logarithm needs more than zero
+LOWEST = -4  # The first bin takes all that is faster than 10^LOWEST seconds.
 GRID = 60  # Points nearer than 1/GRID of a decade are drawn once, which keeps a large report small.
 
 
@@ -37,6 +39,31 @@ def _decade_limits(values: list[float]) -> tuple[float, float]:
 
 def _legend(figure: Figure, handles: list[Any], analysis: Analysis) -> None:
     figure.legend(handles, [config[:40] for config in analysis.configs], loc="outside right upper")
+
+
+@dataclass
+class Bin:
+    """The queries in one decade of the baseline's time, as in the paper's Figure 9."""
+
+    exponent: int
+    count: int
+    seconds: list[float]  # cumulative, for each configuration
+
+    @property
+    def label(self) -> str:
+        low = 0 if self.exponent < LOWEST else 10.0**self.exponent
+        return f"[{low:g}, {10.0 ** (self.exponent + 1):g})"
+
+
+def decades(analysis: Analysis) -> list[Bin]:
+    """The bins that hold something, fastest first."""
+    bins: dict[int, Bin] = {}
+    for times in zip(*map(analysis.item_times, analysis.configs), strict=True):
+        exponent = max(math.floor(math.log10(max(times[0].mean, FLOOR))), LOWEST - 1)
+        found = bins.setdefault(exponent, Bin(exponent, 0, [0.0] * len(times)))
+        found.count += 1
+        found.seconds = [seconds + time.mean for seconds, time in zip(found.seconds, times, strict=True)]
+    return [bins[exponent] for exponent in sorted(bins)]
 
 
 def figure_9(figure: Figure, analysis: Analysis) -> None:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from bench.campaign.configuration import KLEAVER, SMTLIB
-from bench.campaign.records import ANSWERED, TIMEOUT
+from bench.campaign.records import TIMEOUT
 from bench.report.analysis import Analysis, Speedup, Time, is_slower, speedup
 from bench.tables import Table
 from memsight.explain.survey import Survey
@@ -69,7 +69,7 @@ def summary(analysis: Analysis) -> Table:
     table = [["Configuration", "Answered", "Timeouts", "Failed", "Time (s)", "Speed-up"]]
     baseline = analysis.total(analysis.configs[0])
     for config, results in analysis.results.items():
-        answered = sum(results[result] for result in ANSWERED)
+        answered = analysis.answered(config)
         counts = answered, results[TIMEOUT], results.total() - answered - results[TIMEOUT]
         time = analysis.total(config)
         gain = "baseline" if config == analysis.configs[0] else speedup_text(speedup(baseline, time))
@@ -79,9 +79,7 @@ def summary(analysis: Analysis) -> Table:
 
 def verdict(analysis: Analysis) -> str:
     """Failing fast must not win, so only those that answer the most are in the race."""
-    answered = {
-        config: sum(results[result] for result in ANSWERED) for config, results in analysis.results.items()
-    }
+    answered = {config: analysis.answered(config) for config in analysis.configs}
     racing = [config for config in analysis.configs if answered[config] == max(answered.values())]
     best, *others = sorted(racing, key=lambda config: analysis.total(config).mean)
     among = " of those that answer the most" if len(racing) < len(answered) else ""

@@ -13,8 +13,8 @@ from bench.campaign.records import FINISHED, Row, Run, Settings
 from bench.campaign.task import interleave
 from bench.report import page, tables
 from bench.report.analysis import Analysis, Time, speedup
-from bench.report.bins import decades
 from bench.report.confidence import critical_t, ratio_interval
+from bench.report.plots import decades
 from bench.tables import markdown
 from memsight.explain.survey import Survey
 
