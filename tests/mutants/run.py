@@ -26,7 +26,7 @@ KERNEL = "memsight/engine/kernel"
 PIPELINE, METHODS = "tests/rewriter/test_pipeline.py", "tests/memsight/engine/methods"
 ENCODING = f"{PIPELINE}::test_an_encoding_has_the_models_of_the_query_and_no_others"
 LOADS, RULES = "tests/rewriter/encode/test_loads.py", "tests/rewriter/simplify/test_rules.py"
-GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_facts.py"]
+GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_ranges.py"]
 SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
 SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
@@ -58,7 +58,7 @@ TESTS = {
     ],
     "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
     "memsight/engine/methods/free_terms.py": [f"{METHODS}/test_free_terms.py"],
-    **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("facts", "forward", "backward", "domains")},
+    **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
 }
 CPU_SECONDS = 10  # for each round

@@ -16,11 +16,11 @@ void hint_assignment(Problem *p) {
 
 Word nearest_value(const Problem *p, int at, Word value) {
   const Gate *gate = &p->gates.at[at];
-  Facts facts = facts_of(p, at);
-  Word mask = mask_of(gate->width), last = (facts.low + facts.span) & mask;
-  value = (value & mask & ~facts.zeros) | facts.ones;
-  if (!holds(facts, gate->width, value))
-    value = ((facts.low - value) & mask) <= ((value - last) & mask) ? facts.low : last;
+  Range range = range_of(p, at);
+  Word mask = mask_of(gate->width), last = (range.low + range.span) & mask;
+  value = (value & mask & ~range.zeros) | range.ones;
+  if (!holds(range, gate->width, value))
+    value = ((range.low - value) & mask) <= ((value - last) & mask) ? range.low : last;
   if (gate->domain == NONE) return value;
   const Map *own = gate->node->map;
   Word place = (value - own->first) & mask;
@@ -35,7 +35,7 @@ static Word input_value(Problem *p, int reader, Key key) {
   Word last = hinted ? *hinted : 0, chosen = nearest_value(p, reader, last);
   /* A long path tends to cut at the edge of a range again and again, and the middle outlasts that. */
   if (chosen != last && (uint64_t)p->root_count >= p->graph.budgets.LONG_PATH)
-    chosen = nearest_value(p, reader, facts_of(p, reader).low + facts_of(p, reader).span / 2);
+    chosen = nearest_value(p, reader, range_of(p, reader).low + range_of(p, reader).span / 2);
   return table_add(&p->assignment, key.words, chosen) ? chosen : 0; /* A model's missing inputs are 0. */
 }
 

@@ -20,7 +20,7 @@ static inline Key input_key(const Problem *p, int input) {
 int source_of(Problem *problem, int read);
 
 /* A gate's value, from its operands' and the assignment. An input that has none yet gets its hint or, if the
-   gate's facts rule that out, a value close to it. */
+   gate's range rules that out, a value close to it. */
 Word evaluate(Problem *problem, int gate);
 
 /* The newest conjunct that is false, or NONE. */

@@ -12,22 +12,22 @@ static bool narrow_between(Problem *p, int gate, bool is_signed, Wide low, Wide 
 /* `small` + `gap` is at most `large`. */
 static bool order(Problem *p, int small, int large, bool is_signed, int gap) {
   unsigned width = p->gates.at[small].width;
-  Wide low = is_signed ? signed_lowest(facts_of(p, small), width) : lowest(facts_of(p, small), width);
-  Wide high = is_signed ? signed_highest(facts_of(p, large), width) : highest(facts_of(p, large), width);
+  Wide low = is_signed ? signed_lowest(range_of(p, small), width) : lowest(range_of(p, small), width);
+  Wide high = is_signed ? signed_highest(range_of(p, large), width) : highest(range_of(p, large), width);
   return narrow_between(p, small, is_signed, low, high - gap) &&
          narrow_between(p, large, is_signed, low + gap, high);
 }
 
-static bool differ(Problem *p, int gate, Facts other) {
+static bool differ(Problem *p, int gate, Range other) {
   unsigned width = p->gates.at[gate].width;
-  Facts own = facts_of(p, gate);
+  Range own = range_of(p, gate);
   bool is_an_end = other.low == own.low || other.low == ((own.low + own.span) & mask_of(width));
   if (!is_fixed(other) || !is_an_end) return true;
-  return narrow(p, gate, (Facts){(other.low + 1) & mask_of(width), mask_of(width) - 1, 0, 0});
+  return narrow(p, gate, (Range){(other.low + 1) & mask_of(width), mask_of(width) - 1, 0, 0});
 }
 
 /* `gate` times `other` is `result`. */
-static bool factor(Problem *p, int gate, Facts other, Facts result) {
+static bool factor(Problem *p, int gate, Range other, Range result) {
   unsigned width = p->gates.at[gate].width;
   if ((result.ones & 1) && !narrow(p, gate, with_bits(width, 0, 1))) return false;
   if (other.ones & 1) {
@@ -36,14 +36,14 @@ static bool factor(Problem *p, int gate, Facts other, Facts result) {
     if (!narrow(p, gate, with_bits(width, known & ~bits, known & bits))) return false;
   }
   Word largest_product, smallest = lowest(other, width), largest = highest(other, width);
-  bool overflows = __builtin_mul_overflow(highest(facts_of(p, gate), width), largest, &largest_product);
+  bool overflows = __builtin_mul_overflow(highest(range_of(p, gate), width), largest, &largest_product);
   if (overflows || largest_product > mask_of(width) || !smallest) return true;
   Word low = lowest(result, width);
   return narrow_between(p, gate, false, low / largest + (low % largest != 0),
                         highest(result, width) / smallest);
 }
 
-static bool dividend(Problem *p, const Gate *gate, Facts divisor, Facts quotient) {
+static bool dividend(Problem *p, const Gate *gate, Range divisor, Range quotient) {
   unsigned width = gate->width;
   bool is_signed = gate->op == SDIV;
   Wide by = signed_lowest(divisor, width);
@@ -55,14 +55,14 @@ static bool dividend(Problem *p, const Gate *gate, Facts divisor, Facts quotient
                         high * by + (high >= 0 ? by - 1 : 0));
 }
 
-static bool sliced(Problem *p, const Gate *gate, Facts whole, Facts part) {
+static bool sliced(Problem *p, const Gate *gate, Range whole, Range part) {
   unsigned offset = (unsigned)gate->node->payload;
-  Facts result = with_bits(gate->inner, part.zeros << offset, part.ones << offset);
+  Range result = with_bits(gate->inner, part.zeros << offset, part.ones << offset);
   /* Where the whole's arc passes each value of the part at most once, the part's ends trim it. */
   Wide first = (Wide)whole.low >> offset, last = ((Wide)whole.low + whole.span) >> offset;
   Wide start = first + ((part.low - (Word)first) & mask_of(gate->width)), end = start + part.span;
   if (last - first <= (Wide)mask_of(gate->width) && end <= last) {
-    Facts trimmed = arc(gate->inner, start << offset, ((end + 1) << offset) - 1);
+    Range trimmed = arc(gate->inner, start << offset, ((end + 1) << offset) - 1);
     result.low = trimmed.low;
     result.span = trimmed.span;
   }
@@ -70,7 +70,7 @@ static bool sliced(Problem *p, const Gate *gate, Facts whole, Facts part) {
 }
 
 /* `gate` op `other` is `result`. */
-static bool bitwise_operand(Problem *p, Op op, int gate, Facts other, Facts result) {
+static bool bitwise_operand(Problem *p, Op op, int gate, Range other, Range result) {
   unsigned width = p->gates.at[gate].width;
   if (op == AND) return narrow(p, gate, with_bits(width, result.zeros & other.ones, result.ones));
   if (op == OR) return narrow(p, gate, with_bits(width, result.zeros, result.ones & other.zeros));
@@ -78,7 +78,7 @@ static bool bitwise_operand(Problem *p, Op op, int gate, Facts other, Facts resu
   return narrow(p, gate, with_bits(width, known & ~bits, known & bits));
 }
 
-static bool summands(Problem *p, const Gate *gate, Facts a, Facts b, Facts result) {
+static bool summands(Problem *p, const Gate *gate, Range a, Range b, Range result) {
   unsigned width = gate->width;
   int first = gate->args[0], second = gate->args[1];
   bool has_no_carries = (a.zeros | b.zeros) == mask_of(width);
@@ -87,22 +87,22 @@ static bool summands(Problem *p, const Gate *gate, Facts a, Facts b, Facts resul
   return narrow(p, first, difference(result, b, width)) && narrow(p, second, difference(result, a, width));
 }
 
-static bool shifted(Problem *p, const Gate *gate, Facts amount, Facts result) {
+static bool shifted(Problem *p, const Gate *gate, Range amount, Range result) {
   unsigned width = gate->width, by = (unsigned)amount.low;
   if (!is_fixed(amount) || amount.low >= width) return true;
   if (gate->op == SHL) return narrow(p, gate->args[0], with_bits(width, result.zeros >> by, result.ones >> by));
-  Facts bits = with_bits(width, result.zeros << by, result.ones << by);
+  Range bits = with_bits(width, result.zeros << by, result.ones << by);
   Wide low = (Wide)lowest(result, width) << by, high = ((Wide)highest(result, width) << by) | mask_of(by);
   return narrow(p, gate->args[0], bits) && (gate->op == ASHR || narrow_between(p, gate->args[0], false, low, high));
 }
 
-static bool choice(Problem *p, const Gate *gate, Facts result) {
+static bool choice(Problem *p, const Gate *gate, Range result) {
   int test = gate->args[0];
-  for (int truth = 0; truth < 2 && !is_fixed(facts_of(p, test)); truth++) {
+  for (int truth = 0; truth < 2 && !is_fixed(range_of(p, test)); truth++) {
     bool fits = may_equal(rely_on(p, gate->args[2 - truth]), result, gate->width);
     if (!fits && !narrow(p, test, exactly(1, !truth))) return false;
   }
-  Facts truth = facts_of(p, test);
+  Range truth = range_of(p, test);
   return !is_fixed(truth) || narrow(p, gate->args[2 - truth.low], result);
 }
 
@@ -111,10 +111,10 @@ bool backward(Problem *p, int at) {
   Op op = gate->op;
   unsigned width = gate->width, inner = gate->inner;
   int first = gate->args[0], second = gate->args[1];
-  Facts result = rely_on(p, at), a = rely_on(p, first);
+  Range result = rely_on(p, at), a = rely_on(p, first);
   if (result.span == mask_of(width) && !(result.zeros | result.ones)) return true;
   if (op == ITE) return choice(p, gate, result);
-  Facts b = second == NONE ? a : rely_on(p, second);
+  Range b = second == NONE ? a : rely_on(p, second);
   switch (op) {
     case NOT: return narrow(p, first, inverted(result, width));
     case EXTRACT: return sliced(p, gate, a, result);

@@ -1,4 +1,4 @@
-/* What the facts of a gate's result say of its operands. */
+/* What the range of a gate's result says of its operands. */
 #pragma once
 #include "problem.h"
 

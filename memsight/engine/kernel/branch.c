@@ -34,7 +34,7 @@ static void mark_operands(Search *search, const Gate *gate) {
   const int *args = gate->args;
   if (gate->op == ITE) {
     mark(search, args[0], STEERS);
-    if (is_fixed(facts_of(p, args[0]))) mark(search, args[2 - facts_of(p, args[0]).low], FEEDS);
+    if (is_fixed(range_of(p, args[0]))) mark(search, args[2 - range_of(p, args[0]).low], FEEDS);
   } else if (gate->op == SELECT) {
     mark(search, args[1], STEERS);
     mark(search, args[0], FEEDS);
@@ -51,12 +51,12 @@ static void mark_operands(Search *search, const Gate *gate) {
 
 static Word steps_of(const Problem *p, int at) {
   const Gate *gate = &p->gates.at[at];
-  return gate->domain == NONE ? steps_in(facts_of(p, at)) : domain_count(domain_of(p, at), gate->node->map) - 1;
+  return gate->domain == NONE ? steps_in(range_of(p, at)) : domain_count(domain_of(p, at), gate->node->map) - 1;
 }
 
 /* About how many splits it takes before the gate tells much. */
 static unsigned distance(const Search *search, int at) {
-  if (search->style == LOW_BITS) return known_low_bits(facts_of(search->problem, at));
+  if (search->style == LOW_BITS) return known_low_bits(range_of(search->problem, at));
   return 64 - (unsigned)__builtin_clzll(steps_of(search->problem, at) | 1);
 }
 
@@ -75,7 +75,7 @@ static int choose(Search *search, int broken) {
     if (!search->role[at]) continue;
     mark_operands(search, gate);
     bool is_free = gate->op == INPUT || gate->op == SELECT || gate->op == MAP;
-    if (is_array(gate->op) || is_fixed(facts_of(p, at)) || !(is_free || search->role[at] == STEERS)) continue;
+    if (is_array(gate->op) || is_fixed(range_of(p, at)) || !(is_free || search->role[at] == STEERS)) continue;
     if (search->style == LOW_BITS && search->role[at] != STEERS) continue;
     float score = (1 + p->blame.at[at]) / (float)(distance(search, at) + 1);
     if (score > best_score) best = at, best_score = score;
@@ -86,29 +86,29 @@ static int choose(Search *search, int broken) {
 
 /* Parts that together hold all the gate's values, and their number. The first has the gate's value in the
    last assignment, if that is still possible. */
-static int split(const Search *search, int at, Facts parts[3]) {
+static int split(const Search *search, int at, Range parts[3]) {
   const Problem *p = search->problem;
-  Facts facts = facts_of(p, at);
+  Range range = range_of(p, at);
   unsigned width = p->gates.at[at].width;
   Word value = p->values.at[at], mask = mask_of(width);
   if (search->style == LOW_BITS) {
-    Word bit = (Word)1 << known_low_bits(facts);
+    Word bit = (Word)1 << known_low_bits(range);
     parts[0] = with_bits(width, bit & ~value, bit & value);
     parts[1] = with_bits(width, bit & value, bit & ~value);
     return 2;
   }
-  Word place = holds(facts, width, value) ? (value - facts.low) & mask : 0;
+  Word place = holds(range, width, value) ? (value - range.low) & mask : 0;
   if (search->keeps_values) {
     int count = 0;
-    parts[count++] = (Facts){(facts.low + place) & mask, 0, 0, 0};
-    if (place < facts.span)
-      parts[count++] = (Facts){(facts.low + place + 1) & mask, facts.span - place - 1, 0, 0};
-    if (place) parts[count++] = (Facts){facts.low, place - 1, 0, 0};
+    parts[count++] = (Range){(range.low + place) & mask, 0, 0, 0};
+    if (place < range.span)
+      parts[count++] = (Range){(range.low + place + 1) & mask, range.span - place - 1, 0, 0};
+    if (place) parts[count++] = (Range){range.low, place - 1, 0, 0};
     return count;
   }
-  Word half = facts.span / 2;
-  parts[place > half] = (Facts){facts.low, half, 0, 0};
-  parts[place <= half] = (Facts){(facts.low + half + 1) & mask, facts.span - half - 1, 0, 0};
+  Word half = range.span / 2;
+  parts[place > half] = (Range){range.low, half, 0, 0};
+  parts[place <= half] = (Range){(range.low + half + 1) & mask, range.span - half - 1, 0, 0};
   return 2;
 }
 
@@ -143,7 +143,7 @@ static Outcome descend(Search *search, int depth) {
   if (broken == NONE) return SATISFIED;
   int gate = may_descend(search, depth) ? choose(search, broken) : NONE;
   if (gate == NONE) return UNDECIDED;
-  Facts parts[3];
+  Range parts[3];
   int part_count = split(search, gate, parts);
   Reason reason = p->states.at[gate].reason; /* The parts cover only the values that it has left. */
   Word decision = (Word)1 << least((Word)depth, 63);
@@ -170,7 +170,7 @@ static Outcome descend(Search *search, int depth) {
 static bool has_product(const Problem *p) {
   for (int at = 0; at < p->count; at++) {
     const Gate *gate = &p->gates.at[at];
-    if (gate->op == MUL && !is_fixed(facts_of(p, gate->args[0])) && !is_fixed(facts_of(p, gate->args[1])))
+    if (gate->op == MUL && !is_fixed(range_of(p, gate->args[0])) && !is_fixed(range_of(p, gate->args[1])))
       return true;
   }
   return false;

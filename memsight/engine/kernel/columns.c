@@ -7,9 +7,9 @@
 #define VECTORISED
 #endif
 
-#define LOOP_FOR(op)                                                                                     \
-  case op:                                                                                               \
-    for (int row = 0; row < count; row++) result[row] = apply(op, &node, inner, a[row], b[row], c[row]); \
+#define LOOP_FOR(op)                                                                                            \
+  case op:                                                                                                      \
+    for (int lane = 0; lane < count; lane++) result[lane] = apply(op, &node, inner, a[lane], b[lane], c[lane]); \
     break;
 
 VECTORISED static void apply_to_all(const Gate *gate, Word *restrict result, const Word *a, const Word *b,
@@ -27,31 +27,31 @@ void column_apply(const Gate *gate, Word *restrict result, const Word *a, const 
   apply_to_all(gate, result, a, b, c, count);
 }
 
-VECTORISED static int filter_all(Facts facts, Word mask, const Word *values, Word *restrict alive,
+VECTORISED static int filter_all(Range range, Word mask, const Word *values, Word *restrict alive,
                                  int count) {
-  Word left = 0, known = facts.zeros | facts.ones;
-  for (int row = 0; row < count; row++) {
-    alive[row] &= (Word)(((values[row] - facts.low) & mask) <= facts.span) &
-                  (Word)((values[row] & known) == facts.ones);
-    left += alive[row];
+  Word left = 0, known = range.zeros | range.ones;
+  for (int lane = 0; lane < count; lane++) {
+    alive[lane] &= (Word)(((values[lane] - range.low) & mask) <= range.span) &
+                  (Word)((values[lane] & known) == range.ones);
+    left += alive[lane];
   }
   return (int)left;
 }
 
-int column_filter(Facts facts, unsigned width, const Word *values, Word *restrict alive, int count) {
-  return filter_all(facts, mask_of(width), values, alive, count);
+int column_filter(Range range, unsigned width, const Word *values, Word *restrict alive, int count) {
+  return filter_all(range, mask_of(width), values, alive, count);
 }
 
 void column_fill(Word *column, Word value, int count) {
-  for (int row = 0; row < count; row++) column[row] = value;
+  for (int lane = 0; lane < count; lane++) column[lane] = value;
 }
 
 VECTORISED static void overwrite_all(Word *restrict result, Word *restrict open, const Word *index,
                                      const Word *place, const Word *value, int count) {
-  for (int row = 0; row < count; row++) {
-    Word hit = open[row] & (Word)(index[row] == place[row]);
-    result[row] ^= (result[row] ^ value[row]) & -hit;
-    open[row] ^= hit;
+  for (int lane = 0; lane < count; lane++) {
+    Word hit = open[lane] & (Word)(index[lane] == place[lane]);
+    result[lane] ^= (result[lane] ^ value[lane]) & -hit;
+    open[lane] ^= hit;
   }
 }
 

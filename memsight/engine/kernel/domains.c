@@ -49,7 +49,7 @@ static Word at_least(const Map *map, size_t at, Word bound) {
   return places;
 }
 
-static Word fitting(const Map *map, size_t at, Facts wanted) {
+static Word fitting(const Map *map, size_t at, Range wanted) {
   Word places = ~(Word)0, mask = mask_of(map->width), known = wanted.zeros | wanted.ones;
   if ((map->ones ^ wanted.ones) & known & ~map->varying) return 0;
   const Word *plane = map->planes + at;
@@ -61,7 +61,7 @@ static Word fitting(const Map *map, size_t at, Facts wanted) {
   return places & (wraps(wanted, map->width) ? from | to : from & to);
 }
 
-int domain_filter(Word *domain, const Map *map, Facts wanted) {
+int domain_filter(Word *domain, const Map *map, Range wanted) {
   int changed = 0;
   Word left = 0;
   for (size_t at = 0; at < domain_words(map); at++) {
@@ -89,7 +89,7 @@ static Word extreme(const Word *domain, const Map *map, Word mixed, Word value, 
   return value;
 }
 
-Facts domain_facts(const Word *domain, const Map *map) {
+Range domain_range(const Word *domain, const Map *map) {
   size_t words = domain_words(map);
   Hull hull = {.some = map->ones, .every = map->ones};
   const Word *plane = map->planes;
@@ -100,10 +100,10 @@ Facts domain_facts(const Word *domain, const Map *map) {
     if (!clear) hull.every |= bits & -bits;
   }
   Word mixed = hull.some ^ hull.every, sign = sign_of(map->width);
-  if (!(mixed & (mixed - 1))) return (Facts){hull.every, mixed, ~hull.some & mask_of(map->width), hull.every};
+  if (!(mixed & (mixed - 1))) return (Range){hull.every, mixed, ~hull.some & mask_of(map->width), hull.every};
   hull.low = extreme(domain, map, mixed, hull.every, ~(Word)0);
   hull.high = extreme(domain, map, mixed, hull.every, 0);
   hull.flipped_low = sign ^ (mixed & sign ? extreme(domain, map, mixed, hull.every, ~sign) : hull.low);
   hull.flipped_high = sign ^ (mixed & sign ? extreme(domain, map, mixed, hull.every, sign) : hull.high);
-  return hull_facts(&hull, map->width);
+  return hull_range(&hull, map->width);
 }

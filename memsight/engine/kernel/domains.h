@@ -1,6 +1,6 @@
 /* A pivot's *domain*: the set of places of its maps that it may still take, a bit for each. */
 #pragma once
-#include "facts.h"
+#include "range.h"
 
 enum { MOST_DOMAIN_WORDS = 64 };
 
@@ -24,7 +24,7 @@ Word domain_next(const Word *domain, const Map *map, Word start);
 
 /* Keeps the places where the map has a value of `wanted`. Returns how many words that changed, or NONE if
    no place is left. */
-int domain_filter(Word *domain, const Map *map, Facts wanted);
+int domain_filter(Word *domain, const Map *map, Range wanted);
 
-/* The least facts that hold the map's values on a domain that is not empty. */
-Facts domain_facts(const Word *domain, const Map *map);
+/* The least range that holds the map's values on a domain that is not empty. */
+Range domain_range(const Word *domain, const Map *map);

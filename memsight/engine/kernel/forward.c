@@ -1,23 +1,23 @@
 #include "forward.h"
 
-static Facts both(Facts a, Facts b, unsigned width) {
-  Facts met = a;
+static Range both(Range a, Range b, unsigned width) {
+  Range met = a;
   return meet(&met, b, width) ? met : a;
 }
 
-static unsigned trailing_zeros(Facts a) { return known_low_bits((Facts){0, 0, a.zeros, 0}); }
+static unsigned trailing_zeros(Range a) { return known_low_bits((Range){0, 0, a.zeros, 0}); }
 
 /* With a = a₀ + 2ʲα and b = b₀ + 2ᵏβ, the product differs from a₀b₀ by multiples of 2ʲb and of 2ᵏa.
    In a square those two terms are equal, which gives one more bit. */
-static Facts product_bits(Facts a, Facts b, unsigned width, bool is_square) {
+static Range product_bits(Range a, Range b, unsigned width, bool is_square) {
   Word known = least(known_low_bits(a) + trailing_zeros(b), known_low_bits(b) + trailing_zeros(a));
   if (is_square) known = least(known + 1, 2 * known_low_bits(a));
   Word bits = a.ones * b.ones, mask = mask_of((unsigned)known);
   return with_bits(width, mask & ~bits, mask & bits);
 }
 
-static Facts product(Facts a, Facts b, unsigned width, bool is_square) {
-  Facts result = product_bits(a, b, width, is_square);
+static Range product(Range a, Range b, unsigned width, bool is_square) {
+  Range result = product_bits(a, b, width, is_square);
   Word highest_product;
   if (!__builtin_mul_overflow(highest(a, width), highest(b, width), &highest_product))
     result = both(result, arc(width, lowest(a, width) * lowest(b, width), highest_product), width);
@@ -32,7 +32,7 @@ static Facts product(Facts a, Facts b, unsigned width, bool is_square) {
   return both(result, arc(width, low, high), width);
 }
 
-static Facts division(Op op, Facts a, Facts b, unsigned width) {
+static Range division(Op op, Range a, Range b, unsigned width) {
   bool is_signed = op == SDIV || op == SREM;
   Wide low = is_signed ? signed_lowest(a, width) : lowest(a, width);
   Wide high = is_signed ? signed_highest(a, width) : highest(a, width);
@@ -48,7 +48,7 @@ static Facts division(Op op, Facts a, Facts b, unsigned width) {
   return arc(width, low < 0 ? below : 0, high > 0 ? above : 0);
 }
 
-static Facts shift(Op op, Facts a, Facts b, unsigned width) {
+static Range shift(Op op, Range a, Range b, unsigned width) {
   Word limit = op == ASHR ? width - 1 : width;
   unsigned fewest = (unsigned)least(lowest(b, width), limit),
            most = (unsigned)least(highest(b, width), limit);
@@ -62,39 +62,39 @@ static Facts shift(Op op, Facts a, Facts b, unsigned width) {
   if (op == LSHR)
     return both(arc(width, low >> most, high >> fewest), with_bits(width, zeros >> fewest, ones >> fewest),
                 width);
-  Facts bits = with_bits(width, (zeros << fewest) | mask_of(fewest), ones << fewest);
+  Range bits = with_bits(width, (zeros << fewest) | mask_of(fewest), ones << fewest);
   return most < 63 ? both(bits, arc(width, low << fewest, high << most), width) : bits;
 }
 
-static Facts bitwise(Op op, Facts a, Facts b, unsigned width) {
+static Range bitwise(Op op, Range a, Range b, unsigned width) {
   if (op == AND)
-    return (Facts){0, least(highest(a, width), highest(b, width)), a.zeros | b.zeros, a.ones & b.ones};
+    return (Range){0, least(highest(a, width), highest(b, width)), a.zeros | b.zeros, a.ones & b.ones};
   if (op == OR) return inverted(bitwise(AND, inverted(a, width), inverted(b, width), width), width);
   return with_bits(width, (a.zeros & b.zeros) | (a.ones & b.ones), (a.zeros & b.ones) | (a.ones & b.zeros));
 }
 
-static Facts less(Facts a, Facts b, unsigned width) {
+static Range less(Range a, Range b, unsigned width) {
   if (highest(a, width) < lowest(b, width)) return exactly(1, 1);
   return lowest(a, width) >= highest(b, width) ? exactly(1, 0) : anything(1);
 }
 
-static Facts concatenation(Facts a, Facts b, unsigned width, unsigned low_width) {
+static Range concatenation(Range a, Range b, unsigned width, unsigned low_width) {
   Wide start = (Wide)a.low << low_width, end = ((Wide)a.low + a.span) << low_width;
-  Facts result = arc(width, start + lowest(b, low_width), end + highest(b, low_width));
+  Range result = arc(width, start + lowest(b, low_width), end + highest(b, low_width));
   result.zeros = (a.zeros << low_width) | b.zeros;
   result.ones = (a.ones << low_width) | b.ones;
   return result;
 }
 
-static Facts extension(Op op, Facts a, unsigned width, unsigned inner) {
-  Facts result = op == ZEXT ? arc(width, lowest(a, inner), highest(a, inner))
+static Range extension(Op op, Range a, unsigned width, unsigned inner) {
+  Range result = op == ZEXT ? arc(width, lowest(a, inner), highest(a, inner))
                             : arc(width, signed_lowest(a, inner), signed_highest(a, inner));
   result.zeros = a.zeros;
   result.ones = a.ones;
   return result;
 }
 
-Facts forward(const Node *node, unsigned inner, Facts a, Facts b, Facts c) {
+Range forward(const Node *node, unsigned inner, Range a, Range b, Range c) {
   unsigned width = node->width;
   if (node->op == ITE) return !is_fixed(a) ? join(b, c, width) : a.low ? b : c;
   if (is_fixed(a) && (node->args[1] == NONE || is_fixed(b)))

@@ -1,7 +1,7 @@
-/* From the facts of a node's operands to those of its result. */
+/* From the ranges of a node's operands to that of its result. */
 #pragma once
-#include "facts.h"
+#include "range.h"
 
 /* For a node that looks nothing up, whose first operand has `inner` bits. One with fewer than three
-   operands ignores the facts that are left over. */
-Facts forward(const Node *node, unsigned inner, Facts a, Facts b, Facts c);
+   operands ignores the ranges that are left over. */
+Range forward(const Node *node, unsigned inner, Range a, Range b, Range c);

@@ -27,10 +27,10 @@ static Map *known_map(const Graph *graph, const Word *key) {
 
 /* Its values are yet to be written, and `describe` is to follow. NULL if there is no memory. */
 static Map *new_map(Graph *graph, const Word *key, const Node *pivot, unsigned width) {
-  size_t size = pivot->facts.span + 1, bytes = sizeof(Map) + size * sizeof(Word);
+  size_t size = pivot->range.span + 1, bytes = sizeof(Map) + size * sizeof(Word);
   Map *map = malloc(bytes);
   if (!map || !table_add(&graph->maps, key, (uintptr_t)map)) return free(map), NULL;
-  *map = (Map){.first = pivot->facts.low, .pivot_mask = mask_of(pivot->width), .size = size, .width = width};
+  *map = (Map){.first = pivot->range.low, .pivot_mask = mask_of(pivot->width), .size = size, .width = width};
   graph->map_bytes += bytes;
   return map;
 }
@@ -40,12 +40,12 @@ static Map *describe(Map *map) {
   for (Word place = 0; place < map->size; place++) hull_add(&hull, map->width, map->values[place]);
   map->varying = hull.some ^ hull.every;
   map->ones = hull.every;
-  map->facts = hull_facts(&hull, map->width);
+  map->range = hull_range(&hull, map->width);
   return map;
 }
 
 static Map *own_map(Graph *graph, const Node *pivot) {
-  Word key[MAP_KEY_WORDS] = {MAP, pivot->width, pivot->facts.low, pivot->facts.span};
+  Word key[MAP_KEY_WORDS] = {MAP, pivot->width, pivot->range.low, pivot->range.span};
   Map *map = known_map(graph, key);
   if (map || !(map = new_map(graph, key, pivot, pivot->width))) return map;
   for (Word place = 0; place < map->size; place++) map->values[place] = (map->first + place) & map->pivot_mask;
@@ -85,11 +85,11 @@ static int pivot_of(const Graph *graph, const Node *node) {
   }
   if (pivot == NONE) return NONE;
   const Node *source = &graph->nodes.at[pivot];
-  bool facts_are_exact = source->facts.span < 2; /* A domain would say no more. */
-  return !facts_are_exact && source->facts.span < graph->budgets.PIVOT_VALUES ? pivot : NONE;
+  bool range_is_exact = source->range.span < 2; /* A domain would say no more. */
+  return !range_is_exact && source->range.span < graph->budgets.PIVOT_VALUES ? pivot : NONE;
 }
 
-/* Makes it a MAP if it can be one, and adds the facts that follow from its operands'. */
+/* Makes it a MAP if it can be one, and narrows its range by its operands'. */
 static void analyse(Graph *graph, Node *node) {
   Node *nodes = graph->nodes.at;
   int number = pivot_of(graph, node);
@@ -99,12 +99,12 @@ static void analyse(Graph *graph, Node *node) {
     node->map = pivot->map ? map_of(graph, node, pivot) : NULL;
   }
   if (node->map) {
-    *node = (Node){MAP, node->width, node->depth, {number, NONE, NONE}, .facts = node->facts, .map = node->map};
-    meet(&node->facts, node->map->facts, node->width);
+    *node = (Node){MAP, node->width, node->depth, {number, NONE, NONE}, .range = node->range, .map = node->map};
+    meet(&node->range, node->map->range, node->width);
   } else if (node->op != LOOKUP) {
-    Facts facts[3] = {{0}};
-    for (int at = 0; at < 3 && node->args[at] != NONE; at++) facts[at] = nodes[node->args[at]].facts;
-    meet(&node->facts, forward(node, nodes[node->args[0]].width, facts[0], facts[1], facts[2]), node->width);
+    Range ranges[3] = {{0}};
+    for (int at = 0; at < 3 && node->args[at] != NONE; at++) ranges[at] = nodes[node->args[at]].range;
+    meet(&node->range, forward(node, nodes[node->args[0]].width, ranges[0], ranges[1], ranges[2]), node->width);
   }
 }
 

@@ -33,11 +33,11 @@ static void want(Inverter *v, int gate, Word value) {
 }
 
 static void want_another(Inverter *v, int gate) {
-  Facts facts = facts_of(v->problem, gate);
-  Word mask = mask_of(v->problem->gates.at[gate].width), place = (value_of(v, gate) - facts.low) & mask;
-  if (is_fixed(facts) || place > facts.span) return want(v, gate, facts.low + random_below(v->problem, facts.span + 1));
-  place += (1 + some_distance(v, steps_in(facts) - 1)) << known_low_bits(facts);
-  want(v, gate, facts.low + (facts.span == ~(Word)0 ? place : place % (facts.span + 1)));
+  Range range = range_of(v->problem, gate);
+  Word mask = mask_of(v->problem->gates.at[gate].width), place = (value_of(v, gate) - range.low) & mask;
+  if (is_fixed(range) || place > range.span) return want(v, gate, range.low + random_below(v->problem, range.span + 1));
+  place += (1 + some_distance(v, steps_in(range) - 1)) << known_low_bits(range);
+  want(v, gate, range.low + (range.span == ~(Word)0 ? place : place % (range.span + 1)));
 }
 
 static void change_input(Inverter *v, int reader, Key key, Word value) {
@@ -50,7 +50,7 @@ static void change_input(Inverter *v, int reader, Key key, Word value) {
 /* Another value of `index` at which a MAP or a table has `wanted`, or comes closest to it. */
 static void look_up(Inverter *v, const Node *table, int index, Word wanted) {
   Problem *p = v->problem;
-  Facts facts = facts_of(p, index);
+  Range range = range_of(p, index);
   const Gate *gate = &p->gates.at[index];
   if (table->op == MAP) {
     Word places[MOST_DOMAIN_WORDS];
@@ -61,10 +61,10 @@ static void look_up(Inverter *v, const Node *table, int index, Word wanted) {
       return want(v, index, gate->node->map->values[place]);
     }
   }
-  Word steps = steps_in(facts), start = random_below(p, steps + 1), best = value_of(v, index), least_miss = ~(Word)0;
+  Word steps = steps_in(range), start = random_below(p, steps + 1), best = value_of(v, index), least_miss = ~(Word)0;
   for (Word step = 0; step <= least(steps, p->graph.budgets.SCANNED_CELLS) && least_miss; step++, p->work += CELL_WORK) {
     Word at = start + step > steps ? start + step - steps - 1 : start + step;
-    Word place = (facts.low + (at ? at << known_low_bits(facts) : 0)) & mask_of(gate->width);
+    Word place = (range.low + (at ? at << known_low_bits(range) : 0)) & mask_of(gate->width);
     Word cell = table->op == MAP ? map_at(table->map, place) : cell_at(table, place);
     Word miss = greatest(cell, wanted) - least(cell, wanted);
     if (miss < least_miss && place != value_of(v, index) && can_be(v, index, place)) best = place, least_miss = miss;
@@ -76,7 +76,7 @@ static void invert_read(Inverter *v, int read, Word wanted) {
   Problem *p = v->problem;
   int index = p->gates.at[read].args[1];
   const Gate *source = &p->gates.at[source_of(p, read)];
-  bool index_is_fixed = is_fixed(facts_of(p, index));
+  bool index_is_fixed = is_fixed(range_of(p, index));
   if (source->op == TABLE) look_up(v, source->node, index, wanted);
   else if (source->op == ARRAY && (index_is_fixed || !one_in(v, 4)))
     change_input(v, read, key_of(p, source->base, value_of(v, index)), wanted);
@@ -99,8 +99,8 @@ static bool changes_first(Inverter *v, const Gate *gate) {
   Problem *p = v->problem;
   Word weights[2];
   for (int at = 0; at < 2; at++) {
-    Facts facts = facts_of(p, gate->args[at]);
-    if (is_fixed(facts) && facts.low == value_of(v, gate->args[at])) return at;
+    Range range = range_of(p, gate->args[at]);
+    if (is_fixed(range) && range.low == value_of(v, gate->args[at])) return at;
     weights[!at] = 4 + p->gates.at[gate->args[at]].node->depth;
   }
   return random_below(p, weights[0] + weights[1]) < weights[0];
@@ -110,10 +110,10 @@ static void invert_order(Inverter *v, const Gate *gate, bool is_first, Word want
   int moved = gate->args[!is_first], fixed = gate->args[is_first];
   unsigned width = gate->inner;
   Word flip = gate->op == SLT ? sign_of(width) : 0;
-  Facts facts = flip ? sign_flipped(facts_of(v->problem, moved), width) : facts_of(v->problem, moved);
+  Range range = flip ? sign_flipped(range_of(v->problem, moved), width) : range_of(v->problem, moved);
   bool rises = is_first != wanted;
   Wide limit = value_of(v, fixed) ^ flip, gap = wanted;
-  Wide room = rises ? highest(facts, width) - limit - gap : limit - gap - lowest(facts, width);
+  Wide room = rises ? highest(range, width) - limit - gap : limit - gap - lowest(range, width);
   if (room < 0) return want_another(v, fixed);
   Word distance = (Word)gap + some_distance(v, (Word)room);
   want(v, moved, value_of(v, fixed) + (rises ? distance : -distance));
@@ -122,7 +122,7 @@ static void invert_order(Inverter *v, const Gate *gate, bool is_first, Word want
 /* AND needs its ones of both operands and each zero of either. OR is the same with all bits inverted. */
 static void invert_bitwise(Inverter *v, Op op, int a, int b, Word wanted) {
   Word flip = op == AND ? 0 : ~(Word)0, ones = wanted ^ flip;
-  Word stuck = flip ? facts_of(v->problem, a).zeros : facts_of(v->problem, a).ones;
+  Word stuck = flip ? range_of(v->problem, a).zeros : range_of(v->problem, a).ones;
   Word second = ((value_of(v, b) ^ flip) | ones) & (ones | ~stuck);
   want(v, a, (((value_of(v, a) ^ flip) | ones) & (ones | ~second)) ^ flip);
   want(v, b, second ^ flip);

@@ -50,8 +50,8 @@ static PyObject *kernel_add(Kernel *self, PyObject *arguments) {
   node.op = (Op)op;
   node.payload = payload;
   if (op != OTHER) {
-    node.facts = anything(node.width);
-    meet(&node.facts, (Facts){low, high - low, zeros, ones}, node.width);
+    node.range = anything(node.width);
+    meet(&node.range, (Range){low, high - low, zeros, ones}, node.width);
     node.cells = PyBytes_AS_STRING(cells);
     node.cell_count = (Word)PyBytes_GET_SIZE(cells) / (node.width <= 8 ? 1 : sizeof(Word));
   }
@@ -85,9 +85,9 @@ static PyObject *kernel_search(Kernel *self, PyObject *arguments) {
   static Outcome (*const METHODS[])(Problem *, uint64_t) = {propagate_and_try, repair, branch, sweep};
   unsigned method;
   unsigned long long budget;
-  struct pollfd *rivals = self->problem.rivals;
-  rivals[0] = rivals[1] = (struct pollfd){.fd = -1, .events = POLLIN};
-  if (!PyArg_ParseTuple(arguments, "IK|ii", &method, &budget, &rivals[0].fd, &rivals[1].fd)) return NULL;
+  int *rivals = self->problem.rivals;
+  rivals[0] = rivals[1] = NONE;
+  if (!PyArg_ParseTuple(arguments, "IK|ii", &method, &budget, &rivals[0], &rivals[1])) return NULL;
   if (method >= sizeof METHODS / sizeof *METHODS) return PyErr_Format(PyExc_ValueError, "no method %u", method);
   return PyLong_FromLong(self->loaded == UNDECIDED ? METHODS[method](&self->problem, budget) : self->loaded);
 }

@@ -23,7 +23,7 @@ enum { NONE = -1 };
    next to small positive ones. */
 typedef struct {
   Word low, span, zeros, ones;
-} Facts;
+} Range;
 
 /* A function of a *pivot*, a term with few values. Place i stands for the pivot's value `first` + i. */
 typedef struct Map {
@@ -31,7 +31,7 @@ typedef struct Map {
   unsigned width;
   Word varying, ones; /* the bits that differ among its values, and of the others those that are 1 */
   Word *planes;       /* for each varying bit, lowest first, the set of places where it is 1 */
-  Facts facts;        /* of all its values */
+  Range range;        /* of all its values */
   Word values[];
 } Map;
 
@@ -40,7 +40,7 @@ typedef struct {
   unsigned width, depth;
   int args[3];       /* NONE where there are fewer. A cell's first is its array, and a MAP's its pivot. */
   Word payload;      /* a constant's value, an extract's offset, a cell's index, or a table's number */
-  Facts facts;       /* what holds in every query */
+  Range range;       /* what holds in every query */
   const void *cells; /* of a LOOKUP or TABLE: bytes if the width is at most 8, else words */
   Word cell_count;
   Map *map;      /* of a MAP. A pivot has the map of its own values. */

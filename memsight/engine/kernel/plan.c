@@ -6,19 +6,19 @@ static bool says_more_than_operands(const Problem *p, int at) {
   const Gate *gate = &p->gates.at[at];
   if (!p->states.at[at].is_constrained || gate->op == MAP) return false; /* A map has narrowed its pivot. */
   if (gate->domain != NONE || gate->op == LOOKUP || gate->op == SELECT) return true;
-  Facts operands[3] = {{0}}, implied = gate->node->facts;
-  for (int arg = 0; arg < 3 && gate->args[arg] != NONE; arg++) operands[arg] = facts_of(p, gate->args[arg]);
+  Range operands[3] = {{0}}, implied = gate->node->range;
+  for (int arg = 0; arg < 3 && gate->args[arg] != NONE; arg++) operands[arg] = range_of(p, gate->args[arg]);
   meet(&implied, forward(gate->node, gate->inner, operands[0], operands[1], operands[2]), gate->width);
-  return !within(implied, facts_of(p, at), gate->width);
+  return !within(implied, range_of(p, at), gate->width);
 }
 
-/* Fills `operands` with the gates whose rows it needs, and returns how many there are. */
+/* Fills `operands` with the gates whose columns it needs, and returns how many there are. */
 static int varying_operands(const Problem *p, const Plan *plan, int at, int operands[3]) {
   const Gate *gate = &p->gates.at[at];
   int count = 0;
   for (int arg = 0; arg < 3 && gate->args[arg] != NONE && !plan->uses[at].is_free; arg++) {
     int test = gate->args[0];
-    bool is_dead_arm = gate->op == ITE && is_constant(p, test) && arg == 1 + (int)facts_of(p, test).low;
+    bool is_dead_arm = gate->op == ITE && is_constant(p, test) && arg == 1 + (int)range_of(p, test).low;
     if (!is_dead_arm && !is_constant(p, gate->args[arg])) operands[count++] = gate->args[arg];
   }
   return count;
@@ -82,7 +82,7 @@ static void find_last_users(const Problem *p, Plan *plan) {
     int at = plan->order[position];
     const Use *use = &plan->uses[at];
     if (maps_input(p, plan, at)) continue;
-    /* An array has no rows of its own: its reads look at its writes' indices and values. */
+    /* An array has no column of its own: its reads look at its writes' indices and values. */
     bool passes_on = is_array(p->gates.at[at].op);
     for (int arg = varying_operands(p, plan, at, operands) - 1; arg >= 0; arg--)
       note_use(&plan->uses[operands[arg]], passes_on ? use->last_user : position,

@@ -4,7 +4,7 @@
 
 typedef struct {
   bool is_needed;
-  bool is_checked; /* Its facts say more than its operands' do, so they filter the rows. */
+  bool is_checked; /* Its range says more than its operands' do, so it filters the tuples. */
   bool is_free;    /* It is taken as an input, whatever its operands are. */
   int level;       /* The sweep has its value once it has taken this many inputs, less one. */
   int last_user;   /* the position in `order` of the last gate that needs it */
@@ -21,9 +21,9 @@ typedef struct {
 /* `uses` has `is_free` set, and `order` and `starts` have room for a number for each gate, and two more. */
 void plan_levels(const Problem *problem, Plan *plan);
 
-/* Whether a gate's users can take its value from its facts. */
+/* Whether a gate's users can take its value from its range. */
 static inline bool is_constant(const Problem *problem, int gate) {
-  return !is_array(problem->gates.at[gate].op) && is_fixed(facts_of(problem, gate));
+  return !is_array(problem->gates.at[gate].op) && is_fixed(range_of(problem, gate));
 }
 
 /* Whether it is a map of an input, and so is worked out together with that. */

@@ -1,5 +1,7 @@
 #include "problem.h"
 
+#include <poll.h>
+
 enum { LOAD_WORK = 20, WORK_BETWEEN_POLLS = 100000 };
 
 static bool add_gate(Problem *p, Node *node) {
@@ -72,12 +74,12 @@ bool problem_load(Problem *p, const int *conjuncts, int count) {
   memset(p->to_spread.at, 0, set_words(p) * sizeof(Word));
   for (int at = 0; at < p->count; at++) {
     const Gate *gate = &p->gates.at[at];
-    p->states.at[at] = (State){.facts = gate->node->facts};
+    p->states.at[at] = (State){.range = gate->node->range};
     p->blame.at[at] = 0;
     if (gate->domain != NONE) domain_fill(domain_of(p, at), gate->node->map);
     if (gate->op != SELECT) continue;
     p->reads.at[p->read_count++] = at;
-    set_add(p->to_derive, at); /* Its facts do not yet reflect the writes. */
+    set_add(p->to_derive, at); /* Its range does not yet reflect the writes. */
   }
   p->work += LOAD_WORK * (uint64_t)p->count;
   return true;
@@ -92,9 +94,10 @@ void problem_free(Problem *p) {
 }
 
 bool is_spent(Problem *p, uint64_t *limit) {
-  if (p->rivals[0].fd >= 0 && p->work >= p->next_poll) {
+  if (p->rivals[0] >= 0 && p->work >= p->next_poll) {
     p->next_poll = p->work + WORK_BETWEEN_POLLS;
-    if (poll(p->rivals, 2, 0) > 0) *limit = p->next_poll = 0;
+    struct pollfd rivals[] = {{p->rivals[0], POLLIN, 0}, {p->rivals[1], POLLIN, 0}};
+    if (poll(rivals, 2, 0) > 0) *limit = p->next_poll = 0;
   }
   return p->work > *limit;
 }
@@ -113,16 +116,16 @@ void note_change(Problem *p, int at) {
 }
 
 /* NONE if no value is left, or else whether that says something new. */
-static int learn(Problem *p, int at, Facts more) {
-  Facts *facts = &p->states.at[at].facts, old = *facts;
+static int learn(Problem *p, int at, Range more) {
+  Range *range = &p->states.at[at].range, old = *range;
   if (within(old, more, p->gates.at[at].width)) return false;
-  if (!meet(facts, more, p->gates.at[at].width)) return rely_on(p, at), NONE;
-  if (facts->span == old.span && facts->zeros == old.zeros && facts->ones == old.ones) return false;
+  if (!meet(range, more, p->gates.at[at].width)) return rely_on(p, at), NONE;
+  if (range->span == old.span && range->zeros == old.zeros && range->ones == old.ones) return false;
   note_change(p, at);
   return true;
 }
 
-bool narrow(Problem *p, int at, Facts more) {
+bool narrow(Problem *p, int at, Range more) {
   int is_new = learn(p, at, more);
   if (is_new == true) {
     p->states.at[at].is_constrained = true;
@@ -131,7 +134,7 @@ bool narrow(Problem *p, int at, Facts more) {
   return is_new != NONE;
 }
 
-bool derive(Problem *p, int at, Facts more) {
+bool derive(Problem *p, int at, Range more) {
   int is_new = learn(p, at, more);
   if (is_new == true && p->gates.at[at].domain != NONE) set_add(p->to_spread, at);
   return is_new != NONE;

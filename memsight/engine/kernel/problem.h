@@ -1,7 +1,5 @@
 /* The conjuncts in hand as a list of gates, arguments first, with what is known of each. */
 #pragma once
-#include <poll.h>
-
 #include "domains.h"
 #include "graph.h"
 
@@ -18,13 +16,13 @@ typedef struct {
   const Node *node;
 } Gate;
 
-/* What some facts follow from: a bit for each conjunct or run of conjuncts, and one for each decision. */
+/* What a range follows from: a bit for each conjunct or run of conjuncts, and one for each decision. */
 typedef struct {
   Word conjuncts, decisions;
 } Reason;
 
 typedef struct {
-  Facts facts;
+  Range range;
   Reason reason;
   bool is_constrained; /* Its users have narrowed it, so it may say more than its operands do. */
   bool reads_base;     /* of a read: its index is known, and no write or table hides that cell */
@@ -54,9 +52,9 @@ typedef struct {
   ARRAY_OF(float) blame; /* for each gate, how often a split of it has failed */
   int attempts;          /* of `branch` */
   Word random;
-  uint64_t work; /* in units of about a nanosecond */
-  struct pollfd rivals[2]; /* Solvers answer on these descriptors, and a search then stops. */
-  uint64_t next_poll;      /* in work */
+  uint64_t work;      /* in units of about a nanosecond */
+  int rivals[2];      /* Solvers answer on these descriptors, or NONE, and a search then stops. */
+  uint64_t next_poll; /* in work */
 } Problem;
 
 /* Knows nothing yet but what holds in every query. False if there is no memory for it. */
@@ -70,12 +68,12 @@ bool is_spent(Problem *problem, uint64_t *limit);
 Word conjunct_bit(const Problem *problem, int conjunct);
 
 /* Each of these adds to what is known of a gate, for the problem's `reason`, and notes whom that concerns.
-   They are false if no value is left. `derive` is for facts that follow from the gate's operands. */
-bool narrow(Problem *problem, int gate, Facts more);
-bool derive(Problem *problem, int gate, Facts more);
+   They are false if no value is left. `derive` is for what follows from the gate's operands. */
+bool narrow(Problem *problem, int gate, Range more);
+bool derive(Problem *problem, int gate, Range more);
 void note_change(Problem *problem, int gate);
 
-static inline Facts facts_of(const Problem *p, int gate) { return p->states.at[gate].facts; }
+static inline Range range_of(const Problem *p, int gate) { return p->states.at[gate].range; }
 static inline Word *domain_of(const Problem *p, int gate) { return p->domains.at + p->gates.at[gate].domain; }
 
 static inline void add_reason(Reason *reason, Reason more) {
@@ -83,10 +81,10 @@ static inline void add_reason(Reason *reason, Reason more) {
   reason->decisions |= more.decisions;
 }
 
-/* The step in hand rests on that gate's facts too. */
-static inline Facts rely_on(Problem *p, int gate) {
+/* The step in hand rests on that gate's range too. */
+static inline Range rely_on(Problem *p, int gate) {
   add_reason(&p->reason, p->states.at[gate].reason);
-  return facts_of(p, gate);
+  return range_of(p, gate);
 }
 
 static inline size_t set_words(const Problem *p) { return (size_t)p->count / 64 + 1; }

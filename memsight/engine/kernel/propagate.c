@@ -13,11 +13,11 @@ static bool derive_gate(Problem *p, int at) {
   if (gate->op == MAP) return derive_map(p, at);
   if (gate->op == LOOKUP || gate->op == SELECT) return narrow_read(p, at);
   if (p->states.at[at].is_constrained) set_add(p->to_spread, at);
-  Facts facts[3] = {rely_on(p, gate->args[0])};
-  int dead_arm = gate->op == ITE && is_fixed(facts[0]) ? 1 + (int)facts[0].low : NONE;
+  Range ranges[3] = {rely_on(p, gate->args[0])};
+  int dead_arm = gate->op == ITE && is_fixed(ranges[0]) ? 1 + (int)ranges[0].low : NONE;
   for (int arg = 1; arg < 3 && gate->args[arg] != NONE; arg++)
-    if (arg != dead_arm) facts[arg] = rely_on(p, gate->args[arg]);
-  return derive(p, at, forward(gate->node, gate->inner, facts[0], facts[1], facts[2]));
+    if (arg != dead_arm) ranges[arg] = rely_on(p, gate->args[arg]);
+  return derive(p, at, forward(gate->node, gate->inner, ranges[0], ranges[1], ranges[2]));
 }
 
 static bool spread_gate(Problem *p, int at) {

@@ -1,4 +1,4 @@
-/* Carries facts up from operands to results and down again, until little changes.
+/* Carries ranges up from operands to results and down again, until little changes.
    Each function is false if it finds that there is no model. The problem's `reason` then says why. */
 #pragma once
 #include "problem.h"

@@ -10,14 +10,14 @@ static bool note_smaller_domain(Problem *p, int pivot) {
   const Map *own = p->gates.at[pivot].node->map;
   p->work += map_work(own);
   note_change(p, pivot);
-  return narrow(p, pivot, domain_facts(domain_of(p, pivot), own));
+  return narrow(p, pivot, domain_range(domain_of(p, pivot), own));
 }
 
 bool narrow_domain(Problem *p, int pivot, int gate) {
   const Map *map = p->gates.at[gate].node->map;
   p->work += map_work(map);
   p->reason = p->states.at[gate].reason;
-  int changed = domain_filter(domain_of(p, pivot), map, facts_of(p, gate));
+  int changed = domain_filter(domain_of(p, pivot), map, range_of(p, gate));
   if (!changed) return true;
   rely_on(p, pivot);
   if (changed == NONE) return false;
@@ -28,18 +28,18 @@ bool narrow_domain(Problem *p, int pivot, int gate) {
 
 bool derive_map(Problem *p, int at) {
   const Gate *gate = &p->gates.at[at];
-  if (is_fixed(facts_of(p, at))) return true; /* The domain is filtered by it, or soon will be. */
-  Facts pivot = rely_on(p, gate->args[0]);
+  if (is_fixed(range_of(p, at))) return true; /* The domain is filtered by it, or soon will be. */
+  Range pivot = rely_on(p, gate->args[0]);
   if (is_fixed(pivot)) return derive(p, at, exactly(gate->width, map_at(gate->node->map, pivot.low)));
   p->work += map_work(gate->node->map);
-  return derive(p, at, domain_facts(domain_of(p, gate->args[0]), gate->node->map));
+  return derive(p, at, domain_range(domain_of(p, gate->args[0]), gate->node->map));
 }
 
 /* Every index is one whose cell is known. */
 static bool scan_table(Problem *p, int at, int index, const Node *table) {
   const Gate *gate = &p->gates.at[at];
   unsigned width = gate->width, index_width = p->gates.at[index].width;
-  Facts wanted = rely_on(p, at), places = rely_on(p, index);
+  Range wanted = rely_on(p, at), places = rely_on(p, index);
   Word steps = steps_in(places), stride = steps ? places.span / steps : 0;
   if (steps >= p->graph.budgets.SCANNED_CELLS) return true;
   Hull results = empty_hull(), indices = empty_hull();
@@ -51,8 +51,8 @@ static bool scan_table(Problem *p, int at, int index, const Node *table) {
     hull_add(&indices, index_width, place);
   }
   p->work += CELL_WORK * steps;
-  return !hull_is_empty(&results) && narrow(p, index, hull_facts(&indices, index_width)) &&
-         derive(p, at, hull_facts(&results, width));
+  return !hull_is_empty(&results) && narrow(p, index, hull_range(&indices, index_width)) &&
+         derive(p, at, hull_range(&results, width));
 }
 
 /* The two gates have one value. */
@@ -74,14 +74,14 @@ static bool narrow_select(Problem *p, int at) {
   const Gate *gates = p->gates.at, *array = &gates[gates[at].args[0]];
   int index = gates[at].args[1];
   unsigned width = gates[at].width, index_width = gates[index].width;
-  Facts places = rely_on(p, index), written = {0};
+  Range places = rely_on(p, index), written = {0};
   bool may_see_write = false;
   for (; array->op == STORE; array = &gates[array->args[0]], p->work += STORE_WORK) {
-    Facts place = rely_on(p, array->args[1]);
+    Range place = rely_on(p, array->args[1]);
     if (!may_equal(place, places, index_width)) continue;
     bool is_hit = is_fixed(place) && is_fixed(places);
     if (is_hit && !may_see_write) return unify(p, at, array->args[2]);
-    Facts value = rely_on(p, array->args[2]);
+    Range value = rely_on(p, array->args[2]);
     written = may_see_write ? join(written, value, width) : value;
     may_see_write = true;
     if (is_hit) return narrow(p, at, written);
@@ -89,7 +89,7 @@ static bool narrow_select(Problem *p, int at) {
   }
   if (highest(places, index_width) < array->node->cell_count) {
     if (!may_see_write) return scan_table(p, at, index, array->node);
-    Facts cells = is_fixed(places) ? exactly(width, cell_at(array->node, places.low)) : array->node->facts;
+    Range cells = is_fixed(places) ? exactly(width, cell_at(array->node, places.low)) : array->node->range;
     return narrow(p, at, join(written, cells, width));
   }
   if (!may_see_write && is_fixed(places) && !p->states.at[at].reads_base) {
@@ -112,7 +112,7 @@ bool narrow_cells(Problem *p, int array) {
   for (int at = 0; at < p->read_count; at++) {
     int read = p->reads.at[at];
     if (gates[read].base != array || !p->states.at[read].reads_base) continue;
-    const Word *first = table_add(readers, (Word[]){0, facts_of(p, gates[read].args[1]).low}, (Word)read);
+    const Word *first = table_add(readers, (Word[]){0, range_of(p, gates[read].args[1]).low}, (Word)read);
     p->reason = (Reason){0};
     if (first && (int)*first != read && !unify(p, read, (int)*first)) return false;
   }

@@ -5,7 +5,7 @@
 /* Keeps the values of a pivot at which `gate`, which is a MAP of it or the pivot itself, can be as it is. */
 bool narrow_domain(Problem *problem, int pivot, int gate);
 
-/* A MAP's facts, from its pivot's domain. */
+/* A MAP's range, from its pivot's domain. */
 bool derive_map(Problem *problem, int gate);
 
 /* Narrows a LOOKUP or SELECT and its index, each by the other. */

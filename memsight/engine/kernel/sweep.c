@@ -4,9 +4,9 @@
 #include "columns.h"
 #include "plan.h"
 
-enum { ROW_WORK = 12, PLAN_WORK = 30 };
+enum { TUPLE_WORK = 12, PLAN_WORK = 30 };
 
-/* A row is a key of a table. Its value says how it was first reached: from which row of the level before,
+/* A tuple is a key of a table. Its value says how it was first reached: from which tuple of the level before,
    and with which choice, the number of a value of this level's input. */
 static Word origin_of(size_t parent, Word choice) { return (Word)parent << 32 | choice; }
 
@@ -14,15 +14,15 @@ typedef struct {
   Problem *problem;
   Plan plan;
   uint64_t limit; /* of the problem's work */
-  Table *levels;  /* the rows after each level, following the one empty row before the first */
+  Table *levels;  /* the tuples after each level, following the one empty tuple before the first */
   Table choices;  /* the values of this level's input that differ in what is needed of them */
-  Word *row;      /* room for one */
+  Word *tuple;    /* room for one */
   int *carried, *chosen,
-      *kept;     /* the gates whose values are in the last rows, in `choices` and in the new rows */
+      *kept;     /* the gates whose values are in the last tuples, in `choices` and in the new tuples */
   int free_read; /* a read that has turned out to see a cell that nothing has set, or NONE */
-  bool is_stuck; /* An input has too many values, or there is no memory for a row. */
+  bool is_stuck; /* An input has too many values, or there is no memory for a tuple. */
 
-  /* One block of rows. A column is made when it is first used. */
+  /* One block of tuples, one in each lane. A column is made when it is first used. */
   Word *storage, **columns;
   size_t stored;
   Word alive[BLOCK];
@@ -38,7 +38,7 @@ static Word *column_of(Sweep *s, int gate) {
   return s->columns[gate];
 }
 
-/* Rows that a gate's filter has yet to kill may differ from its one value, but they do not matter. */
+/* Lanes that a gate's filter has yet to kill may differ from its one value, but they do not matter. */
 static const Word *operand(Sweep *s, const Gate *gate, int arg) {
   return column_of(s, gate->args[gate->args[arg] == NONE ? 0 : arg]);
 }
@@ -56,22 +56,22 @@ static void read_array(Sweep *s, int at, Word *result) {
     column_overwrite(result, open, indices, operand(s, array, 1), operand(s, array, 2), s->count);
     p->work += (uint64_t)s->count;
   }
-  for (int row = 0; row < s->count; row++) {
-    if (!open[row]) continue;
-    if (indices[row] >= array->node->cell_count) s->free_read = at;
-    result[row] = cell_at(array->node, indices[row]);
+  for (int lane = 0; lane < s->count; lane++) {
+    if (!open[lane]) continue;
+    if (indices[lane] >= array->node->cell_count) s->free_read = at;
+    result[lane] = cell_at(array->node, indices[lane]);
   }
 }
 
 static void squeeze(Word *column, const Word *alive, int count) {
-  for (int row = 0, kept = 0; row < count; row++) {
-    column[kept] = column[row];
-    kept += (int)alive[row];
+  for (int lane = 0, kept = 0; lane < count; lane++) {
+    column[kept] = column[lane];
+    kept += (int)alive[lane];
   }
 }
 
-/* Takes the dead rows out of every column that is needed after `position`. */
-static void drop_dead_rows(Sweep *s, int level, int position, int left) {
+/* Takes the dead lanes out of every column that is needed after `position`. */
+static void drop_dead_lanes(Sweep *s, int level, int position, int left) {
   const Plan *plan = &s->plan;
   for (size_t at = 0; at < s->levels[level].key_words; at++)
     if (plan->uses[s->carried[at]].last_user > position)
@@ -86,13 +86,13 @@ static void drop_dead_rows(Sweep *s, int level, int position, int left) {
   column_fill(s->alive, 1, left);
 }
 
-/* Kills the rows where the gate has a value that it may not have, and returns how many are left. */
+/* Kills the lanes where the gate has a value that it may not have, and returns how many are left. */
 static int check(Sweep *s, int at, const Word *values) {
   Problem *p = s->problem;
   const Gate *gate = &p->gates.at[at];
-  for (int row = 0; gate->domain != NONE && row < s->count; row++)
-    s->alive[row] &= domain_holds(domain_of(p, at), gate->node->map, values[row]);
-  return column_filter(facts_of(p, at), gate->width, values, s->alive, s->count);
+  for (int lane = 0; gate->domain != NONE && lane < s->count; lane++)
+    s->alive[lane] &= domain_holds(domain_of(p, at), gate->node->map, values[lane]);
+  return column_filter(range_of(p, at), gate->width, values, s->alive, s->count);
 }
 
 static void run_block(Sweep *s, int level) {
@@ -114,20 +114,20 @@ static void run_block(Sweep *s, int level) {
     if (left < alive) rely_on(p, at);
     alive = left;
     if (!left) s->count = 0;
-    else if (2 * left <= s->count) drop_dead_rows(s, level, position, left);
+    else if (2 * left <= s->count) drop_dead_lanes(s, level, position, left);
   }
   Table *next = &s->levels[level + 1];
-  for (int row = 0; row < s->count; row++) {
-    if (!s->alive[row]) continue;
-    for (size_t at = 0; at < next->key_words; at++) s->row[at] = s->columns[s->kept[at]][row];
-    if (!table_add(next, s->row, s->origins[row])) s->is_stuck = true;
-    p->work += ROW_WORK + 2 * next->key_words;
+  for (int lane = 0; lane < s->count; lane++) {
+    if (!s->alive[lane]) continue;
+    for (size_t at = 0; at < next->key_words; at++) s->tuple[at] = s->columns[s->kept[at]][lane];
+    if (!table_add(next, s->tuple, s->origins[lane])) s->is_stuck = true;
+    p->work += TUPLE_WORK + 2 * next->key_words;
   }
   s->count = 0;
 }
 
-static Word chosen_value(Facts facts, unsigned width, Word choice) {
-  return (facts.low + (choice ? choice << known_low_bits(facts) : 0)) & mask_of(width);
+static Word chosen_value(Range range, unsigned width, Word choice) {
+  return (range.low + (choice ? choice << known_low_bits(range) : 0)) & mask_of(width);
 }
 
 static void list_choices(Sweep *s, int level) {
@@ -135,7 +135,7 @@ static void list_choices(Sweep *s, int level) {
   const Plan *plan = &s->plan;
   int input = plan->order[plan->starts[level]];
   const Gate *gate = &p->gates.at[input];
-  Facts facts = rely_on(p, input);
+  Range range = rely_on(p, input);
   table_free(&s->choices);
   s->choices.key_words = 0;
   for (int position = plan->starts[level]; position < plan->starts[level + 1]; position++) {
@@ -143,14 +143,14 @@ static void list_choices(Sweep *s, int level) {
     if ((at == input || maps_input(p, plan, at)) && plan->uses[at].last_user != NONE)
       s->chosen[s->choices.key_words++] = at;
   }
-  if (steps_in(facts) >= p->graph.budgets.SWEPT_VALUES) s->is_stuck = true;
-  for (Word choice = 0; choice <= steps_in(facts) && !s->is_stuck; choice++, p->work += ROW_WORK) {
-    Word value = chosen_value(facts, gate->width, choice);
-    if (!holds(facts, gate->width, value)) continue;
+  if (steps_in(range) >= p->graph.budgets.SWEPT_VALUES) s->is_stuck = true;
+  for (Word choice = 0; choice <= steps_in(range) && !s->is_stuck; choice++, p->work += TUPLE_WORK) {
+    Word value = chosen_value(range, gate->width, choice);
+    if (!holds(range, gate->width, value)) continue;
     if (gate->domain != NONE && !domain_holds(domain_of(p, input), gate->node->map, value)) continue;
     for (size_t at = 0; at < s->choices.key_words; at++)
-      s->row[at] = s->chosen[at] == input ? value : map_at(p->gates.at[s->chosen[at]].node->map, value);
-    if (!table_add(&s->choices, s->row, choice)) s->is_stuck = true;
+      s->tuple[at] = s->chosen[at] == input ? value : map_at(p->gates.at[s->chosen[at]].node->map, value);
+    if (!table_add(&s->choices, s->tuple, choice)) s->is_stuck = true;
   }
 }
 
@@ -167,17 +167,17 @@ static void list_kept(Sweep *s, int level) {
   }
 }
 
-/* Adds to the block `count` rows: one of the last level's, with each of so many choices. */
-static void add_rows(Sweep *s, const Table *last, size_t parent, size_t first_choice, int count) {
+/* Adds to the block `count` tuples: one of the last level's, with each of so many choices. */
+static void add_tuples(Sweep *s, const Table *last, size_t parent, size_t first_choice, int count) {
   const Table *choices = &s->choices;
   for (size_t at = 0; at < last->key_words; at++)
     column_fill(column_of(s, s->carried[at]) + s->count, table_entry(last, parent)[at], count);
   for (size_t at = 0; at < choices->key_words; at++) {
     Word *column = column_of(s, s->chosen[at]) + s->count;
-    for (int row = 0; row < count; row++) column[row] = table_entry(choices, first_choice + (size_t)row)[at];
+    for (int lane = 0; lane < count; lane++) column[lane] = table_entry(choices, first_choice + (size_t)lane)[at];
   }
-  for (int row = 0; row < count; row++)
-    s->origins[s->count++] = origin_of(parent, table_entry(choices, first_choice + (size_t)row)[choices->key_words]);
+  for (int lane = 0; lane < count; lane++)
+    s->origins[s->count++] = origin_of(parent, table_entry(choices, first_choice + (size_t)lane)[choices->key_words]);
   s->problem->work += (uint64_t)count * (2 + last->key_words + choices->key_words);
 }
 
@@ -193,13 +193,13 @@ static bool run_level(Sweep *s, int level) {
   for (size_t parent = 0; parent < last->count; parent++) {
     for (size_t choice = 0; choice < s->choices.count;) {
       int count = (int)least(s->choices.count - choice, (Word)(BLOCK - s->count));
-      add_rows(s, last, parent, choice, count);
+      add_tuples(s, last, parent, choice, count);
       choice += (size_t)count;
       if (s->count == BLOCK) run_block(s, level);
     }
-    if (next->count && !next->key_words) break; /* Every other row would be the same. */
+    if (next->count && !next->key_words) break; /* Every other tuple would be the same. */
     if (is_spent(p, &s->limit)) return false;
-    /* The first rows tell what all of them will take. */
+    /* The first tuples tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
     bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
     if (earlier_bytes + table_bytes(next) > p->graph.budgets.SEARCH_BYTES) s->is_stuck = true;
@@ -210,26 +210,26 @@ static bool run_level(Sweep *s, int level) {
   return s->free_read == NONE && !s->is_stuck;
 }
 
-/* Makes the choices that led to a row of the last level the hints. A free read's cell is known only once its
+/* Makes the choices that led to a tuple of the last level the hints. A free read's cell is known only once its
    index has a value, so those come last. */
 static void hint_choices(Sweep *s, bool of_reads) {
   Problem *p = s->problem;
-  size_t row = 0;
+  size_t tuple = 0;
   for (int level = s->plan.level_count; level > 0; level--) {
-    Word origin = table_entry(&s->levels[level], row)[s->levels[level].key_words];
+    Word origin = table_entry(&s->levels[level], tuple)[s->levels[level].key_words];
     int input = s->plan.order[s->plan.starts[level - 1]];
     const Gate *gate = &p->gates.at[input];
-    Word value = chosen_value(facts_of(p, input), gate->width, (uint32_t)origin);
+    Word value = chosen_value(range_of(p, input), gate->width, (uint32_t)origin);
     if (gate->op == INPUT) hint(&p->graph, input_key(p, input), value);
     else if (of_reads) hint(&p->graph, key_of(p, gate->base, p->values.at[gate->args[1]]), value);
-    row = origin >> 32;
+    tuple = origin >> 32;
   }
 }
 
 static Outcome run_levels(Sweep *s) {
   Problem *p = s->problem;
   p->reason = (Reason){0};
-  if (!table_add(&s->levels[0], s->row, 0)) return STUCK;
+  if (!table_add(&s->levels[0], s->tuple, 0)) return STUCK;
   for (int level = 0; level < s->plan.level_count; level++) {
     if (!run_level(s, level)) return s->is_stuck ? STUCK : UNDECIDED;
     if (!s->levels[level + 1].count) return REFUTED;
@@ -259,7 +259,7 @@ Outcome sweep(Problem *p, uint64_t budget) {
   s.plan.uses = zeroed(&s, sizeof *s.plan.uses);
   s.columns = zeroed(&s, sizeof *s.columns);
   s.levels = zeroed(&s, sizeof *s.levels);
-  s.row = zeroed(&s, sizeof *s.row);
+  s.tuple = zeroed(&s, sizeof *s.tuple);
 
   Outcome outcome = STUCK;
   for (uint64_t reads = 0; reads <= p->graph.budgets.SWEPT_READS && !s.is_stuck; reads++) {
@@ -282,7 +282,7 @@ Outcome sweep(Problem *p, uint64_t budget) {
   free(s.plan.uses);
   free(s.columns);
   free(s.levels);
-  free(s.row);
+  free(s.tuple);
   table_free(&s.choices);
   return outcome;
 }

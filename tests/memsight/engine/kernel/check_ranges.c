@@ -1,11 +1,11 @@
-/* Gives one gate facts that hold some known values, and checks that those values survive propagation.
+/* Gives one gate ranges that hold some known values, and checks that those values survive propagation.
    The argument is the number of cases. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "backward.c"
 #include "domains.c"
-#include "facts.c"
+#include "range.c"
 #include "forward.c"
 #include "graph.c"
 #include "problem.c"
@@ -21,26 +21,26 @@ static Word number(unsigned width) {
   return (edges[below(5)] + below(7) - 3) & mask_of(width);
 }
 
-static Facts facts_holding(unsigned width, Word value) {
+static Range range_holding(unsigned width, Word value) {
   Word mask = mask_of(width), choices[] = {0, below(4), number(width), mask};
   Word span = choices[below(4)] & mask, steps[] = {0, span, least(number(width), span)};
   Word bits[] = {0, 0, number(width), mask_of((unsigned)below(width))}, known = bits[below(4)];
-  Facts facts = anything(width), stated = {(value - steps[below(3)]) & mask, span, known & ~value, known & value};
-  CHECK(meet(&facts, stated, width) && holds(facts, width, value));
-  CHECK(!((facts.low | facts.span | facts.zeros | facts.ones) & ~mask));
-  return facts;
+  Range range = anything(width), stated = {(value - steps[below(3)]) & mask, span, known & ~value, known & value};
+  CHECK(meet(&range, stated, width) && holds(range, width, value));
+  CHECK(!((range.low | range.span | range.zeros | range.ones) & ~mask));
+  return range;
 }
 
 static void check_sets(unsigned width) {
   Word x = number(width), y = number(width);
-  Facts a = facts_holding(width, x), same = facts_holding(width, x), b = facts_holding(width, y);
+  Range a = range_holding(width, x), same = range_holding(width, x), b = range_holding(width, y);
   CHECK(holds(join(a, b, width), width, x) && holds(join(a, b, width), width, y));
   CHECK(may_equal(a, same, width) && meet(&a, same, width) && holds(a, width, x));
   CHECK(!within(a, b, width) || holds(b, width, x));
   Hull hull = empty_hull();
   hull_add(&hull, width, x);
   hull_add(&hull, width, y);
-  CHECK(holds(hull_facts(&hull, width), width, x) && holds(hull_facts(&hull, width), width, y));
+  CHECK(holds(hull_range(&hull, width), width, x) && holds(hull_range(&hull, width), width, y));
 }
 
 static void check_gate(Op op, unsigned width) {
@@ -61,27 +61,27 @@ static void check_gate(Op op, unsigned width) {
     gates[at] = (Gate){.width = widths[at], .domain = NONE, .base = NONE};
     node.args[at] = gates[3].args[at] = at;
     values[at] = at && widths[at] == widths[0] && !below(4) ? values[0] : number(widths[at]);
-    states[at].facts = facts_holding(widths[at], values[at]);
+    states[at].range = range_holding(widths[at], values[at]);
   }
   if (op == MUL && values[0] == values[1]) node.args[1] = gates[3].args[1] = 0;
   values[3] = apply(op, &node, widths[0], values[0], values[1], values[2]);
-  states[3].facts = facts_holding(widths[3], values[3]);
+  states[3].range = range_holding(widths[3], values[3]);
 
   Problem problem = {.gates.at = gates, .states.at = states, .to_derive.at = sets, .to_spread.at = sets + 1};
-  Facts result = anything(widths[3]), second = states[arity > 1 && node.args[1]].facts;
-  CHECK(meet(&result, forward(&node, widths[0], states[0].facts, second, states[2].facts), widths[3]));
+  Range result = anything(widths[3]), second = states[arity > 1 && node.args[1]].range;
+  CHECK(meet(&result, forward(&node, widths[0], states[0].range, second, states[2].range), widths[3]));
   CHECK(holds(result, widths[3], values[3]) && backward(&problem, 3));
-  for (int at = 0; at < arity; at++) CHECK(holds(states[at].facts, widths[at], values[at]));
+  for (int at = 0; at < arity; at++) CHECK(holds(states[at].range, widths[at], values[at]));
 }
 
-/* A filter keeps just the places that fit, and a domain's facts are the hull of its values. */
+/* A filter keeps just the places that fit, and a domain's range is the hull of its values. */
 static void check_domain(unsigned width) {
   Word size = 1 + below(140), domain[3], varying = below(2) ? ~(Word)0 : number(width), rest = number(width);
   Map *map = calloc(1, sizeof *map + size * sizeof(Word));
   *map = (Map){.size = size, .width = width};
   for (Word place = 0; place < size; place++) map->values[place] = (number(width) & varying) | (rest & ~varying);
   CHECK(map_make_planes(describe(map)));
-  Facts wanted = facts_holding(width, below(4) ? map->values[below(size)] : number(width));
+  Range wanted = range_holding(width, below(4) ? map->values[below(size)] : number(width));
   domain_fill(domain, map);
   int changed = domain_filter(domain, map, wanted);
   Hull hull = empty_hull();
@@ -91,7 +91,7 @@ static void check_domain(unsigned width) {
   }
   CHECK((changed == NONE) == hull_is_empty(&hull));
   if (changed != NONE) {
-    Facts found = domain_facts(domain, map), expected = hull_facts(&hull, width);
+    Range found = domain_range(domain, map), expected = hull_range(&hull, width);
     CHECK(!memcmp(&found, &expected, sizeof found) && !changed == (domain_count(domain, map) == size));
   }
   free(map->planes);

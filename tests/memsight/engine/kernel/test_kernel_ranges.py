@@ -7,7 +7,7 @@ from harness import ROOT, ROUNDS, program
 
 
 def test_propagation_keeps_every_value_that_is_possible(tmp_path):
-    source, checker = Path(__file__).with_name("check_facts.c"), tmp_path / "check"
+    source, checker = Path(__file__).with_name("check_ranges.c"), tmp_path / "check"
     checks = ["-fsanitize=undefined", "-fno-sanitize-recover"] if ROUNDS >= 10 else []
     kernel = ROOT / "memsight/engine/kernel"
     subprocess.run([program("cc"), *checks, f"-I{kernel}", source, "-o", checker], check=True)
