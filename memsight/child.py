@@ -43,7 +43,7 @@ class Child:
     """A process that runs `main` and then ends. Messages are whatever `marshal` can write.
 
     It has a process group of its own, which the kernel kills when this process ends, however that happens.
-    Only `call` and `stop` block: poll `source`, and also `sink` while there is something `unsent`.
+    Only `call` and `stop` block: `register` it with a poll to wait for it.
 
     `keep` lists the descriptors that it inherits. `tied=False` leaves it in our group, with our signal
     settings, and lets it outlive us. `fork=False` starts a new interpreter, which is slower but safe in a
@@ -117,14 +117,18 @@ class Child:
         del received[:start]
         return messages
 
+    def register(self, poll: select.poll) -> None:
+        """Has `poll` wake when there is something to `receive`, or room to `flush`."""
+        poll.register(self.source, select.POLLIN)
+        if self.unsent:
+            poll.register(self.sink, select.POLLOUT)
+
     def call(self, request: Any) -> Any:
         """Waits for its one reply, which is None if it has died."""
         self.send(request)
         while not self.hung_up:
             poll = select.poll()
-            poll.register(self.source, select.POLLIN)
-            if self.unsent:
-                poll.register(self.sink, select.POLLOUT)
+            self.register(poll)
             poll.poll()
             if self.unsent:
                 self.flush()

@@ -15,7 +15,9 @@ from bench.processes import memsight_command
 from memsight import Solver
 from memsight.answer import PHASES
 from memsight.commands.program import INTERRUPTED
-from memsight.engine.statistics import NO_DEADLINE
+
+# Seconds. Under a deadline a worker loads its solver first, so that no query is billed for that.
+NO_DEADLINE = 1e8
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:

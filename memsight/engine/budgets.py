@@ -21,9 +21,7 @@ MENDING_ROUNDS: Final = 6  # a change that has spread so often is not local
 FIRST_TURN_WORK: Final = 20_000  # work for each search, which settles most parts; it doubles each round
 FIRST_TURN_WORK_PER_GATE: Final = 40  # work; a turn must pay for a few passes over the gates
 LAST_WINNERS_WORK: Final = 200_000  # work added to its first turn, as it mostly wins again
-SWEEPS_SHARE: Final = (
-    4  # times the others' budget: it cannot go on later, but soon sees if that is too little
-)
+SWEEPS_SHARE: Final = 4  # times the others' budget: it cannot go on later, but soon sees if it is too little
 # Work before a solver starts. It is halved when one wins, and doubled when the searches win late.
 LEAST_PATIENCE: Final = 300_000  # a fraction of the cheapest call of a solver
 MOST_PATIENCE: Final = 10_000_000  # about what it takes to start one
@@ -40,7 +38,7 @@ MOVE_GATES: Final = 200  # that one move of `repair` passes on its way down
 MOVES_TO_RESTART: Final = 40  # moves of `repair` with no progress, after which it has strayed
 SWEPT_VALUES: Final = 1 << 16  # of one input of `sweep`
 SWEPT_READS: Final = 8  # that `sweep` takes as inputs; they make it inexact
-SEARCH_BYTES: Final = 64 << 20  # of one search's rows or saved states
+SEARCH_BYTES: Final = 64 << 20  # of one search's tuples or saved states
 
 # `linear` and `free`.
 ELIMINATION_STEPS: Final = 2_000_000  # about a tenth of a second

@@ -115,9 +115,8 @@ class Scheduler:
         terms = self._rewriter.terms
         stated = tables.stated_tables(terms, task.conjuncts) if task.may_state_tables else {}
         if stated:
-            model = self._solve_instead(
-                substitute(terms, task.conjuncts, tables.replacements(terms, stated)), task
-            )
+            with_tables = substitute(terms, task.conjuncts, tables.replacements(terms, stated))
+            model = self._solve_instead(with_tables, task)
             cells = {
                 (array, index): value for array, table in stated.items() for index, value in table.items()
             }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 
 from backends import registry
 from memsight.answer import Answer
-from memsight.engine import budgets, reporting, statistics
+from memsight.engine import budgets, reporting
 from memsight.engine.methods.solvers import Solvers
 from memsight.engine.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
@@ -21,6 +21,7 @@ from rewriter.errors import InputError, MemSightError
 from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.query import Step
 from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 if TYPE_CHECKING:
     from memsight.engine.verification import Verifier
@@ -93,10 +94,8 @@ class Session:
 
     def refutes(self, assertions: list[Term]) -> bool:
         """Whether these terms of the script in hand have no model. They become the last query."""
-        answer = Answer("unknown")
-        self.workspace.smtlib_reader().scope.kept = 0
-        self._solve(Step(0, assertions, [], []), answer)
-        return answer.result == "unsat"
+        self.workspace.leave_script()
+        return not self._paths.decide(0, assertions)
 
     def answer(self, unit: Unit) -> Answer:
         answer, tally = Answer("unknown"), self._tally
@@ -110,15 +109,11 @@ class Session:
             answer.result, answer.reason = "error", str(unit.locate(error))
         except MemSightError as error:
             answer.reason = str(error)
-        answer.seconds["rewrite"], answer.seconds["solve"] = (
-            tally.rewriting_seconds,
-            sum(tally.method_seconds.values()),
-        )
-        answer.stages, answer.method_seconds, answer.by_clock = (
-            tally.stages,
-            tally.method_seconds,
-            tally.by_clock,
-        )
+        answer.seconds["rewrite"] = tally.rewriting_seconds
+        answer.seconds["solve"] = sum(tally.method_seconds.values())
+        answer.stages = tally.stages
+        answer.method_seconds = tally.method_seconds
+        answer.by_clock = tally.by_clock
         answer.solver_seconds = tally.solver_seconds
         answer.solver = self._solvers[0]
         if tally.solver_seconds:
@@ -132,6 +127,7 @@ class Session:
             answer.values = [model.value(term) for term in step.values]
             answer.model = reporting.report(step.requests, model)
             answer.seconds["check"] = self._tally.lap()
-        if self._options.statistics:
-            answer.statistics = statistics.gather(self._paths.definitions.assertions, self._tally.sent)
+        if self._options.statistics:  # They are gathered outside the timed phases.
+            before, after = postorder(self._paths.definitions.assertions), postorder(self._tally.sent)
+            answer.statistics = {"terms_before": len(before), "terms_after": len(after)}
         answer.result = "sat" if is_satisfiable else "unsat"

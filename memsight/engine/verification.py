@@ -17,13 +17,8 @@ from parsers.kquery.printer import print_query
 from parsers.text.units import Unit
 from rewriter.encode.problem import verbatim_problem
 from rewriter.errors import MemSightError
-from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.query import Query
-
-
-class _Checked(Question):
-    def accepts(self, model: Model, as_read: bool) -> bool:
-        return not self.problem.wants_model or Evaluator(model).satisfies(self.problem.conjuncts)
 
 
 class Verifier:
@@ -81,7 +76,7 @@ class Verifier:
         query = self._workspace.read(unit)
         problem = verbatim_problem(query.assertions(self._workspace.terms))
         problem.wants_model = wants_model
-        return query, _Checked(problem)
+        return query, Question(problem)
 
     def _second_solvers(self, answer: Answer, whole_arrays: bool) -> list[str]:
         chosen = self._options.verify_with

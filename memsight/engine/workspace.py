@@ -51,8 +51,12 @@ class Workspace:
         kept, most = 0, min(len(assertions), len(last))
         while kept < most and assertions[kept] is last[kept]:
             kept += 1
-        self._is_in_script = False
+        self.leave_script()
         return Step(kept, assertions[kept:], query.requests, query.values)
+
+    def leave_script(self) -> None:
+        """Other assertions have taken the place of the script's, so its next step keeps none."""
+        self._is_in_script = False
 
     def smtlib_reader(self) -> SmtlibReader:
         return cast("SmtlibReader", self._reader("smtlib"))

@@ -33,7 +33,7 @@ _ADDITIONS: Final = (
 _LACKING: Final = (
     "declare-sort-parameter", "get-assertions", "get-assignment", "get-proof",
 )  # fmt: skip
-_FACTS: Final = {
+_INFO: Final = {
     ":name": '"MemSight"',
     ":version": f'"{VERSION}"',
     ":authors": '"The MemSight for KLEE project"',
@@ -221,7 +221,7 @@ class Dialogue:
                 raise InputError("the last answer was not unknown")
             reason = self._answer.reason or ""
             return f"({flag} {'memout' if 'out of memory' in reason else string_literal(reason)})"
-        return f"({flag} {_FACTS[flag]})" if flag in _FACTS else UNSUPPORTED
+        return f"({flag} {_INFO[flag]})" if flag in _INFO else UNSUPPORTED
 
     def _set_option(self, command: Statement) -> str:
         is_supported = self.settings.set(*_operands(command, ":KEYWORD VALUE"))

@@ -75,9 +75,8 @@ class StackSolver:
         """The names in the last check's core, and those of its assumptions that are in it."""
         if self._core is None:  # The worker can tell it only once.
             _, *operands = elements(text_of(self._last_check)) or [""]
-            self._core = self._result(
-                "core", [term for listed in operands for term in elements(listed) or []]
-            )
+            assumptions = [term for listed in operands for term in elements(listed) or []]
+            self._core = self._result("core", assumptions)
         return self._core
 
     def _result(self, method: str, argument: object) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 from typing import Any
 
 from memsight.child import Parent
@@ -74,11 +73,8 @@ class _Stack:
         return names, [text for text, term in zip(assumptions, assumed, strict=True) if term in core]
 
     def _refutes(self, assertions: list[Term]) -> bool:
-        signal.setitimer(signal.ITIMER_REAL, self._timeout or 0)
-        try:
+        with loop.deadline(self._timeout):
             return self._session.refutes(Flattening(self._session.workspace.terms, assertions).assertions)
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
 
     def values(self, get_value: Statement) -> list[str]:
         reader, model = self._reader(len(self.context)), self._session.model()

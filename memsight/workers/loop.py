@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 import resource
 import signal
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from memsight.answer import Answer
@@ -58,6 +59,16 @@ def _set_limit(kind: int, wanted: int) -> None:
         resource.setrlimit(kind, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
 
 
+@contextmanager
+def deadline(seconds: float | None) -> Iterator[None]:
+    """Past it, SIGALRM ends this process, even inside C code."""
+    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple[Answer, bool]:
     """The answer, and whether the session can still be trusted."""
     try:
@@ -66,9 +77,8 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
             answer = session.answer(unit)
         else:
             session.portfolio.start()  # Loading it is not the query's time.
-            signal.setitimer(signal.ITIMER_REAL, timeout)  # SIGALRM ends the process, even inside C code.
-            answer = session.answer(unit)
-            signal.setitimer(signal.ITIMER_REAL, 0)  # Verifying has a limit of its own.
+            with deadline(timeout):  # Verifying has a limit of its own.
+                answer = session.answer(unit)
         session.verify(unit, answer)
     except MemoryError:
         answer = Answer("unknown", "out of memory")
@@ -76,6 +86,4 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
         answer = Answer("unknown", str(error))
     except Exception as error:
         answer = Answer("unknown", f"internal error: {type(error).__name__}: {error}")
-    if timeout is not None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
     return answer, answer.result != "unknown"

@@ -141,12 +141,8 @@ class Supervisor:
         self._size -= entry.size
         if answer.result == "unsat" and unit.recorded == "sat" and not answer.verification:
             answer = self._verified(unit)
-        answer.file, answer.index, answer.line, answer.recorded = (
-            unit.file,
-            unit.index,
-            unit.line,
-            unit.recorded,
-        )
+        answer.file, answer.index, answer.line = unit.file, unit.index, unit.line
+        answer.recorded = unit.recorded
         answer.solver, answer.encoding = answer.solver or self.solver, self._options.encoding
         if answer.differs:
             answer.reason = explain_difference(unit, answer)
@@ -194,9 +190,7 @@ class Supervisor:
             sleep(NAP)
         poll = select.poll()
         for _, worker in busy:
-            poll.register(worker.child.source, select.POLLIN)
-            if worker.child.unsent:
-                poll.register(worker.child.sink, select.POLLOUT)
+            worker.child.register(poll)
         ready = dict(poll.poll(HEARTBEAT if wait else 0))
         timeout = self._options.timeout
         if timeout is not None and self._options.verify:

@@ -44,11 +44,9 @@ class FreeTerms:
             return None
         freedom = _Freedom(conjuncts)
         variables = {term: self._variable(term) for term in freedom.outermost()}
-        return (
-            Reduced(substitute(self._simplifier, conjuncts, variables), variables, freedom)
-            if variables
-            else None
-        )
+        if not variables:
+            return None
+        return Reduced(substitute(self._simplifier, conjuncts, variables), variables, freedom)
 
     def _variable(self, term: Term) -> Term:
         variable = self._variables.get(term)

@@ -34,7 +34,7 @@ def is_built() -> bool:
 
 
 class Native:
-    """One kernel for a session. Its methods share the task that is loaded, and the facts found in that."""
+    """One kernel for a session. Its methods share the task that is loaded, and the ranges found in that."""
 
     def __init__(self) -> None:
         module = import_module(MODULE)
@@ -67,15 +67,10 @@ class Native:
 
     def give_hints(self) -> None:
         for model in self._starts:
-            for key, value in model.items():
-                number = self._numbers.get(key[0])
-                if (
-                    number is not None
-                    and key[0].width <= WIDEST
-                    and key[0].index_width <= WIDEST
-                    and key[1] >= 0
-                ):
-                    self.kernel.hint(number, key[1], value)
+            for (term, index), value in model.items():
+                number = self._numbers.get(term)
+                if number is not None and index >= 0 and max(term.width, term.index_width) <= WIDEST:
+                    self.kernel.hint(number, index, value)
         self._starts = []
 
     def model(self) -> Model:
@@ -83,23 +78,22 @@ class Native:
         return {(self._terms[words[at]], words[at + 1]): words[at + 2] for at in range(0, len(words), 3)}
 
     def _add(self, term: Term) -> int:
+        if term.width > WIDEST:
+            return self.kernel.add(self._other, term.width, _NONE, _NONE, _NONE, 0, 0, 0, 0, 0, b"")
         args = [self._numbers[arg] for arg in term.args] + [_NONE, _NONE, _NONE]
         code, payload = self._codes[term.op], term.payload
         is_whole_array = term.op in (ops.EQ, ops.ITE) and term.args[1].index_width > 0
-        if is_whole_array or term.width > WIDEST or term.index_width > WIDEST:
+        if is_whole_array or term.index_width > WIDEST:
             code = self._other
         elif term.op == ops.VAR:
             code, payload = self._input, 0
         elif is_cell(term):
             code, payload, args[1] = self._input, term.args[1].value, _NONE
-        facts = term.range
         if code == self._other or payload < 0 or payload > _WORD:
             payload = 0
-        if term.width > WIDEST:
-            return self.kernel.add(code, term.width, _NONE, _NONE, _NONE, 0, 0, 0, 0, 0, b"")
         return self.kernel.add(
             code, term.width, args[0], args[1], args[2], payload,
-            facts.low, facts.high, facts.zeros, facts.ones, self._cells(term),
+            term.range.low, term.range.high, term.range.zeros, term.range.ones, self._cells(term),
         )  # fmt: skip
 
     def _cells(self, term: Term) -> bytes:
@@ -138,8 +132,6 @@ class KernelMethod(Method):
             return None
         model: Model | None = native.model()
         if model is not None and native.kernel.is_partial():
-            model = reuse(
-                {key: value for start in [*task.starts, model] for key, value in start.items()},
-                task.conjuncts,
-            )
+            merged = {key: value for start in [*task.starts, model] for key, value in start.items()}
+            model = reuse(merged, task.conjuncts)
         return None if model is None else Finding(model)

@@ -53,9 +53,8 @@ class Solvers:
         tally.bill_rewriting()
         tally.sent.extend(rewritten.conjuncts)
         self._calls += 1
-        question = _Part(
-            conjuncts, rewritten, self.assertions, rival if self._portfolio.is_open else None, tally
-        )
+        rival = rival if self._portfolio.is_open else None
+        question = _Part(conjuncts, rewritten, self.assertions, rival, tally)
         try:
             verdict = self._portfolio.decide(question, self.shapes.of(conjuncts))
         except _RivalWon as victory:
@@ -75,7 +74,7 @@ class Solvers:
         if not self._portfolio.is_open:
             return
         self._calls += 1
-        question = _Whole(verbatim_problem(self.assertions))
+        question = Question(verbatim_problem(self.assertions))
         try:
             verdict = self._portfolio.decide(question, WHOLE_ARRAYS, budgets.UNREDUCED_SECONDS)
         except UndecidedError:
@@ -90,11 +89,6 @@ class Solvers:
         tally.count("solver")
         tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
         tally.by_clock = tally.by_clock or verdict.by_clock
-
-
-class _Whole(Question):
-    def accepts(self, model: Model, as_read: bool) -> bool:
-        return Evaluator(model).satisfies(self.problem.conjuncts)
 
 
 class _RivalWon(Exception):

@@ -102,9 +102,8 @@ class Definitions:
         equations: list[_Equation] = []
         for place in range(start, end):
             assertion = self.assertions[place]
-            is_compound = assertion.op == ops.AND or (
-                assertion.op == ops.NOT and assertion.args[0].op == ops.OR
-            )
+            is_negated_or = assertion.op == ops.NOT and assertion.args[0].op == ops.OR
+            is_compound = assertion.op == ops.AND or is_negated_or
             for conjunct in split_conjunction(self._terms, [assertion]) if is_compound else [assertion]:
                 for constant, meaning in self._solved(conjunct, budgets.DEFINING_ITES):
                     equations.append(_Equation(constant, meaning, conjunct, place))

@@ -66,11 +66,9 @@ class Portfolio:
         seconds = monotonic() - start
         verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
         if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
-            past.winner, past.tenure, past.head_start = (
-                winner,
-                budgets.TENURE * seconds,
-                budgets.HEAD_START_SECONDS,
-            )
+            past.winner = winner
+            past.tenure = budgets.TENURE * seconds
+            past.head_start = budgets.HEAD_START_SECONDS
             return verdict
         if race.by_clock:  # The others were started for nothing.
             past.head_start = min(2 * past.head_start, budgets.LONGEST_HEAD_START_SECONDS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rewriter.encode.problem import Problem
-from rewriter.terms.evaluate import Model
+from rewriter.terms.evaluate import Evaluator, Model
 
 
 class Question:
@@ -16,7 +16,7 @@ class Question:
 
     def accepts(self, model: Model, as_read: bool) -> bool:
         """Whether a solver's model is really one."""
-        return True
+        return not self.problem.wants_model or Evaluator(model).satisfies(self.problem.conjuncts)
 
     def has_other_work(self) -> bool:
         """Whether this process can work on it too, while the solvers do."""

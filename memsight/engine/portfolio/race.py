@@ -20,10 +20,6 @@ from rewriter.errors import UndecidedError
 TICK: Final = 0.05  # seconds between looks at the clock and at memory
 
 
-class OutOfTimeError(UndecidedError):
-    pass
-
-
 class Race:
     """The first of `entrants` is the favourite. It runs alone for `head_start` seconds; then the others take
     turns on a spare core or, if there is none, in half of the time. One that fails is left out."""
@@ -50,7 +46,7 @@ class Race:
                 if winner is not None:
                     return winner
                 if limit is not None and monotonic() > self._start + limit:
-                    raise OutOfTimeError(f"no answer in {limit:g} s")
+                    raise UndecidedError(f"no answer in {limit:g} s")
         finally:
             for solver in self._field:
                 if solver.busy:
@@ -117,9 +113,8 @@ class Race:
         for solver in running:
             assert solver.child is not None
             sources.append(solver.child.source)
-            poll.register(solver.child.source, select.POLLIN)
+            solver.child.register(poll)
             if solver.child.unsent:
-                poll.register(solver.child.sink, select.POLLOUT)
                 has_other_work = False  # It would keep the solver waiting for its question.
         patience = self._start + budgets.SOLVER_ALONE_SECONDS - monotonic() if has_other_work else TICK
         is_quiet = not poll.poll(max(patience, 0) * 1000)

@@ -15,8 +15,8 @@ WIDE: Final = 32  # bits
 LONG_SUM: Final = 6  # products by constants
 
 
-class _Facts:
-    """Of a term as a polynomial, once that is multiplied out. The counts stop just past their limits."""
+class _Polynomial:
+    """The size of a term once it is multiplied out. The counts stop just past their limits."""
 
     def __init__(self, shape: int, monomials: int, degree: int, multiples: int) -> None:
         self.shape = shape
@@ -25,25 +25,25 @@ class _Facts:
         self.multiples = min(multiples, LONG_SUM)
 
 
-_CONSTANT: Final = _Facts(0, 1, 0, 0)
-_PLAIN: Final = _Facts(0, 1, 1, 0)
+_CONSTANT: Final = _Polynomial(0, 1, 0, 0)
+_PLAIN: Final = _Polynomial(0, 1, 1, 0)
 
 
 class ShapeFinder:
     def __init__(self) -> None:
-        self._facts: dict[Term, _Facts] = {}
+        self._polynomials: dict[Term, _Polynomial] = {}
 
     def of(self, conjuncts: list[Term]) -> int:
-        known = self._facts
+        known = self._polynomials
         for term in postorder(conjuncts, known):
-            known[term] = _facts_of(term, [known[arg] for arg in term.args])
+            known[term] = _polynomial_of(term, [known[arg] for arg in term.args])
         shape = 0
         for conjunct in conjuncts:
             shape |= known[conjunct].shape
         return shape
 
 
-def _facts_of(term: Term, args: list[_Facts]) -> _Facts:
+def _polynomial_of(term: Term, args: list[_Polynomial]) -> _Polynomial:
     op = term.op
     if op == ops.CONST:
         return _CONSTANT
@@ -52,14 +52,16 @@ def _facts_of(term: Term, args: list[_Facts]) -> _Facts:
         shape |= arg.shape
     if op in (ops.ADD, ops.SUB):
         a, b = args
-        return _Facts(shape, a.monomials + b.monomials, max(a.degree, b.degree), a.multiples + b.multiples)
+        return _Polynomial(
+            shape, a.monomials + b.monomials, max(a.degree, b.degree), a.multiples + b.multiples
+        )
     if op == ops.MUL:
         a, b = args
         if not a.degree or not b.degree:
-            return _Facts(
+            return _Polynomial(
                 shape, a.monomials * b.monomials, a.degree + b.degree, a.multiples + b.multiples + 1
             )
-        product = _Facts(shape | shapes.PRODUCT, a.monomials * b.monomials, a.degree + b.degree, 0)
+        product = _Polynomial(shape | shapes.PRODUCT, a.monomials * b.monomials, a.degree + b.degree, 0)
         if product.monomials > MOST_MONOMIALS or product.degree > HIGHEST_DEGREE:
             product.shape |= shapes.POLYNOMIAL
         return product
@@ -67,4 +69,4 @@ def _facts_of(term: Term, args: list[_Facts]) -> _Facts:
         shape |= shapes.WIDE_DIVISION
     elif op == ops.EQ and args[0].multiples + args[1].multiples >= LONG_SUM:
         shape |= shapes.LINEAR_EQUATION
-    return _Facts(shape, 1, 1, 0) if shape else _PLAIN
+    return _Polynomial(shape, 1, 1, 0) if shape else _PLAIN

@@ -51,7 +51,7 @@ class _Copy:
         self._terms = TermTable()
         self._by_id: dict[int, Term] = {}
         self._input_ids: dict[Term, int] = {}
-        self._table_facts: dict[int, list[Term]] = {}
+        self._table_equalities: dict[int, list[Term]] = {}
 
     def add(self, described: list[Any]) -> None:
         terms, by_id = self._terms, self._by_id
@@ -68,7 +68,7 @@ class _Copy:
                 table = terms.table(by_id[parts[0]], payload)
                 as_stores = self._backend.tables == "stores"
                 term = tables.as_stores(terms, table) if as_stores else table.args[0]
-                self._table_facts[number] = [] if as_stores else tables.as_equalities(terms, table)
+                self._table_equalities[number] = [] if as_stores else tables.as_equalities(terms, table)
             else:
                 term = terms.make(op, width, tuple([by_id[part] for part in parts]), payload)
             by_id[number] = term
@@ -76,8 +76,8 @@ class _Copy:
     def decide(self, lists: list[list[int]], has_arrays: bool, wants_model: bool) -> list[Any] | None:
         conjunct_ids, variable_ids, table_ids = lists
         conjuncts = [self._by_id[number] for number in conjunct_ids]
-        facts = [fact for number in table_ids for fact in self._table_facts.get(number, [])]
-        if not self._backend.check(conjuncts + facts, has_arrays):
+        equalities = [term for number in table_ids for term in self._table_equalities.get(number, [])]
+        if not self._backend.check(conjuncts + equalities, has_arrays):
             return None
         found = _SolverModel(self._terms, self._backend)
         if wants_model:
