@@ -45,6 +45,7 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 fuzz: install dev
 	MEMSIGHT_FUZZ=$(ROUNDS) $(PYTEST) tests/memsight/engine tests/parsers/test_fuzz_readers.py tests/rewriter

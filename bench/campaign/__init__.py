@@ -1,1 +1,1 @@
-"""`memsight bench`: its tasks, who runs them, and the folder that stores them."""
+"""`memsight bench`: the command, who runs its tasks, and the folder that stores them."""

@@ -12,16 +12,17 @@ from functools import cache
 from pathlib import Path
 
 import memsight
-from bench.campaign import configuration, logs, machine, retirement, runner
-from bench.campaign.configuration import Configuration
+from bench.campaign import machine, retirement, runner
 from bench.campaign.executors import Executor, LocalCores
 from bench.campaign.folder import FILES, Campaign, new_folder, replace_file
-from bench.campaign.logs import Log
-from bench.campaign.records import Settings
-from bench.campaign.task import Task, interleave
 from bench.report import page, tables
 from bench.report.analysis import Analysis
 from bench.tables import markdown
+from bench.tasks import configuration, logs
+from bench.tasks.configuration import Configuration
+from bench.tasks.logs import Log
+from bench.tasks.records import Settings
+from bench.tasks.task import Task, interleave
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
 from memsight.display import printable

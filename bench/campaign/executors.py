@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from bench.campaign.logs import Log
+from bench.tasks.logs import Log
 
 TICK = 0.2  # seconds
 

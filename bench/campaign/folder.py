@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from backends.registry import SOLVERS
-from bench.campaign.configuration import Shortcuts
-from bench.campaign.logs import Log, Origin
 from bench.campaign.machine import AUTO
-from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
-from bench.campaign.task import Task
+from bench.tasks.configuration import Shortcuts
+from bench.tasks.logs import Log, Origin
+from bench.tasks.records import Row, Run, Settings
+from bench.tasks.task import Task
 from memsight import InputError, UsageError
 from memsight.explain.survey import Survey
 from memsight.options import SHORTCUTS

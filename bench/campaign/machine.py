@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 import memsight
-from bench.campaign.configuration import KLEAVER, SMTLIB, Configuration
 from bench.contenders.smtlib import command_words
 from bench.processes import memsight_command, run
+from bench.tasks.configuration import KLEAVER, SMTLIB, Configuration
 from memsight.engine import reporting
 
 AUTO = "solver auto"  # the fact that lists the solvers behind `auto`

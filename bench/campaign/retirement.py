@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from bench.campaign.configuration import Configuration
-from bench.campaign.task import Task
+from bench.tasks.configuration import Configuration
+from bench.tasks.task import Task
 
 
 def successors(asked: list[Configuration]) -> list[Configuration]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bench import contenders
-from bench.campaign import logs
 from bench.campaign.executors import Executor
 from bench.campaign.folder import Campaign
-from bench.campaign.logs import Log, Reading
-from bench.campaign.records import Row, Run
-from bench.campaign.task import Task
+from bench.tasks import logs
+from bench.tasks.logs import Log, Reading
+from bench.tasks.records import Row, Run
+from bench.tasks.task import Task
 from memsight.commands.progress import Progress
 from memsight.explain.survey import Survey
 

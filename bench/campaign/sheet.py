@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from bench.campaign.records import Row, Run
+from bench.tasks.records import Row, Run
 from memsight import InputError
 from memsight.display import printable
 

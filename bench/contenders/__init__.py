@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bench.campaign import machine_faults
-from bench.campaign.configuration import KLEAVER, SMTLIB
-from bench.campaign.records import Row, Run
-from bench.campaign.task import Task
 from bench.contenders import kleaver, ours, smtlib
+from bench.tasks import machine_faults
+from bench.tasks.configuration import KLEAVER, SMTLIB
+from bench.tasks.records import Row, Run
+from bench.tasks.task import Task
 
 
 def measure(task: Task, path: str) -> Iterator[Row | Run]:

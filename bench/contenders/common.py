@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bench.campaign import machine_faults
-from bench.campaign.records import CUT_OFF, FAILED, FINISHED, TIMEOUT, Row, Run
-from bench.campaign.task import Task
 from bench.processes import Cost
+from bench.tasks import machine_faults
+from bench.tasks.records import CUT_OFF, FAILED, FINISHED, TIMEOUT, Row, Run
+from bench.tasks.task import Task
 from bench.unpacking import unpacked
 
 

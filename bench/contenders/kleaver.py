@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench import processes
-from bench.campaign.records import TIMEOUT, Row, Run, Settings
-from bench.campaign.task import Task
 from bench.contenders.common import conclude, plain_log
+from bench.tasks.records import TIMEOUT, Row, Run, Settings
+from bench.tasks.task import Task
 
 TUNING = (
     "--stp-sat-solver=minisat",

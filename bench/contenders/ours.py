@@ -8,10 +8,10 @@ from time import perf_counter
 from typing import Any
 
 from bench import processes
-from bench.campaign.records import FINISHED, TIMEOUT, Row, Run
-from bench.campaign.task import Task
 from bench.contenders.common import conclude, plain_log
 from bench.processes import memsight_command
+from bench.tasks.records import FINISHED, TIMEOUT, Row, Run
+from bench.tasks.task import Task
 from memsight import Solver
 from memsight.answer import PHASES
 from memsight.commands.program import INTERRUPTED

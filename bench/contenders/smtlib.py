@@ -9,9 +9,9 @@ import sysconfig
 from collections.abc import Iterator
 
 from bench import processes
-from bench.campaign.records import Row, Run
-from bench.campaign.task import Task
 from bench.contenders.common import conclude, plain_log
+from bench.tasks.records import Row, Run
+from bench.tasks.task import Task
 from memsight import UsageError
 
 

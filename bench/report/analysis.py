@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bench.campaign.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
 from bench.report.confidence import Interval, ratio_interval
+from bench.tasks.records import ANSWERED, FAILED, FINISHED, TIMEOUT, Row, Run, Settings
 from memsight.explain.survey import Survey
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 
-from bench.campaign.configuration import KLEAVER, SMTLIB
-from bench.campaign.records import TIMEOUT
 from bench.report.analysis import Analysis, Speedup, Time, is_slower, speedup
 from bench.tables import Table
+from bench.tasks.configuration import KLEAVER, SMTLIB
+from bench.tasks.records import TIMEOUT
 from memsight.explain.survey import Survey
 
 MOST_NAMED = 3  # logs in a suggested command

@@ -15,9 +15,9 @@ from pathlib import Path
 from statistics import median
 
 from bench import processes
-from bench.campaign.records import ANSWERED
 from bench.processes import memsight_command
 from bench.tables import markdown
+from bench.tasks.records import ANSWERED
 from memsight.options import SHORTCUTS
 from parsers.excerpt import excerpt
 from parsers.splitting import split_files

@@ -8,10 +8,10 @@ from harness import DATA
 
 import memsight
 from bench.campaign import retirement
-from bench.campaign.configuration import parse
-from bench.campaign.logs import Log
-from bench.campaign.records import Settings
-from bench.campaign.task import interleave
+from bench.tasks.configuration import parse
+from bench.tasks.logs import Log
+from bench.tasks.records import Settings
+from bench.tasks.task import interleave
 from memsight.explain.survey import Survey
 from memsight.options import SHORTCUTS
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.campaign.folder import Campaign
-from bench.campaign.logs import Log
-from bench.campaign.records import Row, Run, Settings
 from bench.campaign.sheet import Sheet
+from bench.tasks.logs import Log
+from bench.tasks.records import Row, Run, Settings
 from memsight import InputError, UsageError
 
 # A folder in format 1. Every later release must resume it.

@@ -7,15 +7,15 @@ from collections import Counter
 
 import pytest
 
-from bench.campaign import configuration
-from bench.campaign.logs import Log, Origin, named_as_in, snapshots
-from bench.campaign.records import FINISHED, Row, Run, Settings
-from bench.campaign.task import interleave
 from bench.report import page, tables
 from bench.report.analysis import Analysis, Time, speedup
 from bench.report.confidence import critical_t, ratio_interval
 from bench.report.plots import decades
 from bench.tables import markdown
+from bench.tasks import configuration
+from bench.tasks.logs import Log, Origin, named_as_in, snapshots
+from bench.tasks.records import FINISHED, Row, Run, Settings
+from bench.tasks.task import interleave
 from memsight.explain.survey import Survey
 
 

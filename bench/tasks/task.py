@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bench.campaign.configuration import Configuration
-from bench.campaign.logs import Log
-from bench.campaign.records import RunKey, Settings
+from bench.tasks.configuration import Configuration
+from bench.tasks.logs import Log
+from bench.tasks.records import RunKey, Settings
 from memsight.explain.survey import Survey
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from bench.campaign.machine_faults import MachineError
+from bench.tasks.machine_faults import MachineError
 from memsight.display import printable
 from memsight.explain.survey import Survey, logs_at, survey
 from memsight.options import Options
