@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import select
 import stat
 import sys
@@ -29,18 +30,13 @@ _PACKED = {
     b"BZh": "bzip2",
 }
 _GZIP_FORMAT = 31  # as zlib's `wbits`
+_CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"  # but for white space
 _UNREADABLE = {
     b"\x04\x22\x4d\x18": "lz4 data; unpack it, or pipe it through lz4cat",
     b"PK\x03\x04": "a zip archive; unpack it first",
     b"KTEST": "a KLEE test case, not a query; record queries with --use-query-log or --write-kqueries",
     b"BC\xc0\xde": "LLVM bitcode, not a query; run KLEE on it with --use-query-log",
 }
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_chunks(descriptor: int) -> Iterator[bytes | int]:
@@ -99,7 +95,10 @@ def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
 
 
 def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
-    """The libraries' `open` would block on a silent pipe, with answers still held back."""
+    """Not by the libraries' `open`, which blocks on a silent pipe, with answers still held back.
+
+    For xz and bzip2 it also ends with no error at padding, or at a later stream whose start is damaged.
+    """
     new_stream, damage = _decompressor(kind)
     stream: Any = None
     for data in chunks:
@@ -129,21 +128,20 @@ def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
 
 
 def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
         raise InputError("this is a tar archive; unpack it first")
     for mark, what in _UNREADABLE.items():
         if head.startswith(mark):
             raise InputError(f"this is {what}")
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be"
-    if b"\0" in head[:64]:
+    start = head[:64]
+    if start.isascii() and b"\0" not in start:  # The usual case, which is spared the import.
+        return "utf-8"
+    import json
+
+    encoding = json.detect_encoding(start)
+    if b"\0" in start and re.search(_CONTROL_CHARACTER, start.decode(encoding, "replace")):
         raise InputError("this is binary data, not KQuery or SMT-LIB text")
-    return "utf-8"
+    return encoding
 
 
 def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
@@ -152,7 +150,7 @@ def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
     if kind := compression(head):
         head, chunks = _peek(_unpack(chunks, kind), 4)
     encoding = _encoding(head)
-    errors = "surrogateescape" if encoding == "utf-8" else "replace"  # KLEE's names can be any bytes.
+    errors = "surrogateescape" if "utf-8" in encoding else "replace"  # KLEE's names can be any bytes.
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     for chunk in chunks:
         # Files that were joined end to end have a byte order mark each.

@@ -33,7 +33,7 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     **{
         name: lambda text, name=name: text.encode(name)
-        for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+        for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
     },
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
@@ -41,6 +41,7 @@ SAVED = {
     "pzstd": lambda text: b"P*M\x18\4\0\0\0size" + zstd.compress(text.encode()),
     "zstd of many chunks": lambda text: zstd.compress(text.replace("\n", " " * 5000 + "\n").encode()),
     "xz of utf-16": lambda text: lzma.compress(text.encode("utf-16")),
+    "padded xz": lambda text: bytes(4).join(lzma.compress(part.encode()) for part in (text[:99], text[99:])),
     "two gzip streams": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
 }
 
@@ -77,11 +78,19 @@ def test_a_stream_cut_short_keeps_its_whole_entries(kind, compress):
     assert events(data)[-1].cause == f"the {kind} data is cut short"
 
 
+@pytest.mark.parametrize(("kind", "compress"), [("xz", lzma.compress), ("bzip2", bz2.compress)])
+def test_a_damaged_second_stream_is_not_taken_for_the_end(kind, compress):
+    stream = compress(b"(query [] true)\n")
+    query, problem = events(stream + stream[:7] + b"\xff" + stream[8:])
+    assert isinstance(query, Unit) and f"the {kind} data is damaged" in problem.cause
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [(b"\x7fELF\x02\x01\x00\x00", "binary data"), (b"BZh91AY", "bzip2"), (b"KTEST\0\0\0\3", "KLEE test case"),
      (b"\x28\xb5\x2f\xfd" + b"\xff" * 20, "zstd data is damaged"), (b"\x04\x22\x4d\x18", "lz4 data"),
-     (b"\x1f\x8bnot gzip at all", "gzip data is damaged"), (b"hello there\n", "q:1:1: unexpected 'hello'")],
+     (b"\x1f\x8bnot gzip at all", "gzip data is damaged"), (b"hello there\n", "q:1:1: unexpected 'hello'"),
+     (bytes(100), "binary data"), (b"\0asm\1\0\0\0", "binary data")],
 )  # fmt: skip
 def test_what_is_no_query_is_named(data, message):
     (problem,) = events(data)
