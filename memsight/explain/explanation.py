@@ -51,12 +51,12 @@ def _row(use: ArrayUse) -> tuple[str, ...]:
 
 def aligned(table: Sequence[Sequence[str]], words: Container[int]) -> list[str]:
     """Indented. The columns in `words` are flush left."""
+    from tabulate import tabulate
+
     rows = [[printable(cell) for cell in row] for row in table]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "".join(f"  {cell:{'<' if at in words else '>'}{widths[at]}}" for at, cell in enumerate(row)).rstrip()
-        for row in rows
-    ]
+    sides = ["left" if column in words else "right" for column in range(len(rows[0]))]
+    text = tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True)
+    return [f"  {line}" for line in text.splitlines()]
 
 
 def array_table(uses: list[ArrayUse] | str) -> list[str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import signal
 import socket
 import sys
 from contextlib import suppress
@@ -95,12 +93,22 @@ class PrivateServer:
         The kernel caps each of them. If together they are past that cap, the heaviest solver is killed, or
         the worker once it has none.
         """
-        weights = {pid: _kilobytes(pid) for pid in _descendants(self._child.pid)} if self._child else {}
-        total, cap = sum(weights.values()) >> 10, self._options.max_memory
+        import psutil
+
+        try:
+            family = psutil.Process(self._child.pid).children(recursive=True) if self._child else []
+        except psutil.Error:
+            return 0
+        weights, parents = {}, set()
+        for process in family:
+            with suppress(psutil.Error):  # It has just ended.
+                weights[process] = process.memory_full_info().pss
+                parents.add(process.ppid())
+        total, cap = sum(weights.values()) >> 20, self._options.max_memory
         if cap is not None and total > cap:
-            heaviest = max(weights, key=lambda pid: (not _descendants(pid), weights[pid]))
-            with suppress(OSError):
-                os.kill(heaviest, signal.SIGKILL)
+            heaviest = max(weights, key=lambda process: (process.pid not in parents, weights[process]))
+            with suppress(psutil.Error):
+                heaviest.kill()
                 print(f"memsight: a solver is stopped at {total} MB, past --solver-memory", file=sys.stderr)
         return total
 
@@ -109,15 +117,3 @@ class PrivateServer:
         child, self._child = self._child, None
         if child is not None:
             child.stop()
-
-
-def _descendants(pid: int) -> list[int]:
-    with suppress(OSError), open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
-        return [each for child in map(int, file.read().split()) for each in (child, *_descendants(child))]
-    return []
-
-
-def _kilobytes(pid: int) -> int:
-    with suppress(OSError), open(f"/proc/{pid}/smaps_rollup", "rb") as file:
-        return sum(int(line.split()[1]) for line in file if line.startswith(b"Pss:"))
-    return 0

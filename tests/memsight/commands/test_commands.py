@@ -94,7 +94,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
             shown += os.read(terminal, 4096)
     os.close(terminal)
     os.close(screen)
-    assert b"] " in shown and b"% " in shown and b"\r\x1b[K20000 queries in" in shown
+    assert b"] " in shown and b"% " in shown and b"   \r20000 queries in" in shown
 
 
 def test_a_users_own_modules_do_not_get_in_the_way(tmp_path):
