@@ -57,9 +57,8 @@ def main(argv: list[str]) -> int:
         version = f"memsight-kleaver {__version__}, for KLEE 3.2's kleaver"
         print(_help() if flags.action == "help" else version)
         return 0
-    option_files = [word[1:] for word in argv if word.startswith("@")]
     logs = flags.log_paths() if flags.action == "evaluate" else {}
-    refuse_overwriting([flags.file, *option_files], logs)
+    refuse_overwriting([flags.file, *flags.response_files], logs)
     for name in flags.idle:
         warn(f"--{name} does nothing here")
     try:

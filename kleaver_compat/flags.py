@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from kleaver_compat import timespan
 from memsight import UsageError
+from parsers.text import response_files, timespan
 
 ACTIONS = ("evaluate", "print-ast", "print-tokens", "print-smtlib")
 QUERY_LOGS = ("all:kquery", "all:smt2", "solver:kquery", "solver:smt2")
@@ -91,6 +91,7 @@ class Flags:
     def __init__(self) -> None:
         self.action = "evaluate"  # or another of ACTIONS, "help" or "version"
         self.file = "-"
+        self.response_files: list[str] = []
         self.backend = "auto"
         self.timeout = 0.0
         self.logs: list[str] = []
@@ -117,7 +118,8 @@ def parse(argv: list[str]) -> Flags:
     """An option's last occurrence counts, but query logs add up. Raises UsageError."""
     flags = Flags()
     files: list[str] = []
-    words = _expand(argv)
+    expanded, flags.response_files = response_files.expand(argv)
+    words = iter(expanded)
     for word in words:
         if word == "--":
             files += words
@@ -158,20 +160,3 @@ def _option(flags: Flags, word: str, rest: Iterator[str]) -> None:
         setattr(flags, attribute, setting)
     elif name not in flags.idle:
         flags.idle.append(name)
-
-
-def _expand(argv: list[str]) -> Iterator[str]:
-    """`@FILE` stands for the words in FILE, if there is one."""
-    for word in argv:
-        if not word.startswith("@"):
-            yield word
-            continue
-        import shlex
-
-        try:
-            with open(word[1:], encoding="utf-8-sig", errors="surrogateescape") as file:
-                yield from shlex.split(file.read())
-        except FileNotFoundError:
-            yield word
-        except ValueError as error:
-            raise UsageError(f"cannot read the options in {word[1:]!r}: {error}") from None

@@ -43,7 +43,7 @@ def remarks(line: CommandLine, attachment: Attachment) -> list[str]:
 def _is_unforked(line: CommandLine, attachment: Attachment) -> bool:
     """KLEE forks in spite of the option if it has a time limit."""
     is_wished = attachment.front_end == STP and line.is_off("use-forked-solver")
-    return is_wished and line.is_zero("max-solver-time")
+    return is_wished and line.seconds("max-solver-time") == 0
 
 
 def let_queries_fail(line: CommandLine, klee: str, attachment: Attachment) -> Attachment:
@@ -72,7 +72,7 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     if attachment.has_static_stp and line.value("solver-backend") is None:
         line.set("solver-backend", Z3)
     # A limit would make KLEE fork against the user's wish.
-    limit_is_mark = line.is_zero("max-solver-time") and not _is_unforked(line, attachment)
+    limit_is_mark = line.seconds("max-solver-time") == 0 and not _is_unforked(line, attachment)
     if limit_is_mark:
         line.set("max-solver-time", MARK)
     symbols = None if _keeps_chain(line) else attachment.chain_symbols()
@@ -80,5 +80,5 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
         "symbols": symbols,
         "front_end": attachment.front_end,
         "limit_is_mark": limit_is_mark,
-        "max_time_ms": round(line.seconds("max-time") * 1000),
+        "max_time_ms": round((line.seconds("max-time") or 0) * 1000),
     }

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from collections.abc import Container
 
 from memsight.live.memory_file import memory_file
+from parsers.text import response_files, timespan
 
 _PROGRAM_SUFFIXES = (".bc", ".ll", ".bca")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _FALSE = ("false", "False", "FALSE", "0")
-_UNITS = {"h": 3600, "min": 60, "s": 1, "": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _LONGEST_SPAN = 1e9  # seconds; the shim counts nanoseconds in 64 bits
-_ZERO_SPAN = re.compile(r"0*\.?0+|(0+(h|min|s|ms|us|ns))*")
-# In an @file, as LLVM reads it: a backslash escapes the next character, even between quotes.
-_PIECE = re.compile(r"""\\(.)|"((?:\\.|[^"])*)"?|'((?:\\.|[^'])*)'?""", re.DOTALL)
-_WORD = re.compile(rf"(?:{_PIECE.pattern}|[^ \t\r\n])+", re.DOTALL)
 
 
 def _is_program(word: str, previous: str) -> bool:
@@ -39,8 +34,7 @@ class CommandLine:
         self.ours: list[str] = []
         self.options: list[str] = []  # KLEE's
         self.changed: list[str] = []  # the options that we have set
-        self.files: list[str] = []  # the @files that were read
-        words = self._expand(words)
+        words, self.files = response_files.expand(words)
         at, previous = 0, ""
         while at < len(words) and not _is_program(words[at], previous):
             word = words[at]
@@ -69,17 +63,12 @@ class CommandLine:
     def is_on(self, name: str) -> bool:
         return self.value(name) not in (None, *_FALSE)
 
-    def is_zero(self, name: str) -> bool:
-        """Whether a span of time is missing or 0, both of which mean "no limit"."""
-        return _ZERO_SPAN.fullmatch(self.value(name) or "") is not None
-
-    def seconds(self, name: str) -> float:
-        """A span of time as KLEE reads it, such as 1.5 or 1h30min. KLEE itself complains of a bad one."""
-        text = self.value(name)
-        if text is None:
-            return 0
-        parts = re.findall(r"([0-9]*\.?[0-9]+)(h|min|s|ms|us|ns|$)", text)
-        return min(sum(float(number) * _UNITS[unit] for number, unit in parts), _LONGEST_SPAN)
+    def seconds(self, name: str) -> float | None:
+        """A span of time. 0 or a missing one means "no limit". None if it is bad, which KLEE will say."""
+        try:
+            return min(timespan.seconds(self.value(name) or ""), _LONGEST_SPAN)
+        except ValueError:
+            return None
 
     def inputs(self) -> list[str]:
         """The files that the run reads, as far as its command shows. `-` is standard input."""
@@ -106,27 +95,3 @@ class CommandLine:
         with open(descriptor, "wb", closefd=False) as file:
             file.writelines(os.fsencode(re.sub(r"""([\s\\"'])""", r"\\\1", word) + "\n") for word in words)
         return [f"@/proc/self/fd/{descriptor}"]
-
-    def _expand(self, words: list[str], parents: tuple[str, ...] = ()) -> list[str]:
-        """KLEE takes any `@FILE` for the words in it, and itself complains of one that it cannot read."""
-        expanded = []
-        for word in words:
-            inner = _words_in(word[1:]) if word.startswith("@") and word not in parents else None
-            self.files += [] if inner is None else [word[1:]]
-            expanded += [word] if inner is None else self._expand(inner, (*parents, word))
-        return expanded
-
-
-def _words_in(path: str) -> list[str] | None:
-    try:
-        with open(path, "rb") as file:
-            data = file.read()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16") if is_wide else os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
-    except (OSError, UnicodeError):
-        return None
-    return [word for match in _WORD.finditer(text) if (word := _PIECE.sub(_unquote, match[0]))]
-
-
-def _unquote(piece: re.Match[str]) -> str:
-    return piece[1] or re.sub(r"(?s)\\(.)", r"\1", piece[2] or piece[3] or "")

@@ -1,1 +1,1 @@
-"""What the languages share: decoding, splitting and limits."""
+"""What the languages share: decoding, splitting and limits. Also the syntax of KLEE's options."""

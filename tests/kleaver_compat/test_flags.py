@@ -3,8 +3,9 @@ import re
 import pytest
 from harness import ROOT
 
-from kleaver_compat import flags, timespan
+from kleaver_compat import flags
 from memsight import UsageError
+from parsers.text import timespan
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,15 @@ def test_a_response_file(tmp_path):
     (tmp_path / "options").write_text("--print-ast\n'my file'")
     parsed = flags.parse([f"@{tmp_path / 'options'}"])
     assert (parsed.action, parsed.file) == ("print-ast", "my file")
+
+
+def test_a_response_file_may_name_another_and_be_utf_16(tmp_path):
+    outer, inner = tmp_path / "outer", tmp_path / "inner"
+    outer.write_text(f"--print-ast @{inner}")
+    inner.write_text(r"'it\'s here'", encoding="utf-16")
+    parsed = flags.parse([f"@{outer}"])
+    assert (parsed.action, parsed.file) == ("print-ast", "it's here")
+    assert parsed.response_files == [str(outer), str(inner)]
 
 
 @pytest.mark.parametrize(

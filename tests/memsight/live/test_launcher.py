@@ -287,7 +287,7 @@ def test_the_shim_exports_nothing_that_a_program_could_take_for_its_own():
 
 
 @pytest.mark.parametrize(
-    ("text", "seconds"), [("5", 5), ("1.5", 1.5), ("1h2min3s", 3723), ("250ms", 0.25), ("soon", 0)]
+    ("text", "seconds"), [("5", 5), ("1.5", 1.5), ("1h2min3s", 3723), ("250ms", 0.25), ("soon", None)]
 )
 def test_klees_spans_of_time_are_read(text, seconds):
     assert CommandLine([f"--max-time={text}", "a.bc"], (), ()).seconds("max-time") == seconds
