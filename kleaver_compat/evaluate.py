@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from memsight import InputError, UsageError
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED, Answer
 from memsight.display import printable
 from memsight.workers.supervisor import Outcome, Supervisor
-from parsers.text.units import Event, Pause, Unit
+from parsers.text.units import Event, Pause, Unit, queuing_units
 
 if TYPE_CHECKING:
     from kleaver_compat.query_log import QueryLogs
@@ -29,7 +29,7 @@ def evaluate(source: InputFile, flags: Flags) -> int:
     _check_folder(flags.log_folder)
     units: deque[Unit] = deque()  # that have been read and not yet answered
     with ExitStack() as stack:
-        outcomes = _outcomes(source, flags, _noting(source.events(), units), stack)
+        outcomes = _outcomes(source, flags, queuing_units(source.events(), units), stack)
         logs = None
         if flags.logs:
             from kleaver_compat.query_log import QueryLogs
@@ -85,13 +85,6 @@ class _Report:
 def _check_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         raise UsageError(f'Directory to log queries "{printable(folder)}" does not exist!')
-
-
-def _noting(events: Iterable[Event], units: deque[Unit]) -> Iterator[Event]:
-    for event in events:
-        if isinstance(event, Unit):
-            units.append(event)
-        yield event
 
 
 def _outcomes(

@@ -13,6 +13,7 @@ from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError
 
 STDIN = "<stdin>"
+NO_LOG = "no query log here; run KLEE with --use-query-log=solver:kquery"
 # What only KQuery has, as group 1, or only SMT-LIB. A comment sign counts, so a comment's words never do.
 _EVIDENCE = re.compile(
     r"(#|\(\s*query\b|\barray\s)|;|\(\s*(?:set-|declare-|define-|check-sat|assert\b|push\b|reset\b)"
@@ -153,6 +154,6 @@ def split_files(
             elif logs := find_logs(path):
                 yield from split_files(logs, limits, recorded, position if len(paths) == 1 else None)
             else:
-                yield InputError("no query log here; run KLEE with --use-query-log=solver:kquery", file=path)
+                yield InputError(NO_LOG, file=path)
         except OSError as error:
             yield InputError(error.strerror or str(error), file=path)

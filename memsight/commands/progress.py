@@ -27,7 +27,6 @@ class Progress:
 
     def show(self, fraction: float | None, text: str) -> None:
         """With no fraction, a clock shows that work goes on."""
-        self._next = monotonic() + INTERVAL
         sys.stdout.flush()
         if self._bar is None:
             self._bar = _new_bar()
@@ -35,6 +34,7 @@ class Progress:
         self._bar.bar_format = gauge + " {desc}"
         self._bar.n = fraction or 0
         self._bar.set_description_str(text)
+        self._next = monotonic() + INTERVAL
 
     def clear(self) -> None:
         if self._bar is not None:

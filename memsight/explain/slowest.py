@@ -14,7 +14,7 @@ from memsight.child import Child, Parent
 from memsight.explain.array_report import ArrayUse, describe
 from memsight.options import Options
 from memsight.workers.supervisor import Supervisor
-from parsers.text.units import Event, Pause, Unit
+from parsers.text.units import Event, Pause, Unit, queuing_units
 from rewriter.errors import InputError
 
 LEAST_PATIENCE = 10.0  # seconds in which one query's arrays are to be described
@@ -44,15 +44,8 @@ class Slowest:
 def solve_all(events: Iterable[Event], options: Options) -> Iterator[Solved | InputError | Pause]:
     """A Pause comes now and then during a slow query."""
     units: deque[Unit] = deque()
-
-    def noting() -> Iterator[Event]:
-        for event in events:
-            if isinstance(event, Unit):
-                units.append(event)
-            yield event
-
     with Supervisor(options.replace(statistics=True), fork=True) as supervisor:
-        for place, outcome in enumerate(supervisor.run(noting(), heartbeat=True)):
+        for place, outcome in enumerate(supervisor.run(queuing_units(events, units), heartbeat=True)):
             if isinstance(outcome, Answer):
                 yield Solved(sum(outcome.seconds.values()), -place, units.popleft(), outcome)
             else:

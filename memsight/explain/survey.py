@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from memsight.engine.workspace import Workspace
 from memsight.explain.accesses import accesses, assertions_of
-from parsers.splitting import find_logs, split_files
+from parsers.splitting import NO_LOG, find_logs, split_files
 from parsers.text import decoding
 from parsers.text.limits import Limits
 from parsers.text.units import Unit
@@ -40,7 +40,7 @@ def logs_at(path: str) -> list[str]:
         raise InputError("not a regular file" if os.path.exists(path) else "no such file", file=path)
     logs = find_logs(path)
     if not logs:
-        raise InputError("no query log here; run KLEE with --use-query-log=solver:kquery", file=path)
+        raise InputError(NO_LOG, file=path)
     return logs
 
 

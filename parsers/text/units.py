@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rewriter.errors import InputError
@@ -54,6 +56,14 @@ class Pause:
 
 # An InputError among the events is damage that belongs to no query.
 Event = Unit | Pause | InputError
+
+
+def queuing_units(events: Iterable[Event], queue: deque[Unit]) -> Iterator[Event]:
+    """The same events. Answers come in their order, so the oldest unit in `queue` is the next one's."""
+    for event in events:
+        if isinstance(event, Unit):
+            queue.append(event)
+        yield event
 
 
 def place(statement: Statement, line: int, column: int) -> tuple[int, int]:
