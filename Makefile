@@ -35,7 +35,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/dev: setup.cfg | .venv/installed
-	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,bench,dask]"
+	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,dask]"
 	@touch $@
 
 test: install dev

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from resource import struct_rusage
 from time import perf_counter, sleep
 from typing import NamedTuple
 
@@ -128,13 +129,14 @@ class _Waiter:
             cut_off = seconds == cutoff or not self._ended.is_set()
             was_computing = cut_off and bool(self._program) and any(map(_is_runnable, descendants()))
         finally:
-            orphans_seconds = self._end()
-        cpu_seconds = self._usage.ru_utime + self._usage.ru_stime + orphans_seconds
-        peak = self._usage.ru_maxrss / 1024
+            orphans = self._end()
+        usages = [self._usage, *orphans]
+        cpu_seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+        peak = max(usage.ru_maxrss for usage in usages) / 1024
         return Cost(seconds, cpu_seconds, self._child.returncode, cut_off, was_computing, peak)
 
-    def _end(self) -> float:
-        """Returns the CPU seconds of its orphans."""
+    def _end(self) -> list[struct_rusage]:
+        """Returns what its orphans used."""
         # A second Ctrl-C must not leave a KLEE running.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
@@ -145,24 +147,23 @@ class _Waiter:
             if not self._ended.is_set():
                 _kill([self._process])
                 self._ended.wait()
-            return _reap_orphans() if self._program else 0.0
+            return _reap_orphans() if self._program else []
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _reap_orphans() -> float:
-    """Returns their CPU seconds."""
-    cpu_seconds, deadline = 0.0, perf_counter() + PATIENCE
+def _reap_orphans() -> list[struct_rusage]:
+    usages, deadline = [], perf_counter() + PATIENCE
     with suppress(ChildProcessError):  # None is left.
         while True:
             pid, _, usage = os.wait4(-1, os.WNOHANG)
             if pid:
-                cpu_seconds += usage.ru_utime + usage.ru_stime
+                usages.append(usage)
                 continue
             if perf_counter() > deadline:
                 _kill(descendants())
             sleep(0.01)
-    return cpu_seconds
+    return usages
 
 
 def descendants(pid: int | None = None) -> list[psutil.Process]:

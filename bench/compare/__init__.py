@@ -1,1 +1,1 @@
-"""Whole runs of KLEE, stock beside ours: `memsight compare`, and the runner that `bench.real` shares."""
+"""Whole runs of KLEE, stock beside ours: `memsight compare`, and the runner that the benchmarks share."""

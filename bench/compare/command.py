@@ -41,13 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.epilog = "Everything else goes to KLEE, except that --max-time and --output-dir are replaced."
     add = parser.add_argument
     add("--seconds", type=float, default=60, metavar="S", help="for each run (default: 60)")
-    add(
-        "--repeat",
-        type=int,
-        default=1,
-        metavar="N",
-        help="runs of each of the three configurations (default: 1)",
-    )
+    add("--repeat", type=int, default=1, metavar="N", help="runs of each configuration (default: 1)")
     add("--out", metavar="DIR", help="for the report and KLEE's folders (default: a new compare-out-N)")
     add("--klee", default="klee", metavar="PATH", help="KLEE's executable (default: klee on the PATH)")
     add("--solver", help="MemSight's, as for `memsight solve` (default: auto)")

@@ -106,5 +106,5 @@ def main(argv: list[str]) -> int:
     for label, costs in measured:
         gains = [_gain(costs[name], costs[OURS]) for name in rivals]
         table.append([label, *map(_cell, costs.values()), *gains])
-    print(f"Wall (CPU) seconds, and peak memory without the solvers' processes.\n\n{markdown(table)}")
+    print(f"Wall (CPU) seconds, and the peak memory of the largest process.\n\n{markdown(table)}")
     return 0

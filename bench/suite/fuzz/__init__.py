@@ -1,1 +1,1 @@
-"""`python -m bench fuzz`: short C programs on stock KLEE and on MemSight. See docs/compare.md."""
+"""`python -m bench fuzz`: short C programs on stock KLEE and on MemSight. See docs/development.md."""

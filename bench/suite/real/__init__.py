@@ -1,1 +1,1 @@
-"""`python -m bench real`: whole runs of KLEE on real programs. See docs/compare.md."""
+"""`python -m bench real`: whole runs of KLEE on real programs. See docs/development.md."""

@@ -1,4 +1,4 @@
-"""Whole runs of KLEE on real programs, stock at its best flags beside MemSight. See docs/compare.md."""
+"""Whole runs of KLEE on real programs, stock at its best flags beside MemSight. See docs/development.md."""
 
 from __future__ import annotations
 
