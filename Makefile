@@ -9,13 +9,14 @@ ROUNDS ?= 50
 # angr pins Z3, so it may live in an environment of its own.
 ANGR_PYTHON ?= $(BIN)/python
 
-.PHONY: demo install dev test lint fuzz sanitize mutants benchmark clean
+.PHONY: demo demo-klee install dev test lint fuzz sanitize mutants benchmark clean
 
 demo: install
-	@echo "A log that KLEE recorded, with its arrays left to the solver:"
-	@$(BIN)/memsight solve --check --quiet --encoding arrays examples/crc.kquery.xz 2>&1
-	@echo; echo "The same log, rewritten:"
-	@$(BIN)/memsight solve --check --quiet examples/crc.kquery.xz 2>&1
+	@$(BIN)/python examples/demo.py
+
+# Without KLEE the script only says so, and nothing is installed.
+demo-klee: $(if $(shell command -v klee),install)
+	@PATH="$(abspath $(BIN)):$$PATH" bash examples/demo-klee.sh
 
 install: .venv/installed
 dev: .venv/dev
