@@ -23,6 +23,8 @@ typedef struct {
   uint64_t queries, time, resends;
   uint64_t recording_time; /* spent on the spool */
   uint64_t log_ended;      /* set at a failure to record, so that no more is spooled */
+  uint64_t verifying_ended; /* the same for --verify-background */
+  uint64_t confirmed, disputed, unfinished; /* what that has found; the shim leaves them alone */
   uint64_t running_since;  /* of the newest query, or 0 once it is answered */
   volatile uint64_t interrupted_at;
   uint64_t by_status[STATUSES];
