@@ -44,6 +44,8 @@ class RunRecord:
         self.log: str | None = None
         self.recorder_seconds = 0.0  # of CPU, beside KLEE
         self.recorder_wait = 0  # after KLEE's end
+        self.verifies_in_background = False
+        self.verifier_wait = 0  # after KLEE's end; it is no part of the run
         self._start = start
         self._front_end = front_end
         self._changed_options = changed_options
@@ -78,7 +80,7 @@ class RunRecord:
             "queries": report.queries,
             "results": {"sat": sat, "unsat": unsat, "unknown": report.queries - sat - unsat},
             "seconds": {
-                "run": _seconds(monotonic_ns() - self._start),
+                "run": _seconds(monotonic_ns() - self._start - self.verifier_wait),
                 "queries": _seconds(query_time),
                 "recording": _seconds(report.recording_time + self.recorder_wait),
                 "recorder": round(self.recorder_seconds, 6),
@@ -103,13 +105,24 @@ class RunRecord:
             ],
             "solvers": {name: share for name, share in solvers.items() if share["queries"]},
             "by_clock": counts.get(protocol.BY_CLOCK, 0),
-            "verification": {
-                finding: counts.get(f"{protocol.VERIFICATION} {finding}", 0)
-                for finding in (CONFIRMED, DISPUTED, UNFINISHED)
-            },
+            "verifies_in_background": self.verifies_in_background,
+            "verification": self._verification(counts),
             "lines": self._lines,
             "log": self.log,
         }
+
+    def _verification(self, counts: dict[str, int]) -> dict[str, int]:
+        report = self.report
+        confirmed, disputed, unfinished = (
+            counts.get(f"{protocol.VERIFICATION} {finding}", 0)
+            for finding in (CONFIRMED, DISPUTED, UNFINISHED)
+        )
+        if self.verifies_in_background:  # A shared server may have verified the same answers.
+            confirmed, unfinished = report.confirmed, report.unfinished
+        # What the server disputes never reaches KLEE as `unsat`.
+        unchecked = max(report.by_status[protocol.UNSAT] - confirmed - unfinished - report.disputed, 0)
+        disputed += report.disputed
+        return {CONFIRMED: confirmed, DISPUTED: disputed, UNFINISHED: unfinished, "unchecked": unchecked}
 
     def _query_in_hand(self) -> shim.TimedQuery | None:
         since = self.report.running_since

@@ -64,5 +64,9 @@ def _solver_lines(record: dict[str, Any]) -> list[str]:
     summary = Summary()
     for name, share in record["solvers"].items():
         summary.solver_queries[name], summary.solver_seconds[name] = share["queries"], share["seconds"]
-    summary.by_clock, summary.verifications = record["by_clock"], record["verification"]
-    return summary.solver_lines()
+    summary.by_clock, found = record["by_clock"], record["verification"]
+    if not record["verifies_in_background"]:
+        summary.verifications = {finding: found[finding] for finding in summary.verifications}
+        return summary.solver_lines()
+    counts = "{confirmed} verified, {disputed} disputed, {unfinished} not finished, {unchecked} not checked"
+    return [*summary.solver_lines(), f"verify: {counts.format(**found)}, of {sum(found.values())} unsat"]
