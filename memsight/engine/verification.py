@@ -49,13 +49,14 @@ class Verifier:
         _take_model(answer, query, verdict)
         return answer
 
-    def verify(self, unit: Unit, answer: Answer, wants_model: bool = False) -> None:
+    def verify(self, unit: Unit, answer: Answer, wants_model: bool = False, limit: float = 0) -> None:
         """Sets the verification of an answer that is `unsat`. One that is disputed becomes `unknown` or, with
-        `wants_model`, `sat` with the second solver's model, which is checked."""
+        `wants_model`, `sat` with the second solver's model, which is checked. A `limit` in seconds takes the
+        place of the options'."""
         try:
             query, question = self._read(unit, wants_model)
             portfolio = self._portfolio(self._second_solvers(answer, question.problem.has_whole_arrays))
-            verdict = portfolio.decide(question, 0, self._options.verify_timeout)
+            verdict = portfolio.decide(question, 0, limit or self._options.verify_timeout)
         except MemSightError:
             answer.verification = UNFINISHED
             return

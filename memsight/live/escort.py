@@ -15,6 +15,7 @@ from memsight.live.servers import PrivateServer, SharedServer
 from memsight.live.signals import AWAITED, FORWARDED, Witness
 
 if TYPE_CHECKING:
+    from memsight.live.background_verifier import BackgroundVerifier
     from memsight.live.recorder import Recorder
 
 TICK = 0.25  # seconds
@@ -31,12 +32,18 @@ class Escort:
         self._server = server
         self._record = record
         self._recording: tuple[Recorder, LogFile] | None = None
+        self._verifier: BackgroundVerifier | None = None
+        self._is_interrupted = False
         self._ticks = 0
 
     def record_queries(self, log: LogFile, spool: int) -> None:
         from memsight.live.recorder import Recorder
 
         self._recording = Recorder(log, spool, self._record.report), log
+
+    def verify_answers(self, verifier: BackgroundVerifier, spool: int) -> None:
+        verifier.start(spool, self._record.report)
+        self._verifier, self._record.verifies_in_background = verifier, True
 
     def see_out(self) -> None:
         """Returns when KLEE has ended, the log and the record are written, and the summary is printed."""
@@ -49,7 +56,11 @@ class Escort:
         self._server.stop()
         if self._recording:
             self._recording[0].finish()
+        if self._verifier:
+            self._verifier.finish()
         record.end(status)
+        if self._verifier:
+            self._wait_for_verifier(self._verifier)
         if self._recording:
             self._update_record()  # The wait may be long.
             self._wait_for_log(*self._recording)
@@ -64,6 +75,7 @@ class Escort:
         """KLEE's exit status, or minus its signal."""
         while True:
             number = signal.sigwait(AWAITED)
+            self._is_interrupted |= number in FORWARDED
             ended, status = os.waitpid(self._klee, os.WNOHANG)
             if ended:
                 return os.waitstatus_to_exitcode(status)
@@ -71,6 +83,8 @@ class Escort:
                 self._tick()
             elif number == signal.SIGCHLD:
                 self._server.keep_up()
+                if self._verifier:
+                    self._verifier.notice_end()
             else:
                 witness.forward(number, self._klee)
 
@@ -88,6 +102,19 @@ class Escort:
     def _update_record(self) -> None:
         with suppress(OSError):  # The last write tells of that.
             self._record.write()
+
+    def _wait_for_verifier(self, verifier: BackgroundVerifier) -> None:
+        start, has_told = monotonic_ns(), False
+        while not verifier.notice_end() and not self._is_interrupted:
+            self._record.verifier_wait = waited = monotonic_ns() - start
+            if waited >= verifier.longest_wait * 1e9:
+                break
+            if not has_told and waited > LONG_WAIT:
+                summary.say("verifying goes on with the rest of its budget; Ctrl-C cuts it short")
+                has_told = True
+            self._update_record()
+            self._is_interrupted = signal.sigwait(AWAITED) in FORWARDED
+        verifier.stop()
 
     def _wait_for_log(self, recorder: Recorder, log: LogFile) -> None:
         record, start, has_told = self._record, monotonic_ns(), False

@@ -19,6 +19,7 @@ from memsight.live.signals import AWAITED
 from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
+    from memsight.live.background_verifier import BackgroundVerifier
     from memsight.live.run_record import RunRecord
 
 _READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
@@ -30,6 +31,7 @@ def run_klee(
     line: CommandLine,
     server: PrivateServer | SharedServer,
     log: LogFile | None,
+    verifier: BackgroundVerifier | None,
     settings: dict[str, Any],
     start: int,
 ) -> RunRecord:
@@ -44,15 +46,17 @@ def run_klee(
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would lose us KLEE's status.
     report, counters = new_report()
-    spool = _new_spool() if log else None
-    for descriptor in filter(None, (counters, spool)):
+    log_spool = _new_spool() if log else None
+    verifying_spool = _new_spool() if verifier else None
+    for descriptor in filter(None, (counters, log_spool, verifying_spool)):
         os.set_inheritable(descriptor, True)
     variables = environment.with_shim(
         environment.users_environment(command[0]),
         library,
         socket=server.address,
         report=counters,
-        spool=spool,
+        log_spool=log_spool,
+        verifying_spool=verifying_spool,
         **settings,
     )
     _fix_addresses()
@@ -69,8 +73,10 @@ def run_klee(
 
         record = RunRecord(report, start, settings["front_end"], line.changed)
         escort = Escort(klee, server, record)
-        if log and spool:
-            escort.record_queries(log, spool)
+        if log and log_spool:
+            escort.record_queries(log, log_spool)
+        if verifier and verifying_spool:
+            escort.verify_answers(verifier, verifying_spool)
         escort.see_out()
         return record
     except BaseException:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import gc
 import os
-import select
-import struct
 import time
-from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from memsight.child import Child, Parent
 from memsight.live import report as shim
 from memsight.live.log_file import LogFile
+from memsight.live.spool import Entry, Spool
 from memsight.live.summary import say
 from memsight.options import UNLIMITED
 from memsight.server import protocol
@@ -22,34 +19,22 @@ from parsers.text.limits import Limits
 from parsers.wire.requests import Requests
 from rewriter.errors import InputError
 
-ENTRY = struct.Struct("=4Q")  # SpoolEntry of shim/spool.h
-PAUSE = 0.05  # seconds between looks at a spool that has no news
-CHUNK = 1 << 20
-
-
-class Entry(NamedTuple):
-    query: int
-    request: bytes  # with its size first; empty for a result
-    status: int
-    nanoseconds: int
-
 
 class Recorder:
     """The launcher's handle on that process."""
 
     def __init__(self, log: LogFile, spool: int, report: shim.Report) -> None:
         self._log = log
-        self._spool = spool
+        self._spool = Spool(spool)
         self._report = report
-        self._klee_is_gone, self._finish = os.pipe()  # Closing the second end makes the first readable.
-        kept = (spool, self._klee_is_gone, *([] if log.descriptor is None else [log.descriptor]))
+        kept = (*self._spool.descriptors, *([] if log.descriptor is None else [log.descriptor]))
         self.child = Child(self._main, keep=kept)
         if log.descriptor is not None:
             os.close(log.descriptor)
 
     def finish(self) -> None:
         """KLEE has ended. The process ends once it has written the rest."""
-        os.close(self._finish)
+        self._spool.finish()
 
     def stop(self) -> float | None:
         """The CPU seconds that it took, or None if it did not get to its end."""
@@ -68,7 +53,7 @@ class Recorder:
 
     def _record(self) -> None:
         printer = _LogPrinter()
-        batches = self._batches()
+        batches = filter(None, self._spool.batches())
         first = next(batches, [])
         if not self._report.started_at:
             self._log.abandon()
@@ -78,29 +63,6 @@ class Recorder:
                 for entry in batch:
                     file.write(printer.text(entry).encode())
                 file.flush()  # If everything is killed, the log still has the query that was in hand.
-
-    def _batches(self) -> Iterator[list[Entry]]:
-        """The spool's entries as they come, until KLEE is gone."""
-        unread, offset, is_last = bytearray(), 0, False
-        while (more := os.pread(self._spool, CHUNK, offset)) or not is_last:
-            if more:
-                unread += more
-                offset += len(more)
-                yield _take_entries(unread)
-            if len(more) < CHUNK and not is_last:
-                is_last = bool(select.select([self._klee_is_gone], [], [], PAUSE)[0])
-
-
-def _take_entries(unread: bytearray) -> list[Entry]:
-    entries: list[Entry] = []
-    while len(unread) >= ENTRY.size:
-        query, size, status, nanoseconds = ENTRY.unpack_from(unread)
-        end = ENTRY.size + size
-        if len(unread) < end:
-            break
-        entries.append(Entry(query, bytes(unread[ENTRY.size : end]), status, nanoseconds))
-        del unread[:end]
-    return entries
 
 
 class _LogPrinter:
@@ -113,10 +75,10 @@ class _LogPrinter:
         self._newest = -1
 
     def text(self, entry: Entry) -> str:
-        return self._query(entry) if entry.request else _result(entry)
+        return _result(entry) if entry.is_result else self._query(entry)
 
     def _query(self, entry: Entry) -> str:
-        unit = self._requests.decode(entry.request[4:])
+        unit = self._requests.decode(entry.body[4:])
         if entry.query == self._newest:  # It was resent.
             return ""
         self._newest = entry.query

@@ -92,7 +92,7 @@ Reply run_query(Query query, uint64_t limit) {
   watch_rest();
   uint64_t time = now() - start;
   report_answer(index, reply.status, reply.resends, time);
-  spool_result(index, reply.status, time);
+  spool_result(index, reply, time);
   if (reply.status == SAT) take_model(reply);
   if (reply.status == SAT || reply.status == UNSAT) return reply;
   if (is_needed) run_give_up((const char *)reply.body);

@@ -40,7 +40,8 @@ void read_settings(void) {
   settings.symbols = take("MEMSIGHT_SHIM_SYMBOLS");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
   settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);
-  settings.spool = (int)take_number("MEMSIGHT_SHIM_SPOOL", 0);
+  settings.log_spool = (int)take_number("MEMSIGHT_SHIM_LOG_SPOOL", 0);
+  settings.verifying_spool = (int)take_number("MEMSIGHT_SHIM_VERIFYING_SPOOL", 0);
   settings.patience = take_number("MEMSIGHT_SHIM_PATIENCE_MS", 0) * MILLISECOND;
   settings.max_time = take_number("MEMSIGHT_SHIM_MAX_TIME_MS", 0) * MILLISECOND;
   settings.grace = take_number("MEMSIGHT_SHIM_GRACE_MS", 1000) * MILLISECOND;

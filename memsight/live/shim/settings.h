@@ -6,7 +6,8 @@ typedef struct {
   const char *front_end; /* "stp" or "z3" */
   const char *socket;    /* a path, or @ and an abstract name */
   int report;            /* a descriptor of the file for the counters, or 0 */
-  int spool;             /* a descriptor of the file for the recorder, or 0 */
+  int log_spool;         /* a descriptor of the file for the recorder, or 0 */
+  int verifying_spool;   /* the same for --verify-background */
   uint64_t patience;     /* with a server that is away */
   const char *symbols;   /* for direct/chain.c, or NULL if KLEE's chain stays */
   uint64_t max_time;     /* KLEE's --max-time, or 0 */

@@ -1,14 +1,14 @@
-/* For --record: a copy of each request and result, which memsight/live/recorder.py turns into text in
-   another process. It is a file, so KLEE never waits for that process. */
+/* For --record and --verify-background: a copy of each request and result, which memsight/live/spool.py reads
+   in another process. Each of the two has a file, so KLEE never waits for them, nor one for the other. */
 #pragma once
+#include "ask.h"
 #include "buffer.h"
-#include "protocol.h"
 
 typedef struct {
-  uint64_t index;  /* of the query */
-  uint64_t size;   /* of the request that follows, or 0 for a result */
-  uint64_t status; /* of a result */
-  uint64_t time;   /* of a result */
+  uint64_t index;        /* of the query */
+  uint64_t is_result;    /* or else a request */
+  uint64_t status, time; /* of a result */
+  uint64_t size;         /* of what follows: the request, or the body of an `unsat` */
 } SpoolEntry;
 
 void spool_open(void);
@@ -16,4 +16,4 @@ void spool_close(void);
 
 /* Resent ones too, since each request builds on the nodes of those before it. */
 void spool_request(uint64_t index, const Buffer *request);
-void spool_result(uint64_t index, Status status, uint64_t time);
+void spool_result(uint64_t index, Reply reply, uint64_t time);

@@ -6,7 +6,7 @@ import subprocess
 
 from shim_driver import compile_c
 
-from memsight.live import build, recorder, report
+from memsight.live import build, report, spool
 from memsight.server import protocol
 from parsers.wire import builder, requests
 from rewriter.terms import ops
@@ -65,5 +65,5 @@ def test_the_launcher_reads_what_the_shim_writes(tmp_path):
     fields = [name for name, _ in report.Report._fields_]
     expected = {f"offsetof(Report, {name})": getattr(report.Report, name).offset for name in fields}
     expected |= {name: getattr(report, name) for name in ("TIMEOUT", "CUT_OFF", "CRASHED", "STATUSES")}
-    sizes = {"sizeof(Report)": ctypes.sizeof(report.Report), "sizeof(SpoolEntry)": recorder.ENTRY.size}
+    sizes = {"sizeof(Report)": ctypes.sizeof(report.Report), "sizeof(SpoolEntry)": spool.ENTRY.size}
     check_in_c(tmp_path, expected | sizes)
