@@ -16,7 +16,7 @@ _SLOWEST, _MOST_COUNTS, _PATH_MAX = 5, 48, 4096
 
 
 class TimedQuery(ctypes.Structure):
-    _fields_ = (("time", c_uint64), ("index", c_uint64), ("status", c_uint64))
+    _fields_ = (("time", c_uint64), ("index", c_uint64), ("status", c_uint64), ("may_fail", c_uint64))
 
 
 class _Count(ctypes.Structure):
@@ -39,6 +39,7 @@ class Report(ctypes.Structure):
         ("disputed", c_uint64),
         ("unfinished", c_uint64),
         ("running_since", c_uint64),
+        ("may_fail", c_uint64),
         ("interrupted_at", c_uint64),
         ("by_status", c_uint64 * STATUSES),
         ("cut_off", TimedQuery),

@@ -46,7 +46,7 @@ uint64_t report_query(uint64_t start) {
 }
 
 void report_answer(uint64_t index, Status status, unsigned resends, uint64_t time) {
-  TimedQuery entry = {time, index, status};
+  TimedQuery entry = {time, index, status, report->may_fail};
   report->running_since = 0;
   report->time += time;
   if (status >= TIMEOUT) report->failed_time += time;

@@ -8,7 +8,7 @@
 enum { SLOWEST = 5, MOST_COUNTS = 48 };
 
 typedef struct {
-  uint64_t time, index, status;
+  uint64_t time, index, status, may_fail;
 } TimedQuery;
 
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
   uint64_t verifying_ended; /* the same for --verify-background */
   uint64_t confirmed, disputed, unfinished; /* what that has found; the shim leaves them alone */
   uint64_t running_since;  /* of the newest query, or 0 once it is answered */
+  uint64_t may_fail;       /* whether KLEE can do without the newest query's answer */
   volatile uint64_t interrupted_at;
   uint64_t by_status[STATUSES];
   TimedQuery cut_off;             /* the first */

@@ -87,6 +87,7 @@ static void take_model(Reply reply) {
 Reply run_query(Query query, uint64_t limit) {
   uint64_t start = now(), index = report_query(start);
   bool is_needed = run_needs_answer(query, limit);
+  report->may_fail = !is_needed;
   watch_query(index, start, is_needed);
   Reply reply = is_needed ? insist(index, query) : ask(index, query, settings.limit_is_mark ? NEVER : limit);
   watch_rest();
