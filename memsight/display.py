@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from memsight.answer import CONFIRMED, DISPUTED, PHASES, UNFINISHED, Answer
+from memsight.installation import slowness
 
 MOST_CELLS = 32  # of an array on one line; JSON Lines has them all
 
@@ -16,6 +18,16 @@ def printable(text: str) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.2f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
+
+
+def percentage(share: float) -> str:
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
+
+
+def source_place(line: dict[str, Any]) -> str:
+    """Of one of the run record's `lines`."""
+    place = f"{os.path.basename(line['file'])}:{line['line']} in " if line["file"] else ""
+    return printable(place + line["function"])
 
 
 def shares_of_time(seconds: dict[str, float]) -> str:
@@ -96,8 +108,10 @@ class Summary:
                 f"{printable(solver)} {count} in {duration(self.solver_seconds[solver])}"
                 for solver, count in self.solver_queries.items()
             ]
-            clock = f"; the clock chose for {self.by_clock}" if self.by_clock else ""
-            lines.append(f"solvers: {', '.join(shares)}{clock}")
+            line = f"solvers: {', '.join(shares)}"
+            if self.by_clock:
+                line += f"; timing chose the solver for {self.by_clock}, so another run's models may differ"
+            lines.append(line)
         found = self.verifications
         if any(found.values()):
             counts = f"{found[CONFIRMED]} verified, {found[DISPUTED]} disputed"
@@ -124,4 +138,6 @@ class Summary:
             lines.append(
                 f"check: {agreed} agree with the log, {self.differences} differ, {skipped} not compared"
             )
+        if warning := slowness():
+            lines.append(warning)
         return "\n".join(lines)

@@ -15,20 +15,19 @@ import memsight
 from bench.contenders.smtlib import command_words
 from bench.processes import memsight_command, run
 from bench.tasks.configuration import KLEAVER, SMTLIB, Configuration
-from memsight.engine import reporting
+from memsight.installation import slowness
 
 AUTO = "solver auto"  # the fact that lists the solvers behind `auto`
 
 
 def describe(configurations: list[Configuration]) -> dict[str, str]:
     """Raises UsageError if a configuration cannot run here."""
-    build = "pure Python" if reporting.__file__.endswith(".py") else "compiled"  # It is a hot module.
     facts = {
         "processor": f"{_processor()}, {os.cpu_count()} cores",
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
         "system": f"{platform.system()} {platform.machine()}",
         "Python": platform.python_version(),
-        "MemSight": f"{memsight.__version__} ({build})",
+        "MemSight": f"{memsight.__version__} ({slowness() or 'compiled'})",
     }
     listed = _output(memsight_command("solvers"))
     for configuration in configurations:

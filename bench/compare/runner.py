@@ -14,9 +14,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from bench import processes
 from bench.campaign.folder import replace_file
-from bench.compare import output
 from bench.compare.configurations import Configuration, option_name, without
 from memsight.commands.progress import Progress
+from memsight.explain import klee_output
 
 # How a run ended: with nothing left to do, at its time, killed some while after that, or by a fault.
 FINISHED, HALTED, CUT_OFF, FAILED = "finished", "halted", "cut off", "failed"
@@ -163,12 +163,12 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
         )  # fmt: skip
     finally:
         watch.progress.clear()
-    samples = output.samples(results)
-    last = samples[-1] if samples else output.Sample()
+    samples = klee_output.samples(results)
+    last = samples[-1] if samples else klee_output.Sample()
     reason = _fault(ending, log, started=bool(samples))
-    ended = CUT_OFF if ending.cut_off else HALTED if output.ran_out_of_time(results) else FINISHED
+    ended = CUT_OFF if ending.cut_off else HALTED if klee_output.ran_out_of_time(results) else FINISHED
     stalled = _stall(ending, ending.seconds - watch.loading - last.seconds)
-    errors = output.distinct_errors(results)
+    errors = klee_output.distinct_errors(results)
     return Run(
         config=configuration.name,
         repeat=repeat,
@@ -182,7 +182,7 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
         stalled_seconds=round(stalled, 3),
         instructions=last.instructions,
         covered=last.covered,
-        tests=output.count_tests(results),
+        tests=klee_output.count_tests(results),
         errors=len(errors),
         error_sites=errors,
         progress=[Point(round(each.seconds, 2), each.instructions, each.covered) for each in samples],

@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memsight.commands import arguments as shared
@@ -17,7 +18,15 @@ from memsight.commands.program import INTERRUPTED
 from memsight.commands.progress import Progress
 from memsight.display import Summary, printable
 from memsight.engine.printing import FORMATS, rewrite_all
-from memsight.explain.explanation import array_table, legible, query_lines, share_line, source_lines
+from memsight.explain import whole_run
+from memsight.explain.explanation import (
+    array_table,
+    legible,
+    query_lines,
+    run_lines,
+    share_line,
+    source_lines,
+)
 from memsight.explain.lines import Line, costliest_lines
 from memsight.explain.ranking import costliest_functions
 from memsight.explain.slowest import Slowest, Solved, arrays_of, solve_all
@@ -43,6 +52,7 @@ class _Material(NamedTuple):
 
     lines: list[Line] | None  # None without a `run.istats`
     logs: list[str]
+    run: whole_run.WholeRun | None
 
 
 class _Profile(NamedTuple):
@@ -89,8 +99,8 @@ def main(argv: list[str]) -> int:
 
 def _material(path: str) -> _Material:
     if not os.path.isdir(path):
-        return _Material(None, [path])
-    logs = find_logs(path)
+        return _Material(None, [path], None)
+    logs, run = find_logs(path), whole_run.from_folder(Path(path))
     try:
         lines = costliest_lines(path)
     except InputError as error:
@@ -98,8 +108,8 @@ def _material(path: str) -> _Material:
             raise InputError(f"{error.cause}; nor is there a query log", file=error.file) from None
         if os.path.exists(error.file):
             print(printable(f"no lines can be ranked: {error}"), file=sys.stderr)
-        return _Material(None, logs)
-    return _Material(lines, [log for log in logs if not _is_of_a_test(log)])
+        return _Material(None, logs, run)
+    return _Material(lines, [log for log in logs if not _is_of_a_test(log)], run)
 
 
 def _is_of_a_test(path: str) -> bool:
@@ -108,8 +118,10 @@ def _is_of_a_test(path: str) -> bool:
 
 
 def _print_text(path: str, material: _Material, options: Options, top: int | None) -> int:
+    if material.run:
+        print(*run_lines(material.run), sep="\n", flush=True)
     if material.lines is not None:
-        print(*source_lines(material.lines, path, top or MOST_LINES), "", sep="\n", flush=True)
+        print(*source_lines(material.lines, path, top or MOST_LINES, material.run), "", sep="\n", flush=True)
     if not material.logs:
         print(_NO_LOG)
         return 0
@@ -145,6 +157,7 @@ def _print_json(path: str, material: _Material, options: Options, top: int | Non
     statistics = [] if material.lines is None else [os.path.join(path, "run.istats")]
     report = {
         "read": statistics + material.logs,
+        "run": material.run and material.run._asdict(),
         "lines": [line._asdict() for line in lines[:top]],
         "functions": [function._asdict() for function in costliest_functions(lines)[:top]],
         "queries": [_record(solved, options) for solved in slowest],

@@ -11,6 +11,7 @@ from backends import registry, stp_location
 from memsight.child import Child, Parent
 from memsight.commands import arguments as shared
 from memsight.display import printable
+from memsight.installation import slowness
 from memsight.live import attach
 from rewriter.errors import SolverMissingError, UsageError
 
@@ -34,6 +35,8 @@ def main(argv: list[str]) -> int:
             )
     print("--solver also takes the command line of any SMT-LIB solver, such as 'cvc5 --lang smt2'.")
     print(printable(_klee_line(arguments.klee)))
+    if warning := slowness():
+        print(warning)
     return 0
 
 

@@ -6,11 +6,12 @@ import os
 from collections.abc import Container, Sequence
 
 from memsight.answer import Answer
-from memsight.display import duration, printable
+from memsight.display import duration, percentage, printable
 from memsight.explain.array_report import ArrayUse
 from memsight.explain.lines import Line
 from memsight.explain.ranking import WORD_COLUMNS, function_table, line_table
 from memsight.explain.sources import Sources
+from memsight.explain.whole_run import WholeRun
 
 MOST_ARRAYS = 20
 _HEADER = ("array", "kind", "size", "write depth", "symbolic loads", "index range", "encoding", "ITE nodes")
@@ -69,7 +70,22 @@ def array_table(uses: list[ArrayUse] | str) -> list[str]:
     return lines + ([f"  and {len(uses) - MOST_ARRAYS} cheaper arrays"] if len(uses) > MOST_ARRAYS else [])
 
 
-def source_lines(lines: list[Line], folder: str, most: int) -> list[str]:
+def run_lines(run: WholeRun) -> list[str]:
+    parts = {"solving": run.solving, "KLEE's caches": run.caches, "verifying": run.verifying}
+    shares = [
+        f"{name} {duration(seconds)} ({percentage(seconds / run.seconds)})"
+        for name, seconds in parts.items()
+        if name == "solving" or seconds >= run.seconds / 100
+    ]
+    lines = [f"The run took {duration(run.seconds)}, of which {', '.join(shares)}."]
+    if not run.is_complete:
+        lines.append("KLEE was killed or is still running, so its last queries are missing here.")
+    if run.is_solving_negligible():
+        lines.append("Solving is too small a share to matter: no solver can make this run much faster.")
+    return lines
+
+
+def source_lines(lines: list[Line], folder: str, most: int, run: WholeRun | None) -> list[str]:
     """Where a run's solver time went."""
     read = f"Read {printable(os.path.join(folder, 'run.istats'))}"
     if not lines:
@@ -77,11 +93,13 @@ def source_lines(lines: list[Line], folder: str, most: int) -> list[str]:
     seconds, queries = sum(line.seconds for line in lines), sum(line.queries for line in lines)
     noun = "query" if queries == 1 else "queries"
     head = f"{read}: the solver took {duration(seconds)} for {queries:,} {noun}."
-    functions = ["", "The costliest functions:", *aligned(function_table(lines, most), WORD_COLUMNS)]
+    whole, basis = (run.seconds, "the whole run") if run else (seconds, "the solver's time")
+    by_function = aligned(function_table(lines, most, whole), WORD_COLUMNS)
+    functions = ["", f"The costliest functions, as shares of {basis}:", *by_function]
     if not any(line.line for line in lines):
         return [head, *functions, "", _NO_DEBUG_INFORMATION]
-    ranked = aligned(line_table(lines, Sources(folder), most), WORD_COLUMNS)
-    return [head, "", "The costliest lines:", *ranked, *functions]
+    by_line = aligned(line_table(lines, Sources(folder), most, whole), WORD_COLUMNS)
+    return [head, "", f"The costliest lines, as shares of {basis}:", *by_line, *functions]
 
 
 def legible(text: str) -> str:

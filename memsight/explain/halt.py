@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memsight.explain import klee_output
+
 Row = dict[bytes, int]  # an instruction's counters in `run.istats`
 HALTING = b"Execution halting.\n"  # in the .early file of such a test
-_LAST_TWO = "SELECT Instructions, Queries, SolverQueries, QueryTime FROM stats ORDER BY rowid DESC LIMIT 2"
 
 
 class Cost(NamedTuple):
@@ -55,18 +56,12 @@ def halts_share(folder: str, rows: list[Row]) -> tuple[int, Cost] | None:
 
 def _ending(folder: Path, microseconds: int) -> _Ending | None:
     """`microseconds` is the solver's time by `run.istats`. A killed run's two files do not agree on it."""
-    try:
-        if b"halting execution, dumping remaining states" not in (folder / "messages.txt").read_bytes():
-            return None
-        import sqlite3
-    except (OSError, ImportError):
+    if not klee_output.wrote_unfinished_paths(folder):
         return None
-    address = f"{(folder / 'run.stats').absolute().as_uri()}?immutable=1"  # It leaves no file behind.
-    with suppress(sqlite3.Error, ValueError, TypeError), closing(sqlite3.connect(address, uri=True)) as table:
-        last, before = table.execute(_LAST_TWO).fetchall()
-        if last[-1] == microseconds:
-            return _Ending(*(now - then for now, then in zip(last, before, strict=True)))
-    return None
+    rows = klee_output.newest_rows(folder, "Instructions, Queries, SolverQueries, QueryTime", 2)
+    if len(rows) < 2 or rows[0][-1] != microseconds:
+        return None
+    return _Ending(*(now - then for now, then in zip(*rows, strict=True)))
 
 
 def _halted_tests(folder: Path) -> int:

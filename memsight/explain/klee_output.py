@@ -1,13 +1,14 @@
-"""What KLEE's output folder tells of a run, even of one that was killed."""
+"""What KLEE's output folder tells of a run, even of one that was killed or is still going."""
 
 from __future__ import annotations
 
-import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+RECORD = "memsight.json"
 _ERROR = "KLEE: ERROR: "
+_SAMPLE = "WallTime / 1e6, Instructions, CoveredInstructions, QueryTime / 1e6, SolverTime / 1e6"
 
 
 class Sample(NamedTuple):
@@ -20,32 +21,57 @@ class Sample(NamedTuple):
     chain_seconds: float = 0.0  # in the solver and in KLEE's caches before it
 
 
-def samples(folder: Path) -> list[Sample]:
-    """Empty if KLEE did not get as far as running the program."""
-    path = folder / "run.stats"
-    if not path.exists():
-        return []
-    columns = "WallTime / 1e6, Instructions, CoveredInstructions, QueryTime / 1e6, SolverTime / 1e6"
+def newest_rows(folder: Path, columns: str, most: int = -1) -> list[Any]:
+    """Of `run.stats`, the newest first. Empty if KLEE did not get as far as running the program."""
     try:
-        with closing(sqlite3.connect(path)) as database:
-            return [Sample(*row) for row in database.execute(f"SELECT {columns} FROM stats ORDER BY rowid")]
-    except sqlite3.Error:
+        import sqlite3
+    except ImportError:  # Python can be built without it.
         return []
+    # Until KLEE closes the file, its rows are in the write-ahead log. Neither mode leaves a new file behind.
+    mode = "mode=ro" if (folder / "run.stats-wal").exists() else "immutable=1&mode=ro"
+    address = f"{(folder / 'run.stats').absolute().as_uri()}?{mode}"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=0.1)) as database:
+        return database.execute(f"SELECT {columns} FROM stats ORDER BY rowid DESC LIMIT {most}").fetchall()
+    return []
 
 
-def _messages(folder: Path) -> list[str]:
-    path = folder / "messages.txt"
-    return path.read_text(errors="replace").splitlines() if path.exists() else []
+def samples(folder: Path) -> list[Sample]:
+    """The oldest first."""
+    return [Sample(*row) for row in reversed(newest_rows(folder, _SAMPLE))]
+
+
+def last_sample(folder: Path) -> Sample | None:
+    rows = newest_rows(folder, _SAMPLE, 1)
+    return Sample(*rows[0]) if rows else None
+
+
+def _lines(path: Path) -> list[str]:
+    with suppress(OSError):
+        return path.read_text(errors="replace").splitlines()
+    return []
 
 
 def ran_out_of_time(folder: Path) -> bool:
-    return "KLEE: HaltTimer invoked" in _messages(folder)
+    return "KLEE: HaltTimer invoked" in _lines(folder / "messages.txt")
+
+
+def wrote_unfinished_paths(folder: Path) -> bool:
+    return "KLEE: halting execution, dumping remaining states" in _lines(folder / "messages.txt")
+
+
+def has_finished(folder: Path) -> bool:
+    """Otherwise the statistics lack the run's end, which may be one long query."""
+    return any(line.startswith("Finished: ") for line in _lines(folder / "info"))
+
+
+def errors(folder: Path) -> list[str]:
+    """Each that KLEE reported, as `FILE:LINE: MESSAGE`. A query's timeout is no error of the program."""
+    reports = [line for line in _lines(folder / "messages.txt") if line.startswith(_ERROR)]
+    return [line.removeprefix(_ERROR) for line in reports if "Query timed out" not in line]
 
 
 def distinct_errors(folder: Path) -> list[str]:
-    """Each as `FILE:LINE: MESSAGE`. A query's timeout is no error of the program."""
-    errors = {line.removeprefix(_ERROR) for line in _messages(folder) if line.startswith(_ERROR)}
-    return sorted(error for error in errors if "Query timed out" not in error)
+    return sorted(set(errors(folder)))
 
 
 def count_tests(folder: Path) -> int:

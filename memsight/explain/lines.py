@@ -39,7 +39,7 @@ def costliest_lines(folder: str) -> list[Line]:
     """Each line that cost the solver any time, costliest first. Raises InputError."""
     path = os.path.join(folder, "run.istats")
     text = _read(path)
-    columns = _columns(text, path)
+    columns = _columns(text, path, b"Qtime")
     places, rows = _costly_rows(text, columns)
     costs = [Cost.of(row) for row in rows]
     if share := halts_share(folder, rows):
@@ -56,11 +56,19 @@ def costliest_lines(folder: str) -> list[Line]:
     return sorted(lines, key=lambda line: (-line.seconds, line.file, line.line))
 
 
+def covered_instructions(folder: str) -> int:
+    """Slower than asking `run.stats`, which KLEE may have been told not to write. Raises InputError."""
+    path = os.path.join(folder, "run.istats")
+    text = _read(path)
+    records = _records(_columns(text, path, b"Icov"), b"Icov")
+    return sum(record["row"] is not None for record in records.finditer(text))
+
+
 def _costly_rows(text: bytes, columns: list[bytes]) -> tuple[list[_Place], list[Row]]:
     """Those of the instructions that cost the solver any time, and where each is."""
     file = function = b""
     places, rows = [], []
-    for record in _records(columns).finditer(text):
+    for record in _records(columns, b"Qtime").finditer(text):
         if record["file"] is not None:
             file = record["file"]
         elif record["function"] is not None:
@@ -81,13 +89,15 @@ def _read(path: str) -> bytes:
         raise InputError(error.strerror or str(error), file=path) from None
 
 
-def _columns(text: bytes, path: str) -> list[bytes]:
+def _columns(text: bytes, path: str, counter: bytes) -> list[bytes]:
     """Their order differs from one build of KLEE to the next."""
     if not text.strip():
         raise InputError("it is empty; KLEE ended before it wrote its statistics", file=path)
     events = _EVENTS.search(text)
-    if events is None or b"Qtime" not in events[1].split():
-        raise InputError("it is not KLEE's statistics: no `events:` line names Qtime", file=path)
+    if events is None or counter not in events[1].split():
+        raise InputError(
+            f"it is not KLEE's statistics: no `events:` line names {counter.decode()}", file=path
+        )
     columns = _POSITIONS + events[1].split()
     row = _ROW.search(text)
     if row is not None and len(row[1].split()) != len(columns):
@@ -95,9 +105,9 @@ def _columns(text: bytes, path: str) -> list[bytes]:
     return columns
 
 
-def _records(columns: list[bytes]) -> re.Pattern[bytes]:
-    """Few rows have any solver time, and the pattern passes over the others without a step in Python."""
-    before = columns.index(b"Qtime")
+def _records(columns: list[bytes], counter: bytes) -> re.Pattern[bytes]:
+    """In most rows `counter` is 0, and the pattern passes over those without a step in Python."""
+    before = columns.index(counter)
     after = len(columns) - before - 1
     row = rb"(?:\d{1,20} ){%d}[1-9]\d{0,19}(?: \d{1,20}){%d}" % (before, after)
     # The row after `calls=` sums up all that the call led to, which the callee's own rows hold too.

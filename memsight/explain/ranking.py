@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from memsight.display import duration
+from memsight.display import duration, percentage
 from memsight.explain.lines import HALT, Line
 from memsight.explain.sources import Sources
 
@@ -35,11 +35,11 @@ def _seconds(lines: list[Line]) -> float:
 
 
 def _cost(place: Line | Function, everything: float) -> list[str]:
-    return [duration(place.seconds), f"{place.seconds / everything:.0%}", f"{place.queries:,}"]
+    return [duration(place.seconds), percentage(place.seconds / everything), f"{place.queries:,}"]
 
 
-def line_table(lines: list[Line], sources: Sources, most: int) -> list[list[str]]:
-    """The first row is the header."""
+def line_table(lines: list[Line], sources: Sources, most: int, whole: float = 0.0) -> list[list[str]]:
+    """The first row is the header. Shares are of `whole` seconds, or else of all the lines'."""
     table = [["time", "share", "queries", "line", "function", "text"]]
     for line in lines[:most]:
         place = f"{line.file}:{line.line}" if line.line else line.file or "(no debug information)"
@@ -48,12 +48,12 @@ def line_table(lines: list[Line], sources: Sources, most: int) -> list[list[str]
         text = sources.text(line.file, line.line)
         if len(text) > MOST_CHARACTERS:
             text = text[: MOST_CHARACTERS - 3] + "..."
-        table.append([*_cost(line, _seconds(lines)), place, line.function, text])
+        table.append([*_cost(line, whole or _seconds(lines)), place, line.function, text])
     return table if any(row[-1] for row in table[1:]) else [row[:-1] for row in table]
 
 
-def function_table(lines: list[Line], most: int) -> list[list[str]]:
+def function_table(lines: list[Line], most: int, whole: float = 0.0) -> list[list[str]]:
     table = [["time", "share", "queries", "function", "file"]]
     for function in costliest_functions(lines)[:most]:
-        table.append([*_cost(function, _seconds(lines)), function.function, function.file])
+        table.append([*_cost(function, whole or _seconds(lines)), function.function, function.file])
     return table if any(line.file for line in lines) else [row[:-1] for row in table]

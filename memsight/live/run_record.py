@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic_ns
 from typing import Any
 
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED
-from memsight.explain.lines import costliest_lines
+from memsight.explain import klee_output
+from memsight.explain.lines import costliest_lines, covered_instructions
+from memsight.installation import slowness
 from memsight.live import report as shim
 from memsight.server import protocol
 from memsight.version import VERSION
 from rewriter.errors import InputError
 
-NAME = "memsight.json"
+NAME = klee_output.RECORD
 FORMAT = 1
 LINES = 3
 _RESULTS = {
@@ -51,12 +54,35 @@ class RunRecord:
         self._changed_options = changed_options
         self._klees_end: int | None = None
         self._lines: list[dict[str, Any]] = []
+        self._errors = 0
+        self._covered: int | None = None
 
     def end(self, status: int) -> None:
         self.status, self._klees_end = status, monotonic_ns()
         if self.report.queries and self.report.folder():
             with suppress(InputError):  # KLEE was killed early, or was told to keep no statistics.
                 self._lines = [line._asdict() for line in costliest_lines(self.report.folder())[:LINES]]
+
+    def _exploring_seconds(self) -> float:
+        """Since KLEE had loaded the program."""
+        start = self.report.started_at
+        return _seconds((self._klees_end or monotonic_ns()) - start) if start else 0.0
+
+    def _read_klees_figures(self) -> None:
+        folder = Path(self.report.folder())
+        self._errors = len(klee_output.errors(folder))
+        if self.report.by_status[shim.CUT_OFF] and any(folder.glob("test*")):
+            # KLEE may take the halt for an error of any kind. We put its files right, but not its messages.
+            self._errors = sum(not path.name.endswith(".solver.err") for path in folder.glob("test*.err"))
+        if not self.report.started_at:
+            return  # KLEE is setting its statistics up, and a reader's lock would stop it.
+        if not (folder / "run.istats").exists():
+            return  # It counts no coverage, and writes 0.
+        if last := klee_output.last_sample(folder):
+            self._covered = last.covered
+        elif self._klees_end:
+            with suppress(InputError):
+                self._covered = covered_instructions(str(folder))
 
     def as_dict(self) -> dict[str, Any]:
         report, counts = self.report, self.report.servers_counts()
@@ -76,11 +102,15 @@ class RunRecord:
         return {
             "format": FORMAT,
             "version": VERSION,
+            "compiled": slowness() is None,
+            "errors": self._errors,
+            "covered": self._covered,
             "solver": max(solvers, key=lambda name: solvers[name]["queries"], default=None),
             "queries": report.queries,
             "results": {"sat": sat, "unsat": unsat, "unknown": report.queries - sat - unsat},
             "seconds": {
                 "run": _seconds(monotonic_ns() - self._start - self.verifier_wait),
+                "exploring": self._exploring_seconds(),
                 "queries": _seconds(query_time),
                 "recording": _seconds(report.recording_time + self.recorder_wait),
                 "recorder": round(self.recorder_seconds, 6),
@@ -99,6 +129,7 @@ class RunRecord:
                     "index": query.index,
                     "seconds": _seconds(query.time),
                     "result": _RESULTS.get(query.status, "unfinished"),
+                    "may_fail": bool(query.may_fail),
                 }
                 for query in sorted(slowest, key=lambda query: -query.time)[: len(report.slowest)]
                 if query.time
@@ -129,12 +160,13 @@ class RunRecord:
         if not since:
             return None
         age = (self._klees_end or monotonic_ns()) - since
-        return shim.TimedQuery(time=max(age, 1), index=self.report.queries - 1, status=shim.STATUSES)
+        return shim.TimedQuery(max(age, 1), self.report.queries - 1, shim.STATUSES, self.report.may_fail)
 
     def write(self) -> None:
         """Into KLEE's output folder, once there is one. Raises OSError."""
         if not self.report.folder():
             return
+        self._read_klees_figures()
         path = os.path.join(self.report.folder(), NAME)
         draft = f"{path}.new"  # A reader never sees half a record.
         with open(draft, "w", encoding="ascii") as file:

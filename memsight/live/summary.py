@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memsight.display import Summary, duration, printable, shares_of_time
+from memsight.display import Summary, duration, printable, shares_of_time, source_place
+from memsight.installation import slowness
+
+MOST_STEPS = 5
 
 
 def say(text: str) -> None:
@@ -19,8 +22,10 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
     seconds = record["seconds"]
     yield _totals(record)
     if chain := record["chain"]:
-        spent = duration(chain["seconds"])
-        yield f"they are what the shim could not recall of KLEE's {chain['queries']}, which took it {spent}"
+        yield (
+            f"KLEE's {chain['queries']} questions were first looked up among earlier answers, "
+            f"in another {duration(chain['seconds'])}; only new ones became queries"
+        )
     if record["slowest"]:
         yield "slowest: " + ", ".join(map(_slow_query, record["slowest"]))
     if query := record["unfinished"]:
@@ -28,7 +33,7 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
     if record["lines"]:
         yield "costliest lines: " + ", ".join(map(_source_line, record["lines"]))
     if record["queries"]:
-        yield f"time by method: {shares_of_time(record['seconds_by'])}"
+        yield f"the queries' time went to: {_steps(record['seconds_by'])}"
     yield from _solver_lines(record)
     if record["queries"] and record["solver_peak_mb"]:
         yield f"the solver's peak memory: {record['solver_peak_mb']} MB"
@@ -39,6 +44,8 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
             f"recording {printable(record['log'])} added {duration(seconds['recording'])} to the run, "
             f"and took {duration(seconds['recorder'])} in a process of its own"
         )
+    if warning := slowness():
+        yield warning
 
 
 def _totals(record: dict[str, Any]) -> str:
@@ -55,8 +62,14 @@ def _slow_query(query: dict[str, Any]) -> str:
 
 
 def _source_line(line: dict[str, Any]) -> str:
-    place = f"{os.path.basename(line['file'])}:{line['line']} in " if line["file"] else ""
-    return f"{printable(place + line['function'])} {duration(line['seconds'])}"
+    return f"{source_place(line)} {duration(line['seconds'])}"
+
+
+def _steps(seconds: dict[str, float]) -> str:
+    """The run record has them all."""
+    ranked = sorted(seconds.items(), key=lambda step: -step[1])
+    text, rest = shares_of_time(dict(ranked[:MOST_STEPS])), sum(time for _, time in ranked[MOST_STEPS:])
+    return f"{text}, the rest {duration(rest)}" if rest else text
 
 
 def _solver_lines(record: dict[str, Any]) -> list[str]:

@@ -7,9 +7,9 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.compare import output
 from bench.processes import Cost, run
 from bench.suite.lab import Lab
+from memsight.explain import klee_output
 
 STOCK_SECONDS, OUR_SECONDS = 1.0, 5.0
 AGREED, TOO_HARD = "the same paths", "too hard for stock"
@@ -33,7 +33,7 @@ def _explore(lab: Lab, start: list[str], bitcode: Path, seconds: float) -> Explo
     command = lab.command([*start, "--write-paths", "--emit-all-errors"], bitcode)
     cost = run(command, seconds, program=lab.stock[0], log=lab.folder / "klee.txt")
     paths = Counter(path.read_bytes() for path in lab.output.glob("test*.path"))
-    return Exploration(cost, paths, output.distinct_errors(lab.output))
+    return Exploration(cost, paths, klee_output.distinct_errors(lab.output))
 
 
 def judge(stock: Exploration, ours: Exploration) -> str:

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from bitcode import compiled
 from harness import MEMSIGHT, program, run
+from klee_statistics import write_statistics
 from serving import cpu_seconds, descendants, is_alive, until
 
 SOURCE = "int f(void) {\n\treturn  t[i];\n}\nint main(void) { \x1b[2J }\n"
@@ -190,3 +191,39 @@ def test_a_real_halt_has_a_row_of_its_own(tmp_path, limit):
     lines = json.loads(run("explain", tmp_path / "klee-last", "--format=json").stdout)["lines"]
     assert len(lines) == 2
     assert {line["function"]: line["queries"] for line in lines}["(tests written at the halt)"] == 8
+
+
+@pytest.mark.parametrize(
+    ("seconds", "chain", "info", "head", "is_negligible"),
+    [
+        (100, 3.25, "Finished: ", "100.00 s, of which solving 3.25 s (3.2%).", True),
+        (100, 3.25, "", "100.00 s, of which solving 3.25 s (3.2%).", False),
+        (
+            100,
+            43.25,
+            "Finished: ",
+            "100.00 s, of which solving 3.25 s (3.2%), KLEE's caches 40.00 s",
+            False,
+        ),
+        (10, 3.25, "Finished: ", "10.00 s, of which solving 3.25 s (32%).", False),
+    ],
+)
+def test_it_starts_from_the_whole_run(out, seconds, chain, info, head, is_negligible):
+    write_statistics(out, [(0, 0, 0, 0, 0), (seconds, 9, 9, 3.25, chain)])
+    (out / "info").write_text(info)
+    shown = run("explain", out).stdout
+    assert shown.startswith(f"The run took {head}") and ("too small a share" in shown) == is_negligible
+    assert f"3.00 s {'3.0%' if seconds == 100 else '30%'} 5 a.c:2" in " ".join(shown.split())
+
+
+def test_the_run_record_tells_solving_from_verifying(out):
+    record = {
+        "status": 0,
+        "seconds": {"run": 9, "exploring": 8, "queries": 3},
+        "seconds_by": {"verifying": 2},
+    }
+    (out / "memsight.json").write_text(json.dumps(record))
+    whole = json.loads(run("explain", out, "--format=json").stdout)["run"]
+    assert (whole["seconds"], whole["solving"], whole["verifying"]) == (9, 1, 2)
+    (out / "memsight.json").write_text("{")
+    assert json.loads(run("explain", out, "--format=json").stdout)["run"] is None
