@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic_ns
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from memsight.live import halting, summary
+from memsight.live import advice, halting, summary
+from memsight.live.adapting import MARK
 from memsight.live.log_file import LogFile
 from memsight.live.run_record import NAME, RunRecord
 from memsight.live.servers import PrivateServer, SharedServer
@@ -68,8 +70,21 @@ class Escort:
             record.write()
         except OSError as error:
             summary.say(f"cannot write {NAME}: {error.strerror}")
-        for line in [*remarks, *summary.lines(record.as_dict())] if record.report.attached else ():
-            summary.say(line)
+        if record.report.attached:
+            final = record.as_dict()
+            for line in [*remarks, *summary.lines(final), *self._advice(final)]:
+                summary.say(line)
+
+    def _advice(self, record: dict[str, Any]) -> list[str]:
+        report, server = self._record.report, self._server
+        klee_has_limit = f"--max-solver-time={MARK}" not in record["changed_options"]
+        circumstances = advice.Circumstances(
+            folder=Path(report.folder()),
+            has_time_limit=klee_has_limit or bool(server.timeout),
+            waits_for_verifying=server.is_known_to_verify or "verifying" in record["seconds_by"],
+            was_interrupted=bool(report.interrupted_at),
+        )
+        return advice.lines(record, circumstances)
 
     def _wait(self, witness: Witness) -> int:
         """KLEE's exit status, or minus its signal."""

@@ -31,6 +31,7 @@ class SharedServer:
                 f"not {protocol.SHIM_VERSION}; start it again with this MemSight"
             )
         self.timeout: float | None = milliseconds / 1000 or None
+        self.is_known_to_verify = False  # Its greeting does not say.
 
     def start(self) -> None:
         pass
@@ -59,6 +60,7 @@ class PrivateServer:
 
     def __init__(self, options: Options) -> None:
         self.timeout = options.timeout
+        self.is_known_to_verify = options.verify
         self._options = options
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind("")  # The kernel picks an abstract name, which is no file.

@@ -221,7 +221,8 @@ def test_reaching_max_time_is_no_error(each_lab, text):
     options = ["--max-time=1s", "--exit-on-error", "--max-solver-time=0"]
     assert "1 cut off" in lab.run([*lab.ours, *options], compiled(lab, text), cutoff=20).errors
     assert not list(lab.output.glob("*.err")) and list(lab.output.glob("*.early")) and models(lab.output)
-    assert json.loads((lab.output / "memsight.json").read_text())["status"] == 0
+    record = json.loads((lab.output / "memsight.json").read_text())
+    assert (record["status"], record["errors"], record["slowest"][0]["may_fail"]) == (0, 0, True)
 
 
 @pytest.mark.parametrize("option", ["--verify", "--timeout=30"])
