@@ -79,7 +79,7 @@ def run_lines(run: WholeRun) -> list[str]:
     ]
     lines = [f"The run took {duration(run.seconds)}, of which {', '.join(shares)}."]
     if not run.is_complete:
-        lines.append("KLEE was killed or is still running, so its last queries are missing here.")
+        lines.append("KLEE was cut short or is still running, so its last queries may be missing here.")
     if run.is_solving_negligible():
         lines.append("Solving is too small a share to matter: no solver can make this run much faster.")
     return lines
