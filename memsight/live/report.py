@@ -38,6 +38,7 @@ class Report(ctypes.Structure):
         ("confirmed", c_uint64),
         ("disputed", c_uint64),
         ("unfinished", c_uint64),
+        ("verifying_time", c_uint64),
         ("running_since", c_uint64),
         ("may_fail", c_uint64),
         ("interrupted_at", c_uint64),

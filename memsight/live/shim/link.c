@@ -27,6 +27,7 @@ static uint64_t generation, time_limit;
 
 static Buffer inbox; /* so that a short reply takes one system call */
 static size_t inbox_used;
+static uint64_t verifying_since; /* or 0 */
 
 static LinkStatus wait_for(short event, uint64_t deadline) {
   uint64_t time = now();
@@ -100,6 +101,7 @@ static LinkStatus receive_reply(Buffer *reply, uint64_t deadline) {
       report_counts(bytes + 4, size - 4);
     } else if (get_word(bytes) == VERIFYING) {
       deadline = NEVER; /* The answer came in time, and the second solver has a limit of its own. */
+      verifying_since = now();
     } else if (get_word(bytes) == WARNING) {
       warning("%.*s", (int)size - 4, (const char *)bytes + 4);
     } else {
@@ -208,6 +210,8 @@ LinkStatus link_exchange(const Buffer *request, Buffer *reply, uint64_t deadline
   if (status == LINK_OK) spin_for_reply();
   /* A server that refuses a request hangs up early, but says why first. */
   if (status == LINK_OK || status == LINK_BROKEN) status = receive_reply(reply, deadline);
+  if (verifying_since) report->verifying_time += now() - verifying_since;
+  verifying_since = 0;
   if (status == LINK_OK && inbox_used != inbox.size) status = LINK_BROKEN; /* More than was asked for. */
   if (status != LINK_OK) link_close();
   return status;

@@ -25,6 +25,7 @@ typedef struct {
   uint64_t log_ended;      /* set at a failure to record, so that no more is spooled */
   uint64_t verifying_ended; /* the same for --verify-background */
   uint64_t confirmed, disputed, unfinished; /* what that has found; the shim leaves them alone */
+  uint64_t verifying_time; /* the part of `time` in which KLEE waited for --verify */
   uint64_t running_since;  /* of the newest query, or 0 once it is answered */
   uint64_t may_fail;       /* whether KLEE can do without the newest query's answer */
   volatile uint64_t interrupted_at;

@@ -85,13 +85,14 @@ static void take_model(Reply reply) {
 }
 
 Reply run_query(Query query, uint64_t limit) {
-  uint64_t start = now(), index = report_query(start);
+  uint64_t start = now(), index = report_query(start), verifying_before = report->verifying_time;
   bool is_needed = run_needs_answer(query, limit);
   report->may_fail = !is_needed;
   watch_query(index, start, is_needed);
   Reply reply = is_needed ? insist(index, query) : ask(index, query, settings.limit_is_mark ? NEVER : limit);
   watch_rest();
-  uint64_t time = now() - start;
+  uint64_t verifying = report->verifying_time - verifying_before, time = now() - start - verifying;
+  report->time += verifying; /* It counts for the run, but does not make this query a slow one. */
   report_answer(index, reply.status, reply.resends, time);
   spool_result(index, reply, time);
   if (reply.status == SAT) take_model(reply);

@@ -26,7 +26,7 @@ typedef VECTOR(const KleeArray *) KleeArrays;
 void *klee_symbols[SYMBOL_COUNT];
 #define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol])
 
-static uint64_t limit = NEVER, started_at, servers_time_before;
+static uint64_t limit = NEVER, started_at, servers_time_before, verifying_time_before;
 static Buffer path;
 static void *(*operator_new)(size_t);
 
@@ -48,6 +48,7 @@ static Node *begin(const KleeQuery *query) {
   if (state == UNTRIED) state = translate_start() ? USABLE : UNUSABLE;
   started_at = now();
   servers_time_before = report->time;
+  verifying_time_before = report->verifying_time;
   if (translate_bytes() + notes_bytes() + recall_bytes() > MOST_BYTES) forget_all();
   Node *goal = state == USABLE ? translate(query->goal) : NULL;
   size_t count = (size_t)(query->constraints->end - query->constraints->begin);
@@ -66,7 +67,8 @@ static Node *begin(const KleeQuery *query) {
 static bool end(bool is_answered) {
   static uint64_t unbilled; /* KLEE counts microseconds. */
   uint64_t time = now() - started_at;
-  add_to(QUERY_TIME, (unbilled += time) / MICROSECOND);
+  unbilled += time - (report->verifying_time - verifying_time_before); /* No source line is to blame for that. */
+  add_to(QUERY_TIME, unbilled / MICROSECOND);
   unbilled %= MICROSECOND;
   report->chain_time += time - (report->time - servers_time_before);
   report->chain_queries++;
