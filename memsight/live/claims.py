@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections import OrderedDict
 from dataclasses import dataclass
 from struct import iter_unpack
@@ -12,11 +11,14 @@ from memsight.live.report import Report
 from memsight.live.spool import Entry
 from memsight.options import UNLIMITED
 from memsight.server import protocol
+from parsers.wire.builder import OPERATORS
 from parsers.wire.requests import SOLVE, Requests, WireUnit
+from rewriter.terms import ops
 
-FIRST_LIMIT = 0.25  # seconds; so that a few hard claims do not take the time of many easy ones
+FIRST_LIMIT = 0.5  # seconds; so that a few hard claims do not take the time of many easy ones
 LIMIT_GROWTH = 4
 WINDOW = 500_000  # nodes and roots, of about 130 bytes each; a claim is dropped once so many have followed it
+_ARITY = [ops.OPERATORS[op].arity for op in OPERATORS]
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Claim:
 
     query: int
     unit: WireUnit
+    depth: int  # of its roots together, which foretells how hard it is
     position: int  # how many nodes and roots came before it
     limit: float  # seconds for its next try
     is_tried: bool = False
@@ -39,6 +42,7 @@ class Claims:
         self._waiting: OrderedDict[int, Claim] = OrderedDict()  # by query, oldest first
         self._requests = Requests(UNLIMITED)
         self._asked = WireUnit(SOLVE, [], ())
+        self._depths: list[int] = []  # of the nodes that it builds on
         self._position = 0
 
     def __bool__(self) -> bool:
@@ -46,22 +50,32 @@ class Claims:
 
     def read(self, entry: Entry) -> None:
         if not entry.is_result:
-            last, self._asked = self._asked, self._requests.decode(entry.body[4:])
-            self._position += self._asked.count - (last.count if last.context is self._asked.context else 0)
+            self._read_request(entry.body[4:])
         elif entry.status == protocol.UNSAT:
             unit = _core(self._asked, entry.body)
             self._position += len(unit.roots)
             limit = min(FIRST_LIMIT, self._longest_limit)
-            self._waiting[entry.query] = Claim(entry.query, unit, self._position, limit)
+            depth = sum(self._depths[root] for root in unit.roots)
+            self._waiting[entry.query] = Claim(entry.query, unit, depth, self._position, limit)
         while self._waiting and next(iter(self._waiting.values())).position < self._position - WINDOW:
             self._waiting.popitem(last=False)
 
+    def _read_request(self, request: bytes) -> None:
+        last, self._asked = self._asked, self._requests.decode(request)
+        nodes, depths = self._asked.context, self._depths
+        if nodes is not last.context:
+            depths.clear()
+        self._position += len(nodes) - len(depths)
+        for head, *words in nodes[len(depths) :]:
+            operands = words[: _ARITY[head & 0xFF]]
+            depths.append(1 + max([depths[operand] for operand in operands], default=0))
+
     def next_round(self) -> list[Claim]:
-        """Those that have had the least time, shuffled, so that the first few are a fair sample."""
+        """Those that have had the least time. A solver takes seconds over most claims of a deep run, and
+        milliseconds over the shallow ones that each part of it has, so those go first."""
         least = min(claim.limit for claim in self._waiting.values())
         claims = [claim for claim in self._waiting.values() if claim.limit == least]
-        random.shuffle(claims)
-        return claims
+        return sorted(claims, key=lambda claim: (claim.depth, -claim.query))
 
     def settle(self, claim: Claim, finding: str) -> None:
         self._report.unfinished += (finding == UNFINISHED) - claim.is_tried

@@ -16,6 +16,7 @@ from stp_formulas import apply, array, const, word
 
 from memsight.live import claims, spool
 from memsight.live.report import Report
+from memsight.server import shim_protocol
 
 A = array("a_0")
 X, Y = word(A, 4), word(A, 4, 4)
@@ -62,8 +63,6 @@ def test_a_true_unsat_that_names_too_few_roots_is_disputed(klee, tmp_path, monke
     (tmp_path / "sitecustomize.py").write_text(
         "from memsight.engine.session import Session\nSession.core = lambda self: [0]"
     )
-    from memsight.server import shim_protocol
-
     if not shim_protocol.__file__.endswith(".py"):
         pytest.skip("compiled code cannot be patched")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
@@ -126,15 +125,26 @@ def test_options_that_cannot_work_are_refused(klee, options, cause):
     assert done.returncode == 2 and cause in done.stderr
 
 
-def unsat_entries(query):
-    request = pack("<5I4II", 0, 1, 0, 1, 1, 1 << 8, 1, 0, 0, 0)  # One new node, `true`, is the goal.
+def unsat_entries(query, negations=0):
+    """Its goal is a constant under that many `not`s."""
+    nodes = [(1 << 8, 1, 0, 0), *((1 << 8 | 2, at, 0, 0) for at in range(negations))]
+    request = pack("<5I", 0, 1, 0, len(nodes), 1) + b"".join(pack("<4I", *node) for node in nodes)
+    request += pack("<I", negations)
     return [spool.Entry(query, False, 0, 0, request), spool.Entry(query, True, 1, 0, b"")]
+
+
+def test_the_shallowest_claims_go_first_and_of_those_the_newest():
+    waiting = claims.Claims(Report(), longest_limit=10)
+    for query, negations in enumerate([2, 0, 5, 2]):
+        for entry in unsat_entries(query, negations):
+            waiting.read(entry)
+    assert [claim.query for claim in waiting.next_round()] == [1, 3, 0, 2]
 
 
 def test_hard_claims_wait_for_easy_ones_and_old_ones_are_dropped(monkeypatch):
     monkeypatch.setattr(claims, "WINDOW", 5)
     report = Report()
-    waiting = claims.Claims(report, longest_limit=0.5)
+    waiting = claims.Claims(report, longest_limit=1.5)
     for query in range(10):
         for entry in unsat_entries(query):
             waiting.read(entry)
@@ -144,7 +154,7 @@ def test_hard_claims_wait_for_easy_ones_and_old_ones_are_dropped(monkeypatch):
     assert hard not in waiting.next_round() and report.unfinished == 1
     for claim in easy:
         waiting.settle(claim, "confirmed")
-    assert waiting.next_round() == [hard] and hard.limit == 0.5
+    assert waiting.next_round() == [hard] and hard.limit == 1.5
     waiting.settle(hard, "confirmed")
     assert not waiting and (report.confirmed, report.unfinished) == (3, 0)
 

@@ -246,6 +246,23 @@ def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
     assert "invalid solver result" in said
 
 
+def test_a_wrong_unsat_is_disputed_in_the_background(each_lab):
+    lab = each_lab
+    command = lab.command([*lab.ours, "--verify-budget=60"], compiled(lab, EXCLUSIVE_OR))
+    done = subprocess.run(command, capture_output=True, text=True, env=with_unsound_rule(lab.folder))
+    assert done.returncode == 1 and "verify: 0 verified, 1 disputed" in done.stderr
+    assert len(list(lab.output.glob("disputed-*.kquery"))) == 1
+
+
+def test_no_line_is_billed_for_the_wait_for_verify(lab):
+    bitcode = compiled(lab, EXCLUSIVE_OR.replace("(x[0] ^ x[1]) == 5", "x[0] < x[1] && x[1] < x[0]"))
+    lab.run([*lab.ours, "--verify-with=sleep 60", "--verify-timeout=1"], bitcode)
+    record = json.loads((lab.output / "memsight.json").read_text())
+    rest = record["seconds"]["run"] - record["seconds_by"]["verifying"]
+    assert record["verification"]["unfinished"] == 1
+    assert 0 < sum(line["seconds"] for line in record["lines"]) < rest > record["slowest"][0]["seconds"]
+
+
 def test_the_program_sees_stock_klees_environment(lab, monkeypatch):
     monkeypatch.delenv("_", raising=False)  # It names what a shell started, and none starts these.
     text = "int puts(const char *); int main(int n, char **words, char **all) { while (*all) puts(*all++); }"
