@@ -92,7 +92,8 @@ def source_lines(lines: list[Line], folder: str, most: int, run: WholeRun | None
         return [f"{read}: no query reached the solver."]
     seconds, queries = sum(line.seconds for line in lines), sum(line.queries for line in lines)
     noun = "query" if queries == 1 else "queries"
-    head = f"{read}: the solver took {duration(seconds)} for {queries:,} {noun}."
+    who = "solving and the wait for --verify" if run and run.lines_include_verifying else "the solver"
+    head = f"{read}: {who} took {duration(seconds)} for {queries:,} {noun}."
     whole, basis = (run.seconds, "the whole run") if run else (seconds, "the solver's time")
     by_function = aligned(function_table(lines, most, whole), WORD_COLUMNS)
     functions = ["", f"The costliest functions, as shares of {basis}:", *by_function]

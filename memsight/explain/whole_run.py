@@ -22,6 +22,7 @@ class WholeRun(NamedTuple):
     caches: float  # KLEE's own, before the solver
     verifying: float  # that KLEE waited for
     is_complete: bool  # or else the figures stop before the run's end
+    lines_include_verifying: bool = False  # whether KLEE billed that wait to the source lines
 
     def is_solving_negligible(self) -> bool:
         """KLEE's caches count, since MemSight can take their place. A slow loading must not hide solving."""
@@ -41,6 +42,7 @@ def from_record(record: dict[str, Any], last: Sample | None) -> WholeRun:
         caches=0.0 if chain else round(max(last.chain_seconds - waited, 0.0), 6),
         verifying=verifying,
         is_complete=record["status"] is not None,
+        lines_include_verifying=record.get("lines_include_verifying", verifying > 0),
     )
 
 

@@ -29,12 +29,18 @@ class Circumstances(NamedTuple):
 def lines(record: dict[str, Any], run: Circumstances) -> list[str]:
     """At most two."""
     slowest, exploring = next(iter(record["slowest"]), None), record["seconds"]["exploring"]
-    if slowest and slowest["seconds"] >= STALL_SHARE * exploring:
+    verifying = record["seconds_by"].get("verifying", 0.0)
+    if exploring >= SHORT_RUN and verifying > exploring / 2:
+        share = percentage(verifying / record["seconds"]["run"])
+        found: list[str | None] = [
+            f"KLEE waited for --verify for {share} of the run; with --verify-background it never waits"
+        ]
+    elif slowest and slowest["seconds"] >= STALL_SHARE * exploring:
         found = [_stall(slowest, record, run)]  # It also explains why coverage stood still.
     elif exploring >= SHORT_RUN:
         samples = klee_output.samples(run.folder)
         times = whole_run.from_record(record, samples[-1] if samples else None)
-        found = [_plateau(samples, times, run), _little_solving(times)]
+        found = [_plateau(samples, run), _little_solving(times)]
     else:
         found = []
     return [f"advice: {line}" for line in found if line]
@@ -63,14 +69,14 @@ def _place_of(query: dict[str, Any], record: dict[str, Any]) -> str:
     return f", at {source_place(suspects[0])}," if len(suspects) == 1 else ""
 
 
-def _plateau(samples: list[Sample], times: whole_run.WholeRun, run: Circumstances) -> str | None:
+def _plateau(samples: list[Sample], run: Circumstances) -> str | None:
     folder = run.folder
     was_halted = (
         run.was_interrupted
         or klee_output.ran_out_of_time(folder)
         or klee_output.wrote_unfinished_paths(folder)
     )
-    if not was_halted or not samples or not samples[-1].covered or times.verifying > times.exploring / 2:
+    if not was_halted or not samples or not samples[-1].covered:
         return None
     grown = next(sample.seconds for sample in samples if sample.covered == samples[-1].covered)
     # Writing the halt's tests is no exploring.

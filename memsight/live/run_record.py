@@ -21,6 +21,7 @@ from rewriter.errors import InputError
 NAME = klee_output.RECORD
 FORMAT = 1
 LINES = 3
+_VERIFYING = f"{protocol.TIME_BY} verifying"
 _RESULTS = {
     protocol.SAT: "sat",
     protocol.UNSAT: "unsat",
@@ -86,6 +87,8 @@ class RunRecord:
 
     def as_dict(self) -> dict[str, Any]:
         report, counts = self.report, self.report.servers_counts()
+        if report.verifying_time > counts.get(_VERIFYING, 0):  # The server tells of none that is cut off.
+            counts[_VERIFYING] = report.verifying_time
         solvers = _solvers(counts)
         sat, unsat = report.by_status[protocol.SAT], report.by_status[protocol.UNSAT]
         in_hand = self._query_in_hand()
@@ -139,6 +142,8 @@ class RunRecord:
             "verifies_in_background": self.verifies_in_background,
             "verification": self._verification(counts),
             "lines": self._lines,
+            # KLEE's own chain times each query, and cannot be told to leave a part out.
+            "lines_include_verifying": bool(report.verifying_time and not report.is_above_chain),
             "log": self.log,
         }
 

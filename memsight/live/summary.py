@@ -31,7 +31,8 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
     if query := record["unfinished"]:
         yield f"query {query['index']} was cut off after {duration(query['seconds'])}"
     if record["lines"]:
-        yield "costliest lines: " + ", ".join(map(_source_line, record["lines"]))
+        caveat = ", with the wait for --verify" if record["lines_include_verifying"] else ""
+        yield f"costliest lines{caveat}: " + ", ".join(map(_source_line, record["lines"]))
     if record["queries"]:
         yield f"the queries' time went to: {_steps(record['seconds_by'])}"
     yield from _solver_lines(record)

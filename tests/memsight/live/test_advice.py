@@ -57,7 +57,7 @@ def advise(folder, *, seconds=60, solving=30, grows_until=60, runs_until=60, sai
         ({"grows_until": 40}, []),
         ({"grows_until": 12, "runs_until": 15}, []),
         ({"grows_until": 0}, []),
-        ({"grows_until": 12, "solving": 55, "verifying": 50}, []),
+        ({"grows_until": 12, "solving": 55, "verifying": 50}, ["83% of the run; with --verify-background"]),
         ({"solving": 1.2}, ["solving was 2.0% of the run"]),
         ({"solving": 1.2, "recalling": 3}, []),
         ({"solving": 21.2, "verifying": 20}, ["solving was 2.0% of the run"]),

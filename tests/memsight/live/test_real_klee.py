@@ -259,8 +259,15 @@ def test_no_line_is_billed_for_the_wait_for_verify(lab):
     lab.run([*lab.ours, "--verify-with=sleep 60", "--verify-timeout=1"], bitcode)
     record = json.loads((lab.output / "memsight.json").read_text())
     rest = record["seconds"]["run"] - record["seconds_by"]["verifying"]
-    assert record["verification"]["unfinished"] == 1
+    assert record["verification"]["unfinished"] == 1 and not record["lines_include_verifying"]
     assert 0 < sum(line["seconds"] for line in record["lines"]) < rest > record["slowest"][0]["seconds"]
+
+
+def test_where_klee_bills_that_wait_itself_the_reports_say_so(lab):
+    bitcode = compiled(lab, EXCLUSIVE_OR.replace("(x[0] ^ x[1]) == 5", "x[0] < x[1] && x[1] < x[0]"))
+    said = lab.run([*lab.ours, KEEP_CHAIN, "--verify"], bitcode).errors
+    assert "costliest lines, with the wait for --verify" in said
+    assert "solving and the wait for --verify took" in run("explain", lab.output).stdout
 
 
 def test_the_program_sees_stock_klees_environment(lab, monkeypatch):
