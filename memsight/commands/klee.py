@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-width", type=int, metavar="N", help="bits in one value (default: no limit)")
     shared.add_verifying(parser)
     add("--verify-background", action="store_true", help="verify what spare time allows; KLEE never waits")
-    add("--verify-budget", type=float, metavar="SECONDS", help="the same, for at most this long in all")
+    add("--verify-budget", type=float, metavar="SECONDS", help="verify beside KLEE, for this long at most")
     add("--record", metavar="FILE", help="write the queries and their results as a KQuery log (or .gz, .xz)")
     add("--record-in-output", action="store_true", help=f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder")
     add("--server", metavar="PATH", help="use this running `memsight serve`, not a private one")

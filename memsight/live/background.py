@@ -1,7 +1,8 @@
 """`--verify-background`: a second solver decides `unsat` answers again, and KLEE never waits for it.
 
 One process follows the spool, which takes little time and so keeps up on a busy machine. It forks another for
-each round of solving, which gets only the time that nothing else wants.
+each round of solving. With no budget, that gets only the time that nothing else wants. With one it has the
+usual priority, or a busy machine would use the budget up for nothing.
 """
 
 from __future__ import annotations
@@ -46,10 +47,10 @@ def verify_spool(spool: Spool, report: Report, options: Options, budget: float, 
         if rounds.seconds >= budget:
             return
         if rounds.is_rested() and rounds.seconds <= _allowance(budget, time.monotonic() - start, max_time):
-            rounds.start(min(ROUND, budget / ROUNDS_PER_BUDGET), is_beside_klee=True)
+            rounds.start(min(ROUND, budget / ROUNDS_PER_BUDGET), gives_way=budget == math.inf)
     rounds.abandon()  # Its priority cannot be raised, and now the user waits for us.
     while claims and rounds.seconds < budget:
-        rounds.start(math.inf, is_beside_klee=False)
+        rounds.start(math.inf, gives_way=False)
         time.sleep(PAUSE / 5)
         rounds.collect()
 
@@ -76,12 +77,12 @@ class _Rounds:
     def is_rested(self) -> bool:
         return time.monotonic() >= self._started_at + REST
 
-    def start(self, seconds: float, is_beside_klee: bool) -> None:
+    def start(self, seconds: float, gives_way: bool) -> None:
         """Unless one is running, or there is nothing to do."""
         if self._child is None and self._claims:
             self._in_hand = deque(self._claims.next_round())
             self._started_at = self._counted_at = time.monotonic()
-            self._child = Child(lambda parent: self._solve(parent, seconds, is_beside_klee))
+            self._child = Child(lambda parent: self._solve(parent, seconds, gives_way))
 
     def collect(self) -> None:
         if self._child is None:
@@ -104,9 +105,13 @@ class _Rounds:
             self._child.signal_group(signal.SIGKILL)
             self._child = None
 
-    def _solve(self, parent: Parent, seconds: float, is_beside_klee: bool) -> None:
-        if is_beside_klee:
-            _give_way()
+    def _solve(self, parent: Parent, seconds: float, gives_way: bool) -> None:
+        if gives_way:
+            os.nice(19)
+        with suppress(OSError):  # A sandbox may forbid these.
+            Path("/proc/self/oom_score_adj").write_text("1000")  # If memory runs out, it goes before KLEE.
+            if gives_way:
+                os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         loop.set_limits(self._options)
         # With a job for each core, the solvers take turns on one.
         options = self._options.replace(verify_folder=self._report.folder() or ".", jobs=os.cpu_count() or 1)
@@ -120,11 +125,3 @@ class _Rounds:
             parent.send(answer.verification)
             if time.monotonic() > self._started_at + seconds:
                 return
-
-
-def _give_way() -> None:
-    """This process and its solvers are the last to get a core, and the first to go if memory runs out."""
-    os.nice(19)
-    with suppress(OSError):  # A sandbox may forbid these.
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-        Path("/proc/self/oom_score_adj").write_text("1000")
