@@ -6,7 +6,7 @@
 #include "report.h"
 #include "settings.h"
 
-static struct sigaction klees_handler;
+static struct sigaction klees_handlers[NSIG];
 
 static struct {
   bool running, is_needed, explained;
@@ -16,18 +16,25 @@ static struct {
 /* The time goes into the report, where a really forked child sees it too. */
 static void on_interrupt(int number, siginfo_t *details, void *context) {
   if (!report->interrupted_at) report->interrupted_at = now();
-  if (klees_handler.sa_flags & SA_SIGINFO) klees_handler.sa_sigaction(number, details, context);
-  else klees_handler.sa_handler(number);
+  const struct sigaction *klees = &klees_handlers[number];
+  if (klees->sa_flags & SA_SIGINFO) klees->sa_sigaction(number, details, context);
+  else klees->sa_handler(number);
 }
 
-void watch_interrupts(void) {
+static void watch_signal(int number) {
   struct sigaction action;
-  sigaction(SIGINT, NULL, &action);
+  sigaction(number, NULL, &action);
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_sigaction == on_interrupt)
     return;
   action.sa_sigaction = on_interrupt;
   action.sa_flags |= SA_SIGINFO;
-  sigaction(SIGINT, &action, &klees_handler);
+  sigaction(number, &action, &klees_handlers[number]);
+}
+
+/* LLVM hands each of these to KLEE as a Ctrl-C. */
+void watch_interrupts(void) {
+  static const int HALTING[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR2};
+  for (size_t at = 0; at < COUNT(HALTING); at++) watch_signal(HALTING[at]);
 }
 
 void watch_query(uint64_t index, uint64_t start, bool is_needed) {

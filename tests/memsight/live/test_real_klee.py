@@ -303,13 +303,14 @@ def test_one_ctrl_c_at_a_terminal_halts_klee_and_keeps_its_tests(lab, options):
     assert f"generated tests = {len(models(lab.output))}\n" in said and "slowest" in said
 
 
-def test_one_ctrl_c_cuts_off_a_query_that_would_never_end(each_lab):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_one_ctrl_c_cuts_off_a_query_that_would_never_end(each_lab, number):
     lab = each_lab
     with subprocess.Popen(
         lab.command(lab.ours, compiled(lab, HARD)), stderr=subprocess.PIPE, text=True
     ) as launcher:
         busy_worker(launcher.pid)
-        launcher.send_signal(signal.SIGINT)
+        launcher.send_signal(number)
         assert "1 cut off" in launcher.stderr.read() and launcher.wait(20) == 0
     assert len(models(lab.output)) == 2
 
