@@ -44,7 +44,7 @@ def libraries(paths: list[str]) -> list[Library]:
 
 def _shared_library(shared: Extension) -> Library:
     flags = (*C_FLAGS, *(f"-I{folder}" for folder in [*shared.include_dirs, GENERATED / "memsight"]))
-    included = version("mypy") + read(shared.depends)
+    included = version("mypy") + read(GENERATED.glob("memsight/*.h"))
     packages = defaultdict(list)
     runtime = ""
     for path in map(Path, shared.sources):
