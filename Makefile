@@ -77,4 +77,4 @@ benchmark: install
 		$(if $(shell command -v kleaver),--kleaver kleaver --solver stp) $(if $(PEER),--peer $(PEER))
 
 clean:
-	rm -rf .venv .pythons build dist *.egg-info
+	rm -rf .venv .pythons build dist demo-out *.egg-info
