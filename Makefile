@@ -48,7 +48,7 @@ $(INSTALLED): $(SOURCES)
 	@touch $@
 
 .venv/dev: setup.cfg | $(INSTALLED)
-	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,dask]"
+	$(PIP) install --no-compile "$$(ls dist/*.whl)[dev,bench,dask]"
 	@touch $@
 
 test: install dev

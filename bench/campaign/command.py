@@ -198,7 +198,7 @@ def _present(
     print(printable(tables.baseline(analysis, paths)), flush=True)
     if not disagreements:
         print(tables.verdict(analysis), flush=True)
-    _say(f"wrote {path} and results.csv")
+    _say(f"wrote {path} and results.csv" + ("" if page.can_plot() else f". {page.NO_PLOTS}"))
     if disagreements:
         return 1
     if damaged:

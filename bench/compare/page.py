@@ -10,8 +10,7 @@ from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST
 from bench.compare.runner import FINISHED, Run, mean, solver_share
 from bench.compare.verdict import Runs
-from bench.report.drawing import BLUE, GREY, ORANGE
-from bench.report.markup import alarm, bullets, definitions, document, figure, paragraph, table, text
+from bench.report.markup import alarm, bullets, definitions, document, table, text
 from bench.tables import Table
 from memsight.explain.lines import costliest_lines
 from memsight.explain.ranking import WORD_COLUMNS, line_table
@@ -20,7 +19,7 @@ from rewriter.errors import InputError
 
 MOST_LINES = 10
 _CAPTION = "A line for each run. LLVM instructions, those of the C library included."
-_COLOURS = {STOCK: GREY, STOCK_BEST: ORANGE, MEMSIGHT: BLUE}
+_COLOURS = {STOCK: plot.GREY, STOCK_BEST: plot.ORANGE, MEMSIGHT: plot.BLUE}
 _PHASES = {"Solver": "#b91c1c", "KLEE's caches": "#fbbf24", "Interpreting, and all else": "#d1d5db"}
 
 
@@ -59,7 +58,8 @@ def render(runs: Runs, conclusion: Conclusion, out: Path, seconds: float, facts:
             table(summary(runs)),
             bullets(notes),
             "<h2>Coverage over time</h2>",
-            figure(plot.coverage_svg({"": runs}, colours, seconds), _CAPTION),
+            f"<figure>{plot.coverage_svg({'': runs}, colours, seconds)}"
+            f"<figcaption>{_CAPTION}</figcaption></figure>",
             "<h2>Where each run's time went</h2>",
             _bars(everything),
             *_errors(runs),
@@ -86,7 +86,7 @@ def _bars(runs: list[Run]) -> str:
     legend = " ".join(
         f'<span style="color:{colour}">■</span> {text(name)}' for name, colour in _PHASES.items()
     )
-    return figure(f'<dl class="bars">{"".join(rows)}</dl>', legend)
+    return f'<figure><dl class="bars">{"".join(rows)}</dl><figcaption>{legend}</figcaption></figure>'
 
 
 def _errors(runs: Runs) -> Iterator[str]:
@@ -110,7 +110,7 @@ def _costliest(runs: Runs, out: Path) -> Iterator[str]:
         try:
             lines = costliest_lines(folder)
         except InputError as error:
-            yield paragraph(error)
+            yield f"<p>{text(error)}</p>"
         else:
             rows = line_table(lines, Sources(folder), MOST_LINES)
             yield table(rows, WORD_COLUMNS) if lines else "<p>No query reached the solver.</p>"

@@ -76,15 +76,6 @@ def table(rows: list[list[str]], words: Container[int] = ()) -> str:
     return f'<div class="wide"><table>\n{"".join(lines)}</table></div>'
 
 
-def paragraph(content: object) -> str:
-    return f"<p>{text(content)}</p>"
-
-
-def figure(picture: str, caption: str) -> str:
-    """Both are HTML."""
-    return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
-
-
 def definitions(facts: Mapping[str, object]) -> str:
     entries = "".join(f"<dt>{text(name)}</dt><dd>{text(fact)}</dd>" for name, fact in facts.items())
     return f"<dl>{entries}</dl>"

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
-from bench.report import drawing, plots, tables
+from bench.report import tables
 from bench.report.analysis import Analysis
-from bench.report.markup import alarm, definitions, document, figure, paragraph, table, text
+from bench.report.markup import alarm, definitions, document, table, text
+
+NO_PLOTS = "The plots need matplotlib: pip install '.[bench]', then run the same command again."
+
+
+def can_plot() -> bool:
+    return find_spec("matplotlib") is not None
 
 
 def render(analysis: Analysis, invocations: list[dict[str, Any]], logs: Sequence[str] = ()) -> str:
@@ -20,8 +28,8 @@ def render(analysis: Analysis, invocations: list[dict[str, Any]], logs: Sequence
         alarm("Unanswered", analysis.failures()),
         f"<h2>Summary</h2>\n<p>{verdict}{text(tables.method(analysis))}</p>",
         table(tables.summary(analysis)),
-        paragraph(tables.baseline(analysis, logs)),
-        *_plots(analysis),
+        f"<p>{text(tables.baseline(analysis, logs))}</p>",
+        *(_plots(analysis) if can_plot() else [f"<p>{text(NO_PLOTS)}</p>"]),
         *_per_log(analysis),
         "<h2>Command, machine and versions</h2>",
         *map(_invocation, invocations),
@@ -30,6 +38,9 @@ def render(analysis: Analysis, invocations: list[dict[str, Any]], logs: Sequence
 
 
 def _plots(analysis: Analysis) -> list[str]:
+    os.environ.pop("MPLBACKEND", None)  # A notebook's, which this Python may lack, would fail the import.
+    from bench.report import plots
+
     item = "log" if analysis.settings.whole_process else "query"
     sections = [
         ("Where the time goes", plots.figure_9,
@@ -39,7 +50,7 @@ def _plots(analysis: Analysis) -> list[str]:
          f"A {item} below the diagonal is faster than under the baseline. A cross went unanswered."),
     ]  # fmt: skip
     return [
-        f"<h2>{title}</h2>\n{figure(drawing.svg(draw, analysis), caption)}"
+        f"<h2>{title}</h2>\n<figure>{plots.svg(draw, analysis)}<figcaption>{caption}</figcaption></figure>"
         for title, draw, caption in sections[: 3 if len(analysis.configs) > 1 else 2]
     ]
 

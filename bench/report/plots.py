@@ -1,24 +1,48 @@
-"""The plots of a campaign's report. Each draws on a matplotlib figure."""
+"""The report's plots, as SVG. Only this module needs matplotlib."""
 
 from __future__ import annotations
 
+import io
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
 
 from bench.report.analysis import Analysis
-from bench.report.drawing import COLOURS
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FLOOR = 1e-6  # seconds; a logarithm needs more than zero
 LOWEST = -4  # The first bin takes all that is faster than 10^LOWEST seconds.
 GRID = 60  # Points nearer than 1/GRID of a decade are drawn once, which keeps a large report small.
+_COLOURS = ("#6b7280", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,  # A configuration's name is the user's text.
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e5e7eb",
+    "legend.frameon": False,
+}
+
+
+def svg(draw: Callable[[Figure, Analysis], None], analysis: Analysis) -> str:
+    # From the defaults, so that a user's matplotlibrc does not reach a report.
+    with style.context(["default", _STYLE, {"svg.hashsalt": draw.__name__}]):
+        figure = Figure(figsize=(9, 4), layout="constrained")
+        draw(figure, analysis)
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]
 
 
 def _colour(place: int) -> str:
-    return COLOURS[place % len(COLOURS)]
+    return _COLOURS[place % len(_COLOURS)]
 
 
 def _items(analysis: Analysis) -> str:
@@ -92,7 +116,7 @@ def cactus(figure: Figure, analysis: Analysis) -> None:
         everything += times
         handles += axes.plot(
             range(1, len(times) + 1), times, color=_colour(place), marker="o" if len(times) < 50 else "",
-            markersize=3, linestyle="-" if place < len(COLOURS) else "--",
+            markersize=3, linestyle="-" if place < len(_COLOURS) else "--",
         )  # fmt: skip
     _logarithmic(axes, "y")
     axes.set_ylim(*_decade_limits(everything))
@@ -107,11 +131,11 @@ def scatter(figure: Figure, analysis: Analysis) -> None:
     baseline, *rivals = [analysis.item_times(config) for config in analysis.configs]
     columns = min(3, len(rivals))
     rows = math.ceil(len(rivals) / columns)
-    figure.set_figheight(rows * (3.1 if columns == 3 else 4.2))
+    figure.set_size_inches(9, rows * (3.1 if columns == 3 else 4.2))
     limits = _decade_limits([max(time.mean, FLOOR) for times in (baseline, *rivals) for time in times])
     for place, times in enumerate(rivals, 1):
         axes = figure.add_subplot(rows, columns, place, aspect="equal")
-        axes.plot(limits, limits, color=COLOURS[0], linewidth=0.8)
+        axes.plot(limits, limits, color=_COLOURS[0], linewidth=0.8)
         for unanswered, marker in ((False, "."), (True, "x")):
             points = {
                 (round(GRID * math.log10(max(x.mean, FLOOR))), round(GRID * math.log10(max(y.mean, FLOOR))))

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, Configuration
 from bench.compare.runner import CUT_OFF, FAILED, MemoryUse, Run, solver_share
-from bench.report.drawing import BLUE, COLOURS, GREY
 from bench.suite.real.results import Results, Trial
 from bench.tables import Table
 
@@ -158,8 +157,8 @@ class Figures:
 
     def svg(self, seconds: float) -> str:
         names = {column: _LEGEND.get(column, column) for column in self._columns}
-        spare = (colour for colour in COLOURS * len(names) if colour not in (GREY, BLUE))
-        fixed = {STOCK: GREY, MEMSIGHT: BLUE}
+        spare = (colour for colour in plot.COLOURS * len(names) if colour not in (plot.GREY, plot.BLUE))
+        fixed = {STOCK: plot.GREY, MEMSIGHT: plot.BLUE}
         colours = {name: fixed.get(column) or next(spare) for column, name in names.items()}
         panels = {
             trial.program: {name: self._runs(trial, column) for column, name in names.items()}

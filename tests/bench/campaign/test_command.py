@@ -33,6 +33,7 @@ class Page(HTMLParser):
 
 
 def test_a_campaign_and_its_report(bench):
+    pytest.importorskip("matplotlib")
     odd = bench.log("=1+<script>|x.kquery", "us")
     done = bench(bench.log("plain.kquery", "ssu"), odd, *Z3, "--repeat=2", "--jobs=2")
     assert done.returncode == 0

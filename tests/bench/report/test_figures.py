@@ -1,8 +1,5 @@
 import hashlib
-import os
 import random
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
@@ -76,21 +73,23 @@ def test_a_table_pastes_into_markdown():
 
 
 def test_names_stay_text_in_the_plots():
+    pytest.importorskip("matplotlib")
     html = page.render(analysis(**{"$\\x$<b>": [1], "_</svg>": [2]}), [])
     assert "<b>" not in html and html.count("</svg>") == 3
     assert html.count(">_&lt;/svg&gt;</text>") == 2
 
 
-def test_a_users_matplotlib_settings_do_not_reach_the_report(tmp_path):
-    (tmp_path / "matplotlibrc").write_text("text.usetex: True\nfigure.facecolor: 123456\n")
-    draw = "from bench.report.drawing import svg; print(svg(lambda figure: figure.suptitle('a_b')))"
-    environment = os.environ | {"MPLBACKEND": "absent"}
-    done = subprocess.run([sys.executable, "-c", draw], cwd=tmp_path, env=environment, capture_output=True)
-    assert done.stderr == b"" and b">a_b</text>" in done.stdout and b"#123456" not in done.stdout
+def test_a_users_matplotlib_settings_do_not_reach_the_report():
+    matplotlib = pytest.importorskip("matplotlib")
+    with matplotlib.rc_context({"figure.facecolor": "#123456"}):
+        html = page.render(analysis(old=[1], new=[2]), [])
+    assert "<svg" in html and "#123456" not in html
 
 
-def test_the_report_has_the_speedup():
-    assert "0.50×" in page.render(analysis(old=[1], new=[2]), [])
+def test_the_report_does_without_matplotlib(monkeypatch):
+    monkeypatch.setattr(page, "can_plot", lambda: False)
+    html = page.render(analysis(old=[1], new=[2]), [])
+    assert "<svg" not in html and "need matplotlib" in html and "0.50×" in html
 
 
 def test_rivals_run_back_to_back_and_take_turns():
