@@ -30,7 +30,7 @@ _PACKED = {
     b"BZh": "bzip2",
 }
 _GZIP_FORMAT = 31  # as zlib's `wbits`
-_CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"  # but for white space
+_NO_TEXT = r"[\x00-\x08\x0e-\x1f\ufffd]"  # a control character but white space, or what cannot be decoded
 _UNREADABLE = {
     b"\x04\x22\x4d\x18": "lz4 data; unpack it, or pipe it through lz4cat",
     b"PK\x03\x04": "a zip archive; unpack it first",
@@ -139,7 +139,8 @@ def _encoding(head: bytes) -> str:
     import json
 
     encoding = json.detect_encoding(start)
-    if b"\0" in start and re.search(_CONTROL_CHARACTER, start.decode(encoding, "replace")):
+    text = codecs.getincrementaldecoder(encoding)("replace").decode(start)  # It may end inside a character.
+    if b"\0" in start and re.search(_NO_TEXT, text):
         raise InputError("this is binary data, not KQuery or SMT-LIB text")
     return encoding
 
