@@ -42,7 +42,7 @@ def check() -> None:
         f"  On Fedora or RHEL:    sudo dnf install {' '.join(dnf)}",
     ]
     if not lacks_venv:
-        lines.append("Or go on without compiling, and run about ten times slower: export MEMSIGHT_BUILD=pure")
+        lines.append("Or go on without compiling, and run many times slower: export MEMSIGHT_BUILD=pure")
     sys.exit("\n".join(lines))
 
 
