@@ -10,7 +10,7 @@ from importlib import import_module
 
 # In a checkout Python puts the source first, which is not compiled. The installed MemSight is to be measured.
 if sys.path[0] == os.getcwd():
-    sys.path.append(sys.path.pop(0))
+    del sys.path[0]
 
 from memsight.commands.program import run_program
 
