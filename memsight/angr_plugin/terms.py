@@ -9,6 +9,8 @@ from typing import Any, Final, TypeAlias
 from angr import claripy
 from angr.errors import SimSolverError, SimUnsatError
 
+import memsight.angr_plugin.equality  # noqa: F401
+
 Term: TypeAlias = Any  # A claripy BV or Bool.
 
 _MAKERS: Final[dict[str, Callable[..., Term]]] = {
