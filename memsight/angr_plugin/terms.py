@@ -9,7 +9,7 @@ from typing import Any, Final, TypeAlias
 from angr import claripy
 from angr.errors import SimSolverError, SimUnsatError
 
-import memsight.angr_plugin.equality  # noqa: F401
+import memsight.angr_plugin.comparisons  # noqa: F401
 
 Term: TypeAlias = Any  # A claripy BV or Bool.
 

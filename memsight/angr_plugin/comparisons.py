@@ -1,6 +1,7 @@
-"""Keeps claripy from a wrong rewrite: it takes `(x & 3) == 7`, and `(x & 3) + 1 == 0`, for `x[1:0] == 3`.
+"""Keeps claripy from wrong rewrites. Where a masked value is compared with a constant, it drops the bits of
+the constant that the mask lacks: `(x & 3) == 7` becomes `x[1:0] == 3`, and `(x & 8) < 1` becomes false.
 
-A term has no state, so this holds for the whole process. It changes only comparisons that can never hold.
+A term has no state, so this holds for the whole process. It changes only such comparisons.
 """
 
 from __future__ import annotations
@@ -44,5 +45,27 @@ def _guarded(stock: Callable[[Any, Any], Any], if_unequal: bool) -> Callable[[An
     return compare
 
 
+def _unmasked(term: Any, other: Any) -> Any:
+    """`term`, with its mask spelt as bits if `other` is a constant that claripy would cut to that mask."""
+    number = _number(other) if isinstance(term, claripy.ast.BV) else None
+    if number is None or not _cannot_be(term, number):
+        return term
+    if term.op == "__and__":
+        inner, mask = term.args if term.args[0].symbolic else term.args[::-1]
+        bits = [inner[bit] if mask.args[0] >> bit & 1 else claripy.BVV(0, 1) for bit in range(len(term))]
+        return claripy.Concat(*reversed(bits))
+    if term.op in ("ZeroExt", "Concat"):
+        inner = term.args[1]
+        return _unmasked(inner, number).zero_extend(len(term) - len(inner))
+    return term
+
+
+def _ordering(stock: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: stock(_unmasked(left, right), _unmasked(right, left))
+
+
 claripy.ast.BV.__eq__ = _guarded(claripy.ast.BV.__eq__, False)
 claripy.ast.BV.__ne__ = _guarded(claripy.ast.BV.__ne__, True)
+for _name, _operator in (("ULT", "__lt__"), ("ULE", "__le__"), ("UGT", "__gt__"), ("UGE", "__ge__")):
+    for _owner, _attribute in ((claripy, _name), (claripy.ast.BV, _name), (claripy.ast.BV, _operator)):
+        setattr(_owner, _attribute, _ordering(getattr(_owner, _attribute)))

@@ -17,3 +17,15 @@ def test_a_masked_value_compares_as_its_number_does(angr, compare, addend, const
         for value in range(8):
             found = state.solver.satisfiable(extra_constraints=[x == value, compare(side, constant)])
             assert found == compare((value & 3) + addend, constant)
+
+
+@pytest.mark.parametrize("compare", [operator.lt, operator.le, operator.gt, operator.ge])
+@pytest.mark.parametrize("mask", [1, 3, 8, 12, 0xF0])
+def test_a_masked_value_is_ordered_as_its_number_is(angr, compare, mask):
+    memsight.angr_plugin.use(angr.load_shellcode(b"\xc3", "amd64").factory.blank_state())
+    claripy, x = angr.claripy, angr.claripy.BVS("x", 32)
+    for side in (x & mask, (x & mask).zero_extend(32), (x & mask)[7:0]):
+        for constant in (0, 1, 2, 7, 8, 16):
+            for value in range(33):
+                found = claripy.replace(compare(side, constant), x, claripy.BVV(value, 32))
+                assert found.is_true() == compare(value & mask, constant)
