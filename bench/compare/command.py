@@ -20,7 +20,7 @@ from memsight.commands.arguments import new_parser
 from memsight.commands.program import BAD_INPUT, INTERRUPTED
 from memsight.display import printable
 from memsight.explain.explanation import legible
-from memsight.live.command_line import CommandLine
+from memsight.live.attaching.command_line import CommandLine
 from memsight.overwriting import refuse_overwriting
 from rewriter.errors import UsageError
 

@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from bench.processes import memsight_command, run
-from memsight.live.attach import find_klee
+from memsight.live.attaching.attach import find_klee
 from rewriter.errors import UsageError
 
 STOCK, STOCK_BEST, MEMSIGHT = "stock", "stock-best", "memsight"

@@ -12,7 +12,7 @@ from typing import Final
 from bench import processes
 from bench.processes import Cost
 from memsight import UsageError
-from memsight.live import attach
+from memsight.live.attaching import attach
 
 PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "klee"
 MEMSIGHT: Final = str(Path(sys.executable).with_name("memsight"))

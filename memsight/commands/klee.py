@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING
 from backends import registry, stp_location
 from memsight.answer import DISPUTED
 from memsight.commands import arguments as shared
-from memsight.live import adapting, attach, launcher, signals
-from memsight.live.command_line import CommandLine
-from memsight.live.log_file import IN_OUTPUT_FOLDER, choose_log
-from memsight.live.servers import PrivateServer, SharedServer
+from memsight.live.attaching import adapting, attach
+from memsight.live.attaching.command_line import CommandLine
+from memsight.live.recording.log_file import IN_OUTPUT_FOLDER, choose_log
+from memsight.live.running import launcher, signals
+from memsight.live.running.servers import PrivateServer, SharedServer
 from memsight.overwriting import refuse_overwriting
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
-    from memsight.live.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background_verifier import BackgroundVerifier
 
 PATIENCE = 30.0
 LEAST_MEMORY = 100  # megabytes; Python and a solver need most of that to load
@@ -109,7 +110,7 @@ def _background_verifier(arguments: argparse.Namespace, line: CommandLine) -> Ba
     options = shared.options_from(arguments, max_memory=_solver_memory(arguments)).for_klee(arguments)
     registry.resolve(options.verify_with or "auto")
     arguments.verify_with = arguments.verify_timeout = None
-    from memsight.live.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background_verifier import BackgroundVerifier
 
     return BackgroundVerifier(options, budget, line.seconds("max-time"))
 

@@ -12,7 +12,7 @@ from memsight.child import Child, Parent
 from memsight.commands import arguments as shared
 from memsight.display import printable
 from memsight.installation import slowness
-from memsight.live import attach
+from memsight.live.attaching import attach
 from rewriter.errors import SolverMissingError, UsageError
 
 

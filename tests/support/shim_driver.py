@@ -8,9 +8,9 @@ from typing import NamedTuple
 from harness import MEMSIGHT, ROUNDS, program
 from stp_formulas import FALSE, SIZE, apply, const
 
-from memsight.live.environment import with_shim
+from memsight.live.attaching.environment import with_shim
 from memsight.live.report import new_report
-from memsight.live.run_record import RunRecord
+from memsight.live.reporting.run_record import RunRecord
 
 SAT, UNSAT, TIMED_OUT = 0, 1, 52
 PATIENCE = 60 * ROUNDS

@@ -5,7 +5,7 @@ import pytest
 from harness import program
 from shim_driver import compile_c
 
-from memsight.live import attach, build
+from memsight.live.attaching import attach, build
 
 DRIVER = Path(__file__).with_name("driver.c")
 SANITIZERS = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

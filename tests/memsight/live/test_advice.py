@@ -12,7 +12,7 @@ from klee_statistics import write_statistics
 from serving import until
 
 from memsight.installation import slowness
-from memsight.live import advice
+from memsight.live.reporting import advice
 
 HALTED = "KLEE: HaltTimer invoked\n"
 LINE = {"file": "src/a.c", "line": 8, "function": "f", "seconds": 50.1}

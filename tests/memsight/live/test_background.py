@@ -14,8 +14,9 @@ from serving import descendants, is_alive, serving, until
 from shim_driver import SAT, UNSAT, Driver, launch
 from stp_formulas import apply, array, const, word
 
-from memsight.live import claims, spool
+from memsight.live import spool
 from memsight.live.report import Report
+from memsight.live.verifying import claims
 from memsight.server import shim_protocol
 
 A = array("a_0")
@@ -92,7 +93,7 @@ def test_ctrl_c_ends_the_wait_and_leaves_no_process(klee, tmp_path):
 
 def test_the_verifiers_death_harms_nothing_and_confirms_nothing(klee, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import os\nfrom memsight.live.claims import Claims\nClaims.read = lambda *_: os._exit(9)"
+        "import os\nfrom memsight.live.verifying.claims import Claims\nClaims.read = lambda *_: os._exit(9)"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     with launch(klee, f"--output-dir={tmp_path / 'out'}", "--verify-budget=60") as driver:

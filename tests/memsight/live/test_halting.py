@@ -2,8 +2,8 @@
 
 import pytest
 
-from memsight.live import halting
 from memsight.live.report import CUT_OFF, Report
+from memsight.live.running import halting
 
 TIMED_OUT = "Error: Query timed out (fork).\n"
 OUT_OF_BOUND = "Error: memory error: out of bound pointer\n"

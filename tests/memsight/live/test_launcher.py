@@ -15,8 +15,8 @@ from serving import children, descendants, is_alive, serving, socket_path, until
 from shim_driver import SAT, TIMED_OUT, Driver, compile_c, launch
 from stp_formulas import apply, array, const, hard_constraints, word
 
-from memsight.live import attach, build
-from memsight.live.command_line import CommandLine
+from memsight.live.attaching import attach, build
+from memsight.live.attaching.command_line import CommandLine
 
 MARK = "--max-solver-time=1000000s"
 
@@ -186,7 +186,7 @@ def test_few_descriptors_are_refused_before_klee_starts_and_a_soft_limit_is_klee
 
 def test_klee_is_ended_if_the_launcher_fails_after_starting_it(klee, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import os, memsight.live.servers as servers\n"
+        "import os, memsight.live.running.servers as servers\n"
         "servers.PrivateServer.start = lambda _: os.open('/absent', os.O_RDONLY)"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

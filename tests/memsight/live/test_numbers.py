@@ -6,7 +6,8 @@ import subprocess
 
 from shim_driver import compile_c
 
-from memsight.live import build, report, spool
+from memsight.live import report, spool
+from memsight.live.attaching import build
 from memsight.server import protocol
 from parsers.wire import builder, requests
 from rewriter.terms import ops

@@ -4,7 +4,7 @@ import subprocess
 
 from shim_driver import compile_c
 
-from memsight.live import build
+from memsight.live.attaching import build
 
 PROGRAM = """
 #include "stp/stp.h"

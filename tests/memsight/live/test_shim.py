@@ -11,7 +11,7 @@ from serving import serving
 from shim_driver import MODES, SAT, UNSAT, Driver
 from stp_formulas import Generator, apply, array, const, meaning, word, z3_array, zext
 
-from memsight.live import build
+from memsight.live.attaching import build
 
 A = array("a_0")
 EMULATES = platform.machine() == "x86_64" and platform.libc_ver()[0] == "glibc"

@@ -9,16 +9,17 @@ from pathlib import Path
 from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
 
-from memsight.live import advice, halting, summary
-from memsight.live.adapting import MARK
-from memsight.live.log_file import LogFile
-from memsight.live.run_record import NAME, RunRecord
-from memsight.live.servers import PrivateServer, SharedServer
-from memsight.live.signals import AWAITED, FORWARDED, Witness
+from memsight.live.attaching.adapting import MARK
+from memsight.live.recording.log_file import LogFile
+from memsight.live.reporting import advice, summary
+from memsight.live.reporting.run_record import NAME, RunRecord
+from memsight.live.running import halting
+from memsight.live.running.servers import PrivateServer, SharedServer
+from memsight.live.running.signals import AWAITED, FORWARDED, Witness
 
 if TYPE_CHECKING:
-    from memsight.live.background_verifier import BackgroundVerifier
-    from memsight.live.recorder import Recorder
+    from memsight.live.recording.recorder import Recorder
+    from memsight.live.verifying.background_verifier import BackgroundVerifier
 
 TICK = 0.25  # seconds
 TICKS_PER_RECORD = 4
@@ -39,7 +40,7 @@ class Escort:
         self._ticks = 0
 
     def record_queries(self, log: LogFile, spool: int) -> None:
-        from memsight.live.recorder import Recorder
+        from memsight.live.recording.recorder import Recorder
 
         self._recording = Recorder(log, spool, self._record.report), log
 

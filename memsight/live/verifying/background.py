@@ -19,10 +19,10 @@ from pathlib import Path
 from memsight.answer import DISPUTED, UNFINISHED, Answer
 from memsight.child import Child, Parent
 from memsight.engine.verification import Verifier
-from memsight.live.claims import Claim, Claims
 from memsight.live.report import Report
+from memsight.live.reporting.summary import say
 from memsight.live.spool import PAUSE, Spool
-from memsight.live.summary import say
+from memsight.live.verifying.claims import Claim, Claims
 from memsight.options import Options
 from memsight.workers import loop
 

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 
-from memsight.live import build, elf
+from memsight.live.attaching import build, elf
 from rewriter.errors import UsageError
 
 STP, Z3 = "stp", "z3"  # KLEE's names for its back ends, and ours for the shim's front ends

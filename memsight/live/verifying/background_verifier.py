@@ -6,8 +6,8 @@ import math
 
 from memsight.child import Child, Parent
 from memsight.live.report import Report
+from memsight.live.reporting.summary import say
 from memsight.live.spool import Spool
-from memsight.live.summary import say
 from memsight.options import Options
 
 GRACE = 2.0  # seconds after KLEE's end, so that a short run is confirmed whole
@@ -27,7 +27,7 @@ class BackgroundVerifier:
         self._child: Child | None = Child(self._main, keep=self._spool.descriptors)
 
     def _main(self, _: Parent) -> None:
-        from memsight.live.background import verify_spool  # Only this process needs the engine.
+        from memsight.live.verifying.background import verify_spool  # Only this process needs the engine.
 
         verify_spool(self._spool, self._report, self._options, self._budget, self._max_time)
 

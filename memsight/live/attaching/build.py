@@ -9,7 +9,7 @@ from importlib.util import source_hash
 from memsight.live.memory_file import memory_file
 from rewriter.errors import UsageError
 
-SOURCES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "shim")
+SOURCES = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "shim")
 COMPILERS = ("cc", "gcc", "clang")
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion")
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fvisibility=hidden", *WARNINGS)

@@ -9,9 +9,9 @@ from itertools import chain
 
 from memsight.child import Child, Parent
 from memsight.live import report as shim
-from memsight.live.log_file import LogFile
+from memsight.live.recording.log_file import LogFile
+from memsight.live.reporting.summary import say
 from memsight.live.spool import Entry, Spool
-from memsight.live.summary import say
 from memsight.options import UNLIMITED
 from memsight.server import protocol
 from memsight.server.request_printer import RequestPrinter

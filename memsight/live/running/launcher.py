@@ -10,17 +10,17 @@ import signal
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from memsight.live import build, environment
-from memsight.live.command_line import CommandLine
-from memsight.live.log_file import LogFile
+from memsight.live.attaching import build, environment
+from memsight.live.attaching.command_line import CommandLine
+from memsight.live.recording.log_file import LogFile
 from memsight.live.report import new_report
-from memsight.live.servers import PrivateServer, SharedServer
-from memsight.live.signals import AWAITED
+from memsight.live.running.servers import PrivateServer, SharedServer
+from memsight.live.running.signals import AWAITED
 from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
-    from memsight.live.background_verifier import BackgroundVerifier
-    from memsight.live.run_record import RunRecord
+    from memsight.live.reporting.run_record import RunRecord
+    from memsight.live.verifying.background_verifier import BackgroundVerifier
 
 _READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
 _LEAST_DESCRIPTORS, _AMPLE_DESCRIPTORS = 21, 1024  # Three pipes lead to each child process.
@@ -68,8 +68,8 @@ def run_klee(
         resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
         os.close(counters)
         server.start()  # It and all the rest load while KLEE does.
-        from memsight.live.escort import Escort
-        from memsight.live.run_record import RunRecord
+        from memsight.live.reporting.run_record import RunRecord
+        from memsight.live.running.supervisor import Escort
 
         record = RunRecord(report, start, settings["front_end"], line.changed)
         escort = Escort(klee, server, record)

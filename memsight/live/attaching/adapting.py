@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from memsight.live.attach import STP, Z3, Attachment
-from memsight.live.command_line import CommandLine
+from memsight.live.attaching.attach import STP, Z3, Attachment
+from memsight.live.attaching.command_line import CommandLine
 from rewriter.errors import UsageError
 
 # KLEE sets its time limit on just those queries whose failure it can handle, and so tells the shim which

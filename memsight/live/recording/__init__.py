@@ -1,0 +1,1 @@
+"""`--record`: writes a run's queries as a KQuery log."""

@@ -1,0 +1,1 @@
+"""Tells the user about a run: `memsight.json`, the summary and the advice."""

@@ -1,0 +1,1 @@
+"""Starts KLEE and its server, and supervises them until KLEE ends."""

@@ -1,0 +1,1 @@
+"""`--verify-background`: a second solver checks `unsat` answers while KLEE goes on."""
