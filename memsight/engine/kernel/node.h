@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 typedef uint64_t Word;
+typedef int64_t SignedWord;
 
 /* Python looks these up by name. They mean what rewriter/terms/ops.py says, but for three of our own:
    an INPUT is a variable or a base array's cell, a MAP is any function of one term that has few values,
@@ -15,6 +16,9 @@ typedef uint64_t Word;
   X(SLT) X(ITE) X(SELECT) X(ARRAY) X(TABLE) X(STORE)
 #define AS_ENUMERATOR(name) name,
 typedef enum { OPERATORS(AS_ENUMERATOR) OPERATOR_COUNT } Op;
+
+#define OP(name) name
+#include "../operators.h"
 
 enum { NONE = -1 };
 
@@ -53,14 +57,8 @@ static inline Word map_at(const Map *map, Word pivot) {
   return map->values[place < map->size ? place : 0];
 }
 
-static inline Word mask_of(unsigned width) { return width >= 64 ? ~(Word)0 : ((Word)1 << width) - 1; }
-static inline Word sign_of(unsigned width) { return (Word)1 << (width - 1); }
 static inline Word least(Word a, Word b) { return a < b ? a : b; }
 static inline Word greatest(Word a, Word b) { return a > b ? a : b; }
-
-static inline int64_t as_signed(Word value, unsigned width) {
-  return (int64_t)((value ^ sign_of(width)) - sign_of(width));
-}
 
 static inline Word inverse_of_odd(Word odd) {
   Word inverse = odd; /* Right in 3 bits; each of Newton's steps doubles that. */
@@ -76,49 +74,13 @@ static inline Word cell_at(const Node *node, Word index) {
   return node->width <= 8 ? ((const uint8_t *)node->cells)[index] : ((const Word *)node->cells)[index];
 }
 
-static inline Word signed_division(Op op, unsigned width, Word a, Word b) {
-  Word mask = mask_of(width);
-  bool a_negative = a & sign_of(width), b_negative = b & sign_of(width);
-  Word dividend = a_negative ? -a & mask : a, divisor = b_negative ? -b & mask : b;
-  if (op == SREM) {
-    Word remainder = divisor ? dividend % divisor : dividend;
-    return (a_negative ? -remainder : remainder) & mask;
-  }
-  Word quotient = divisor ? dividend / divisor : mask;
-  return (a_negative != b_negative ? -quotient : quotient) & mask;
-}
-
 /* The value of a node that reads no array, whose first operand has `inner` bits. `op` is the node's own;
    it is passed so that a caller's loop can be compiled for one operator. */
 __attribute__((always_inline)) static inline Word apply(Op op, const Node *node, unsigned inner, Word a,
                                                         Word b, Word c) {
-  unsigned width = node->width;
-  Word mask = mask_of(width);
   switch (op) {
     case MAP: return map_at(node->map, a);
-    case NOT: return a ^ mask;
-    case EXTRACT: return (a >> node->payload) & mask;
-    case ZEXT: return a;
-    case SEXT: return (Word)as_signed(a, inner) & mask;
     case LOOKUP: return cell_at(node, a);
-    case AND: return a & b;
-    case OR: return a | b;
-    case XOR: return a ^ b;
-    case ADD: return (a + b) & mask;
-    case SUB: return (a - b) & mask;
-    case MUL: return (a * b) & mask;
-    case UDIV: return b ? a / b : mask;
-    case UREM: return b ? a % b : a;
-    case SDIV:
-    case SREM: return signed_division(op, width, a, b);
-    case SHL: return b < width ? (a << b) & mask : 0;
-    case LSHR: return b < width ? a >> b : 0;
-    case ASHR: return (Word)(as_signed(a, width) >> least(b, width - 1)) & mask;
-    case CONCAT: return (a << (width - inner)) | b;
-    case EQ: return a == b;
-    case ULT: return a < b;
-    case SLT: return as_signed(a, inner) < as_signed(b, inner);
-    case ITE: return a ? b : c;
-    default: return node->payload;
+    default: return operate(op, node->width, inner, node->payload, a, b, c);
   }
 }

@@ -10,9 +10,11 @@ from memsight.live.memory_file import memory_file
 from rewriter.errors import UsageError
 
 SOURCES = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "shim")
+# The one file that the shim shares with the kernel.
+_OPERATORS = os.path.join(SOURCES, "..", "..", "engine", "operators.h")
 COMPILERS = ("cc", "gcc", "clang")
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion")
-FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fvisibility=hidden", *WARNINGS)
+FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-DNDEBUG", "-fvisibility=hidden", *WARNINGS)
 # The emulated fork returns twice, which a shadow stack would not allow.
 _BY_MACHINE = {"x86_64": ("-fcf-protection=none",)}
 
@@ -31,7 +33,7 @@ def _library_name() -> str:
     parts = [repr((flags(), os.uname().machine)).encode()]
     with suppress(ValueError, OSError):  # Only glibc has it.
         parts.append(repr(os.confstr("CS_GNU_LIBC_VERSION")).encode())
-    for path in source_files(".c", ".h"):
+    for path in [*source_files(".c", ".h"), _OPERATORS]:
         with open(path, "rb") as file:
             parts.append(file.read())
     return f"shim-{source_hash(b''.join(parts)).hex()}.so"

@@ -8,7 +8,7 @@ from shim_driver import compile_c
 from memsight.live.attaching import attach, build
 
 DRIVER = Path(__file__).with_name("driver.c")
-SANITIZERS = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZERS = ["-O1", "-g", "-UNDEBUG", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 @pytest.fixture(scope="session")

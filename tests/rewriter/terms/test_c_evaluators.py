@@ -1,4 +1,4 @@
-"""The kernel and the shim each have an evaluator in C. Both must agree with the one that checks models.
+"""The kernel and the shim evaluate in C, on 64 and 128 bits. Both must agree with the checker of models.
 
 The kernel's ranges are held to its evaluator by `check_facts.c`, and Python's by `test_ranges.py`.
 """
