@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from bench.compare import plot
 from bench.compare.configurations import MEMSIGHT, STOCK, STOCK_BEST
-from bench.compare.runner import FINISHED, Run, mean, solver_share
-from bench.compare.verdict import Runs
+from bench.compare.runner import Run, mean, solver_share
+from bench.compare.verdict import Runs, bug_times
 from bench.report.markup import alarm, bullets, definitions, document, table, text
 from bench.tables import Table
+from memsight.explain.findings import site
 from memsight.explain.lines import costliest_lines
 from memsight.explain.ranking import WORD_COLUMNS, line_table
 from memsight.explain.sources import Sources
@@ -30,7 +32,7 @@ def folder_of(out: Path, config: str, repeat: int) -> Path:
 
 def summary(runs: Runs) -> Table:
     """Means of the repeats."""
-    rows = [["Configuration", "Seconds", "Covered", "Instructions", "Tests", "Errors", "Solver's share"]]
+    rows = [["Configuration", "Seconds", "Covered", "Instructions", "Tests", "Bugs", "Solver's share"]]
     for config, own in runs.items():
         counts = [f"{round(mean(own, field), 1):,.12g}" for field in ("tests", "errors")]
         reach = [f"{mean(own, field):,.0f}" for field in ("covered", "instructions")]
@@ -51,7 +53,7 @@ def render(runs: Runs, conclusion: Conclusion, out: Path, seconds: float, facts:
         parts += [f"<p><strong>{text(verdict[0])}</strong></p>", bullets(verdict[1:])]
     if runs:
         everything = [run for own in runs.values() for run in own]
-        if all(run.status == FINISHED for run in everything):
+        if all(run.ended_by_itself for run in everything):
             seconds = max(run.seconds for run in everything)
         colours = {config: _COLOURS[config] for config in runs}
         parts += [
@@ -62,7 +64,7 @@ def render(runs: Runs, conclusion: Conclusion, out: Path, seconds: float, facts:
             f"<figcaption>{_CAPTION}</figcaption></figure>",
             "<h2>Where each run's time went</h2>",
             _bars(everything),
-            *_errors(runs),
+            *_bugs(runs),
             *_costliest(runs, out),
         ]
     return document("Does MemSight help?", [*parts, "<h2>Commands and machine</h2>", definitions(facts)])
@@ -89,15 +91,20 @@ def _bars(runs: list[Run]) -> str:
     return f'<figure><dl class="bars">{"".join(rows)}</dl><figcaption>{legend}</figcaption></figure>'
 
 
-def _errors(runs: Runs) -> Iterator[str]:
-    sites = sorted({site for own in runs.values() for run in own for site in run.error_sites})
-    if sites:
-        rows = [["Error", *runs]]
-        for site in sites:
-            found = [f"{sum(site in run.error_sites for run in own)} of {len(own)}" for own in runs.values()]
-            rows.append([site, *found])
-        yield "<h2>Errors, and the runs that found them</h2>"
+def _bugs(runs: Runs) -> Iterator[str]:
+    bugs = {site(bug): bug for own in runs.values() for run in own for bug in run.bugs}
+    if bugs:
+        rows = [["Bug", *runs]]
+        for name, bug in sorted(bugs.items()):
+            title = f"{bug['file']}:{bug['line']}: {bug['message']}"
+            rows.append([title, *(_finders(name, own) for own in runs.values())])
+        yield "<h2>Bugs, and the runs that found them</h2>"
         yield table(rows)
+
+
+def _finders(bug_site: str, runs: list[Run]) -> str:
+    times = [found[bug_site] for found in map(bug_times, runs) if bug_site in found]
+    return f"{len(times)} of {len(runs)}" + (f", after {fmean(times):.2f} s" if times else "")
 
 
 def _costliest(runs: Runs, out: Path) -> Iterator[str]:

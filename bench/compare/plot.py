@@ -11,7 +11,7 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from bench.compare.runner import FINISHED, Run
+from bench.compare.runner import Run
 from memsight.display import printable
 
 WIDTH = 900
@@ -95,6 +95,6 @@ def _curve(axes: _Axes, run: Run, colour: str) -> str:
     levels = {axes.x(point.seconds): axes.y(point.covered) for point in run.progress}
     changes = (next(level) for _, level in groupby(levels.items(), key=lambda column: column[1]))
     steps = "".join(f"H{x}V{y}" for x, y in changes)
-    end = axes.x(run.seconds if run.status == FINISHED else axes.seconds)
+    end = axes.x(run.seconds if run.ended_by_itself else axes.seconds)
     path = f"M{axes.x(0)} {axes.y(0)}{steps}H{end}"
     return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="2" opacity=".85"/>'

@@ -7,7 +7,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -16,10 +16,12 @@ from bench import processes
 from bench.campaign.folder import replace_file
 from bench.compare.configurations import Configuration, option_name, without
 from memsight.commands.progress import Progress
-from memsight.explain import klee_output
+from memsight.explain import findings, klee_output
+from memsight.explain.findings import Bug, Loss
 
-# How a run ended: with nothing left to do, at its time, killed some while after that, or by a fault.
-FINISHED, HALTED, CUT_OFF, FAILED = "finished", "halted", "cut off", "failed"
+# How a run ended: it explored every path, or had none left since it gave some up, or halted at its time,
+# or was killed some while after that, or failed.
+FINISHED, LOST_PATHS, HALTED, CUT_OFF, FAILED = "finished", "lost paths", "halted", "cut off", "failed"
 LEAST_STALL = 1.0  # seconds, which is the longest that KLEE goes without statistics when it is not stalled
 _T = TypeVar("_T")
 
@@ -75,6 +77,12 @@ class Run:
     error_sites: list[str]
     progress: list[Point]
     memory: list[MemoryUse]
+    bugs: list[Bug] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
+
+    @property
+    def ended_by_itself(self) -> bool:
+        return self.status in (FINISHED, LOST_PATHS)
 
     def outcome(self) -> str:
         ended = f"{self.status} after {self.seconds:.2f} s"
@@ -89,8 +97,8 @@ class Run:
         return replace(run, progress=progress, memory=[MemoryUse(*point) for point in run.memory])
 
 
-def mean(runs: Sequence[Run], field: str) -> float:
-    return fmean(getattr(run, field) for run in runs)
+def mean(runs: Sequence[Run], name: str) -> float:
+    return fmean(getattr(run, name) for run in runs)
 
 
 def solver_share(runs: Sequence[Run]) -> float:
@@ -166,9 +174,14 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
     samples = klee_output.samples(results)
     last = samples[-1] if samples else klee_output.Sample()
     reason = _fault(ending, log, started=bool(samples))
-    ended = CUT_OFF if ending.cut_off else HALTED if klee_output.ran_out_of_time(results) else FINISHED
+    bugs, losses = findings.read(results)
+    if ending.cut_off:
+        ended = CUT_OFF
+    elif klee_output.ran_out_of_time(results):
+        ended = HALTED
+    else:
+        ended = LOST_PATHS if losses else FINISHED
     stalled = _stall(ending, ending.seconds - watch.loading - last.seconds)
-    errors = klee_output.distinct_errors(results)
     return Run(
         config=configuration.name,
         repeat=repeat,
@@ -183,10 +196,12 @@ def measure(configuration: Configuration, workload: Workload, repeat: int, resul
         instructions=last.instructions,
         covered=last.covered,
         tests=klee_output.count_tests(results),
-        errors=len(errors),
-        error_sites=errors,
+        errors=len(bugs),
+        error_sites=sorted(f"{bug['file']}:{bug['line']}: {bug['message']}" for bug in bugs),
         progress=[Point(round(each.seconds, 2), each.instructions, each.covered) for each in samples],
         memory=watch.memory,
+        bugs=bugs,
+        losses=losses,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,10 +46,15 @@ def last_sample(folder: Path) -> Sample | None:
     return Sample(*rows[0]) if rows else None
 
 
-def _lines(path: Path) -> list[str]:
+def text_of(path: Path) -> str:
+    """Empty if KLEE has not written it."""
     with suppress(OSError):
-        return path.read_text(errors="replace").splitlines()
-    return []
+        return path.read_text(errors="replace")
+    return ""
+
+
+def _lines(path: Path) -> list[str]:
+    return text_of(path).splitlines()
 
 
 def ran_out_of_time(folder: Path) -> bool:
@@ -64,10 +70,24 @@ def has_finished(folder: Path) -> bool:
     return any(line.startswith("Finished: ") for line in _lines(folder / "info"))
 
 
+def messages_while_seeding(folder: Path) -> str:
+    before = text_of(folder / "messages.txt").partition("KLEE: seeding done")[0]
+    return before if "KLEE: using " in before else ""  # "using 3 seeds"
+
+
+def error_messages(folder: Path) -> list[str]:
+    """Each as `FILE:LINE: MESSAGE`."""
+    return [line.removeprefix(_ERROR) for line in _lines(folder / "messages.txt") if line.startswith(_ERROR)]
+
+
 def errors(folder: Path) -> list[str]:
-    """Each that KLEE reported, as `FILE:LINE: MESSAGE`. A query's timeout is no error of the program."""
-    reports = [line for line in _lines(folder / "messages.txt") if line.startswith(_ERROR)]
-    return [line.removeprefix(_ERROR) for line in reports if "Query timed out" not in line]
+    """KLEE's error messages, but for timeouts. `findings.py` tells the program's bugs from the rest."""
+    return [message for message in error_messages(folder) if "Query timed out" not in message]
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The names of tests' files, oldest first. Their numbers can outgrow six digits."""
+    return sorted(names, key=lambda name: (name.index("."), name))
 
 
 def distinct_errors(folder: Path) -> list[str]:

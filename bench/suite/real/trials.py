@@ -96,7 +96,7 @@ def _patience(
     if not workload.instructions or not is_stock_candidate(own):
         return workload.patience
     rivals = [each.name for each in configurations if is_stock_candidate(each) and each != own]
-    times = [run.seconds for name in rivals for run in results.runs(trial, name) if run.status == FINISHED]
+    times = [run.seconds for name in rivals for run in results.runs(trial, name) if run.ended_by_itself]
     return min(workload.patience, OUTRUN * max(times) + 1) if times else workload.patience
 
 

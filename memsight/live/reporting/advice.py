@@ -27,7 +27,7 @@ class Circumstances(NamedTuple):
 
 
 def lines(record: dict[str, Any], run: Circumstances) -> list[str]:
-    """At most two."""
+    """The remedy for each kind of loss, and at most two lines on how the time was spent."""
     slowest, exploring = next(iter(record["slowest"]), None), record["seconds"]["exploring"]
     verifying = record["seconds_by"].get("verifying", 0.0)
     if exploring >= SHORT_RUN and verifying > exploring / 2:
@@ -43,7 +43,8 @@ def lines(record: dict[str, Any], run: Circumstances) -> list[str]:
         found = [_plateau(samples, run), _little_solving(times)]
     else:
         found = []
-    return [f"advice: {line}" for line in found if line]
+    remedies = {loss["kind"]: f"for the {loss['kind']} loss: {loss['remedy']}" for loss in record["losses"]}
+    return [f"advice: {line}" for line in (*remedies.values(), *found) if line]
 
 
 def _stall(query: dict[str, Any], record: dict[str, Any], run: Circumstances) -> str | None:

@@ -10,7 +10,7 @@ from time import monotonic_ns
 from typing import Any
 
 from memsight.answer import CONFIRMED, DISPUTED, UNFINISHED
-from memsight.explain import klee_output
+from memsight.explain import findings, klee_output
 from memsight.explain.lines import costliest_lines, covered_instructions
 from memsight.installation import slowness
 from memsight.live import report as shim
@@ -56,6 +56,7 @@ class RunRecord:
         self._klees_end: int | None = None
         self._lines: list[dict[str, Any]] = []
         self._errors = 0
+        self._findings = findings.Findings([], [])
         self._covered: int | None = None
 
     def end(self, status: int) -> None:
@@ -71,7 +72,7 @@ class RunRecord:
 
     def _read_klees_figures(self) -> None:
         folder = Path(self.report.folder())
-        self._errors = len(klee_output.errors(folder))
+        self._errors, self._findings = len(klee_output.errors(folder)), findings.read(folder)
         if self.report.by_status[shim.CUT_OFF] and any(folder.glob("test*")):
             # KLEE may take the halt for an error of any kind. We put its files right, but not its messages.
             self._errors = sum(not path.name.endswith(".solver.err") for path in folder.glob("test*.err"))
@@ -107,6 +108,8 @@ class RunRecord:
             "version": VERSION,
             "compiled": slowness() is None,
             "errors": self._errors,
+            "bugs": self._findings.bugs,
+            "losses": self._losses(failures),
             "covered": self._covered,
             "solver": max(solvers, key=lambda name: solvers[name]["queries"], default=None),
             "queries": report.queries,
@@ -146,6 +149,11 @@ class RunRecord:
             "lines_include_verifying": bool(report.verifying_time and not report.is_above_chain),
             "log": self.log,
         }
+
+    def _losses(self, failures: dict[str, int]) -> list[findings.Loss]:
+        """KLEE takes the query that was cut off at the halt for a timeout, which it is not."""
+        only_the_halt = failures.keys() == {"cut off"}
+        return [loss for loss in self._findings.losses if not (only_the_halt and loss["kind"] == "timeout")]
 
     def _verification(self, counts: dict[str, int]) -> dict[str, int]:
         report = self.report

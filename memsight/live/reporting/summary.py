@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from memsight.display import Summary, duration, printable, shares_of_time, source_place
+from memsight.explain.findings import Bug, describe_loss
 from memsight.installation import slowness
 
 MOST_STEPS = 5
+MOST_FINDINGS = 5  # of bugs, and of losses
 
 
 def say(text: str) -> None:
@@ -47,6 +49,23 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
         )
     if warning := slowness():
         yield warning
+    yield from _listed("bug", record["bugs"], _bug)
+    yield from _listed("loss", record["losses"], describe_loss)
+
+
+def _listed(title: str, findings: list[Any], describe: Callable[[Any], str]) -> Iterator[str]:
+    for finding in findings[:MOST_FINDINGS]:
+        yield f"{title}: {printable(describe(finding))}"
+    if len(findings) > MOST_FINDINGS:
+        yield f"{title}: {len(findings) - MOST_FINDINGS} more in memsight.json"
+
+
+def _bug(bug: Bug) -> str:
+    place = f"{bug['file']}:{bug['line']} in {bug['function']}" if bug["file"] else bug["function"]
+    text = f"{place.removesuffix(' in ')}: {bug['message']}"
+    if bug["test"] and bug["seconds"] is not None:
+        text += f" ({bug['test']}, after {duration(bug['seconds'])})"
+    return text
 
 
 def _totals(record: dict[str, Any]) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
+from memsight.explain import klee_output
 from memsight.explain.halt import HALTING
 from memsight.live.report import CUT_OFF, Report
 
@@ -25,20 +25,16 @@ def settle(report: Report, status: int) -> tuple[int, list[str]]:
     with suppress(OSError):  # The folder may be gone.
         if report.by_status[CUT_OFF]:
             not_errors.append(_TIMED_OUT)
-            for error in _errors(folder)[report.errors_before_cut_off :]:
-                if error.name.endswith(_AFTER_FAILURE):
+            errors = klee_output.in_order(path.name for path in folder.glob("*.err"))
+            for name in errors[report.errors_before_cut_off :]:
+                if name.endswith(_AFTER_FAILURE):
+                    error = folder / name
                     not_errors.append(error.read_bytes())
-                    remarks.append(f"{error.name} was only the halt, and is now {_mark_as_halted(error)}")
+                    remarks.append(f"{name} was only the halt, and is now {_mark_as_halted(error)}")
         if status == _ERROR_STATUS and _exit_reason(folder).startswith(tuple(filter(None, not_errors))):
             status = 0
             remarks.append("--exit-on-error took the halt for an error; it is none, so the status is 0")
     return status, remarks
-
-
-def _errors(folder: Path) -> list[Path]:
-    """In the order of their writing."""
-    names = [name for name in os.listdir(folder) if name.endswith(".err")]
-    return [folder / name for name in sorted(names, key=lambda name: (name.index("."), name))]
 
 
 def _mark_as_halted(error: Path) -> str:

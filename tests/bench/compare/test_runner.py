@@ -43,17 +43,19 @@ def test_the_users_options_give_way_to_the_runners(tmp_path):
     assert words[-2:] == ["p.bc", "--max-time=3"]
 
 
-def test_errors_are_distinct_and_a_timeout_is_none(tmp_path):
+@pytest.mark.parametrize(("last", "status"), [("HaltTimer invoked", "halted"), ("done", "lost paths")])
+def test_errors_are_distinct_and_a_loss_is_none(tmp_path, last, status):
     lines = [
         "ERROR: a.c:1: abort",
         "ERROR: a.c:1: abort",
         "ERROR: a.c:2: Query timed out (fork).",
-        "HaltTimer invoked",
+        "ERROR: a.c:3: concretized symbolic size",
+        last,
     ]
     run = measured(
         tmp_path, f"open(out + '/messages.txt', 'w').write(''.join(f'KLEE: {{x}}\\n' for x in {lines}))"
     )
-    assert (run["status"], run["errors"], run["error_sites"]) == ("halted", 1, ["a.c:1: abort"])
+    assert (run["status"], run["errors"], run["error_sites"]) == (status, 1, ["a.c:1: abort"])
     assert (run["instructions"], run["covered"], run["solver_seconds"]) == (1000, 100, 0.01)
 
 

@@ -31,6 +31,7 @@ def advise(folder, *, seconds=60, solving=30, grows_until=60, runs_until=60, sai
         "chain": {"seconds": changes.pop("recalling", 0)},
         "slowest": [],
         "lines": [LINE],
+        "losses": [],
     }
     circumstances = {"has_time_limit": False, "waits_for_verifying": False, "was_interrupted": False}
     for name, value in changes.items():
@@ -42,6 +43,7 @@ def advise(folder, *, seconds=60, solving=30, grows_until=60, runs_until=60, sai
     ("changes", "expected"),
     [
         ({}, []),
+        ({"seconds": 1, "losses": [{"kind": "size", "remedy": "do this"}] * 2}, ["size loss: do this"]),
         ({"seconds": 4, "solving": 0, "grows_until": 1, "loading": 30}, []),
         ({"slowest": [STALL], "grows_until": 5}, ["at a.c:8 in f, took 83% of the run; try --timeout=5,"]),
         ({"slowest": [STALL], "status": -9}, ["one query took 83%"]),
