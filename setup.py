@@ -1,20 +1,19 @@
-"""Compiles the C kernel, and the hot modules with mypyc. Without a C compiler the answers are the same.
+"""Compiles the C kernel, and the hot modules with mypyc. pyproject.toml declares everything else.
 
-MEMSIGHT_BUILD=pure never compiles, and MEMSIGHT_BUILD=compiled makes a failure to compile an error.
+Where compiling fails, MemSight is installed as plain Python, which gives the same answers more slowly.
+MEMSIGHT_BUILD=pure never compiles, and MEMSIGHT_BUILD=compiled makes such a failure an error.
 """
 
 import os
-import shutil
 import sys
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-
-sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from building import hot
-from building.compiler import Library, Unit, compile_units, read
+from setuptools.errors import CCompilerError, ExecError
 
 MODE = os.environ.get("MEMSIGHT_BUILD", "")
 # A module is here if a profile shows it, or if it has a subclass or a base class that is.
@@ -38,84 +37,89 @@ HOT = [
     "parsers/wire/*.py",
     "memsight/answer.py",
     "memsight/display.py",
-    "memsight/engine/methods/*.py",
-    "memsight/engine/paths/*.py",
-    "memsight/engine/portfolio/question.py",
-    "memsight/engine/portfolio/solver_loop.py",
-    "memsight/engine/budgets.py",
-    "memsight/engine/checker.py",
-    "memsight/engine/path_solver.py",
-    "memsight/engine/reporting.py",
-    "memsight/engine/reuse.py",
-    "memsight/engine/scheduler.py",
-    "memsight/engine/session.py",
-    "memsight/engine/tally.py",
-    "memsight/engine/workspace.py",
+    "memsight/engine/**/*.py",
     "memsight/server/shim_protocol.py",
     "memsight/workers/loop.py",
     "memsight/workers/supervisor.py",
     "memsight/workers/worker.py",
 ]
-SUBCLASSED_ELSEWHERE = ("errors.py", "target.py", "__init__.py")
-FLAGS = ["-g0", "-pipe", "-fvisibility=hidden"]
-KERNEL = Extension("memsight.engine._kernel", sorted(glob("memsight/engine/kernel/*.c")))
+# These match HOT but stay Python: they have subclasses in Python, or take next to no time.
+COLD = [
+    "*/**/__init__.py",
+    "rewriter/errors.py",
+    "rewriter/encode/target.py",
+    "memsight/engine/printing.py",
+    "memsight/engine/verification.py",
+    "memsight/engine/portfolio/portfolio.py",
+    "memsight/engine/portfolio/race.py",
+    "memsight/engine/portfolio/shape_finder.py",
+    "memsight/engine/portfolio/solver_process.py",
+]
+MYPY_FLAGS = ["--config-file=", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
+C_FLAGS = ["-g0", "-fno-plt", "-fvisibility=hidden", "-Wno-error"]
 
 
-def give_up(reason):
-    if MODE == "compiled":
-        sys.exit(
-            f"memsight: cannot compile: {reason}\nMEMSIGHT_BUILD=pure installs without, and runs slower."
-        )
-    print(f"memsight: not compiling, so it will run slower: {reason}", file=sys.stderr)
+def files(*patterns):
+    return {path for pattern in patterns for path in glob(pattern, recursive=True)}
 
 
 def extensions():
     if MODE == "pure":
         return []
-    compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc").split()[0]
-    if not shutil.which(compiler):
-        give_up(f"{compiler} was not found")
-        return []
-    return [KERNEL]
+    sources, headers = (
+        sorted(files("memsight/engine/kernel/*.c")),
+        sorted(files("memsight/engine/kernel/*.h")),
+    )
+    found = [Extension("memsight.engine._kernel", sources, depends=headers, extra_compile_args=["-O3"])]
+    # In an editable install Python stays Python: a stale binary would hide every edit.
+    if "bdist_wheel" in sys.argv:
+        from mypyc.build import mypycify
+
+        hot = sorted(files(*HOT) - files(*COLD))
+        print(f"translating {len(hot)} modules to C", flush=True)
+        found += mypycify(MYPY_FLAGS + hot, opt_level="2", multi_file=True, group_name="memsight_hot")
+    for extension in found:
+        extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+    return found
 
 
-def kernel():
-    headers = read(glob("memsight/engine/kernel/*.h"))
-    flags = ("-O3", "-fno-plt", "-Imemsight/engine/kernel")
-    return Library([KERNEL.name], [Unit(path, read([path]), flags, headers) for path in KERNEL.sources])
+def remove_built_files(keep):
+    """All that an earlier build left would be packed, and a stale binary would hide newer source."""
+    kept = tuple(each.name.replace(".", "/") + sysconfig.get_config_var("EXT_SUFFIX") for each in keep)
+    for path in Path("build").glob("lib*/**/*"):
+        if path.is_file() and not str(path).endswith(kept):
+            path.unlink()
 
 
-def hot_libraries():
-    paths = {path for pattern in HOT for path in glob(pattern, recursive=True)}
-    return hot.libraries(sorted(path for path in paths if not path.endswith(SUBCLASSED_ELSEWHERE)))
+class ParallelBuild(build_ext):
+    """Compiles on all cores. setuptools would give one core to each extension, and ours is mostly one."""
 
-
-class AllOrNothing(build_ext):
     def build_extensions(self):
+        compile_files = self.compiler.compile
+
+        def compile_in_parallel(sources, **options):
+            objects = []
+            for compiled in pool.map(lambda source: compile_files([source], **options), sources):
+                objects += compiled
+                if len(sources) > 1:
+                    print(f"compiled {len(objects)}/{len(sources)}: {Path(compiled[0]).stem}", flush=True)
+            return objects
+
+        self.compiler.compile = compile_in_parallel
+        self.parallel = True
         try:
-            # In an editable install Python stays Python: a stale binary would hide every edit.
-            libraries = [kernel(), *hot_libraries()] if "bdist_wheel" in sys.argv else [kernel()]
-            self.build_libraries(libraries)
-        except (Exception, SystemExit) as error:
-            give_up(error)
-            for path in glob(f"{self.build_lib}/**/*.so", recursive=True):
+            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+                super().build_extensions()
+        except (CCompilerError, ExecError) as error:
+            if MODE == "compiled":
+                sys.exit(f"memsight: cannot compile: {error}\nMEMSIGHT_BUILD=pure gives a slower install.")
+            print(f"memsight: not compiling, so it will run slower: {error}", file=sys.stderr)
+            for path in files(f"{self.build_lib}/**/*.so"):
                 os.remove(path)
             self.extensions = []
 
-    def build_libraries(self, libraries):
-        flags = [*FLAGS, *(f"-I{folder}" for folder in self.include_dirs)]
-        units = [unit for library in libraries for unit in library.units]
-        objects = compile_units(self.compiler.compiler_so, flags, units)
-        for library in libraries:
-            first, *copies = map(self.get_ext_fullpath, library.modules)
-            self.compiler.link_shared_object([str(objects[unit]) for unit in library.units], first)
-            for copy in copies:
-                shutil.copy(first, copy)
 
-
-# What an earlier build left there would be packed too, and its binaries would hide newer source.
+modules = extensions()
 if "bdist_wheel" in sys.argv:
-    for folder in glob("build/lib*"):
-        shutil.rmtree(folder)
-
-setup(ext_modules=extensions(), cmdclass={"build_ext": AllOrNothing})
+    remove_built_files(keep=modules)
+setup(ext_modules=modules, cmdclass={"build_ext": ParallelBuild})

@@ -20,7 +20,7 @@ COMMANDS = {
     "compare": "see whether MemSight helps your program, beside stock KLEE",
     "solvers": "list the solvers, and how to get the missing ones",
 }
-# These are built on this package, so it cannot import them. setup.cfg registers them as entry points.
+# These are built on this package, so it cannot import them. pyproject.toml registers them as entry points.
 REGISTERED = {"bench", "compare"}
 NO_OUTPUT_NEEDED = {"klee"}  # These may start with standard output closed, as KLEE may.
 
