@@ -7,11 +7,13 @@ import os
 import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 # In a checkout Python puts the source first, which is not compiled. The installed MemSight is to be measured.
 if sys.path[0] == os.getcwd():
     del sys.path[0]
 
+from memsight import UsageError
 from memsight.commands.program import run_program
 
 # Each one's module in `bench.suite`, and what it measures.
@@ -27,6 +29,8 @@ BENCHMARKS = {
 
 
 def main(argv: list[str]) -> int:
+    if not find_spec("bench.suite"):
+        raise UsageError("the benchmarks are not installed: run `python -m bench` in a checkout of MemSight")
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     names = parser.add_subparsers(dest="name", metavar="NAME", required=True)
     for name, (_, purpose) in BENCHMARKS.items():

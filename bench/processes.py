@@ -101,6 +101,14 @@ def run(
     return cost._replace(output=output, errors=errors)
 
 
+def output_of(command: Sequence[str]) -> str:
+    """What a tool prints, such as a compiler or `--version`. Raises UsageError if it fails."""
+    cost = run(command)
+    if cost.status:
+        raise memsight.UsageError(f"{' '.join(command)} failed ({cost.complaint()})")
+    return cost.output
+
+
 class _Waiter:
     """Waits in a thread, since a wait with a timeout polls, which would round each time up."""
 

@@ -1,6 +1,12 @@
 import signal
+from pathlib import Path
 
 from hypothesis import HealthCheck, settings
+
+import bench
+
+# The tests run on the installed package, which lacks `bench.suite`. That comes from the checkout.
+bench.__path__.append(str(Path(__file__).parents[1] / "bench"))
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import logging
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any, Final
 
+from bench import processes
 from memsight.angr_plugin import use
 
 PROGRAMS: Final = Path(__file__).parents[1] / "programs" / "angr"
@@ -21,7 +21,7 @@ def compiled(source: Path, folder: Path) -> Path:
     """A binary of a source that defines `int run(unsigned, unsigned)`."""
     binary = folder / source.stem
     flags = ["-O0", "-fno-builtin", "-fno-stack-protector", "-fno-stack-clash-protection", "-no-pie"]
-    subprocess.run(["cc", *flags, "-nostartfiles", "-Wl,-e,run", "-o", binary, source], check=True)
+    processes.output_of(["cc", *flags, "-nostartfiles", "-Wl,-e,run", "-o", str(binary), str(source)])
     return binary
 
 

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Final
 
 from bench import processes
+from bench.suite import angr_explore
 from bench.suite.angr_explore import PROGRAMS, compiled
 from bench.tables import markdown
 from rewriter.errors import UsageError
@@ -38,7 +39,7 @@ class Run:
 
 
 def run_once(binary: Path, setting: str, limit: float) -> Run:
-    cost = processes.run([sys.executable, "-m", "bench.suite.angr_explore", str(binary), setting, str(limit)])
+    cost = processes.run([sys.executable, angr_explore.__file__, str(binary), setting, str(limit)])
     if cost.status == -signal.SIGALRM:
         return Run(None, limit, cost.megabytes)
     if cost.status:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from typing import Final
@@ -28,7 +27,7 @@ class Lab:
         klee = attach.find_klee(klee)
         self.backend = attach.Attachment(klee, backend).front_end
         chosen = [f"--solver-backend={backend}"] if backend else []
-        banner = subprocess.run([klee, "--version"], capture_output=True, text=True).stdout
+        banner = processes.run([klee, "--version"]).output
         llvm = re.search(r"LLVM version (\d+)", banner)
         self.folder = folder
         self.memsight = memsight
@@ -43,7 +42,7 @@ class Lab:
         path = PROGRAMS / f"{source}.c" if isinstance(source, str) else source
         bitcode = self.folder / f"{path.stem}.bc"
         flags = ["-emit-llvm", "-c", "-g", "-O0", "-Xclang", "-disable-O0-optnone", f"-I{self._include}"]
-        subprocess.run([self.clang, *flags, path, "-o", bitcode], check=True)
+        processes.output_of([self.clang, *flags, str(path), "-o", str(bitcode)])
         return bitcode
 
     @property
@@ -73,10 +72,6 @@ class Lab:
 def _clang(major: str) -> str:
     for name in (f"clang-{major}", "clang"):
         path = shutil.which(name)
-        if (
-            path
-            and f"version {major}."
-            in subprocess.run([path, "--version"], capture_output=True, text=True).stdout
-        ):
+        if path and f"version {major}." in processes.run([path, "--version"]).output:
             return path
     raise UsageError(f"clang {major}, which this KLEE needs, is not on the PATH")

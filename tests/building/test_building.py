@@ -1,7 +1,7 @@
-"""What `make` checks before it builds, and what it builds again."""
+"""What `make` checks before it builds, and what setup.py builds."""
 
 import os
-import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,73 +13,69 @@ ROOT = Path(__file__).parents[2]
 PYTHON = f"python3.{sys.version_info.minor}"
 NO_ENSUREPIP = "sys.modules['ensurepip'] = None"
 NO_HEADERS = "sysconfig.get_config_vars().update(installed_base='nowhere')"
-FULL_DISK = "zipfile.ZipFile.extractall = lambda *_: sys.exit('No space left')"
 
 
-def python(folder, code, **variables):
+def python(folder, *arguments, **variables):
     environment = {**os.environ, "MEMSIGHT_BUILD": "", **variables}
-    return subprocess.run(
-        [sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True, text=True
-    )
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-def prepare(folder, *faults, **variables):
-    script = f"runpy.run_path({str(ROOT / 'building/environment.py')!r}, run_name='__main__')"
-    return python(folder, "\n".join(["import runpy, sys, sysconfig, zipfile", *faults, script]), **variables)
+def check(folder, *faults, **variables):
+    script = f"runpy.run_path({str(ROOT / 'building/prerequisites.py')!r})"
+    return python(folder, "-c", "\n".join(["import runpy, sys, sysconfig", *faults, script]), **variables)
 
 
 def test_all_that_is_missing_is_named_at_once(tmp_path):
-    result = prepare(tmp_path, NO_ENSUREPIP, NO_HEADERS, CC="no-such-compiler")
+    result = check(tmp_path, NO_ENSUREPIP, NO_HEADERS, CC="no-such-compiler")
     assert result.returncode == 1
     assert f"apt install {PYTHON}-venv {PYTHON}-dev build-essential\n" in result.stderr
     assert "no-such-compiler" in result.stderr
     assert "MEMSIGHT_BUILD=pure" not in result.stderr  # It would not help.
-    assert not (tmp_path / ".venv").exists()
 
 
 def test_the_slow_install_must_be_asked_for(tmp_path):
-    result = prepare(tmp_path, NO_HEADERS)
+    result = check(tmp_path, NO_HEADERS)
     assert result.returncode == 1
     assert "MEMSIGHT_BUILD=pure" in result.stderr
-    assert prepare(tmp_path, NO_HEADERS, CC="no-such-compiler", MEMSIGHT_BUILD="pure").returncode == 0
+    assert check(tmp_path, NO_HEADERS, CC="no-such-compiler", MEMSIGHT_BUILD="pure").returncode == 0
 
 
-def test_a_half_made_environment_is_made_again(tmp_path):
-    assert "No space left" in prepare(tmp_path, FULL_DISK, MEMSIGHT_BUILD="pure").stderr
-    assert prepare(tmp_path, MEMSIGHT_BUILD="pure").returncode == 0
-    version = subprocess.check_output(
-        [tmp_path / ".venv/bin/pip", "--version"], env={"PATH": os.defpath}, text=True
-    )
-    assert str(tmp_path) in version
+@pytest.fixture
+def kernel(tmp_path):
+    """The C files of a project that has our setup.py and a tiny kernel."""
+    pytest.importorskip("setuptools", "70.1")
+    if not shutil.which("cc"):
+        pytest.skip("no C compiler (cc) is installed")
+    shutil.copy(ROOT / "setup.py", tmp_path)
+    folder = tmp_path / "memsight/engine/kernel"
+    folder.mkdir(parents=True)
+    for name in ("a.c", "b.c", "shared.h"):
+        (folder / name).write_text(f"int {name[0]};")
+    return folder
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-def test_only_a_unit_whose_inputs_changed_is_compiled_again(tmp_path):
-    def compiled(code="int b;", flag="-O0", included="old"):
-        units = f"[Unit('a', 'int a;', ()), Unit('b', {code!r}, ({flag!r},), {included!r})]"
-        script = f"from building.compiler import *; compile_units(['cc'], [], {units})"
-        result = python(tmp_path, script, PYTHONPATH=str(ROOT))
+def test_the_kernel_is_compiled_again_only_after_a_change(tmp_path, kernel):
+    def compiles():
+        result = python(tmp_path, "setup.py", "--quiet", "build_ext")
         assert result.returncode == 0
-        return sorted(re.findall(r"compiling \d/\d: (\w)", result.stdout))
+        return "compiled 2/2: b" in result.stdout
 
-    assert compiled() == ["a", "b"]
-    assert compiled() == []
-    for change in [{"code": "int c;"}, {"flag": "-O1"}, {"included": "new"}]:
-        compiled()
-        assert compiled(**change) == ["b"]
+    assert compiles() and not compiles()
+    os.utime(kernel / "shared.h", (0, 2**33))
+    assert compiles()
 
 
-def test_the_list_of_the_hottest_functions_has_not_gone_stale():
-    paths = [
-        path for package in ("memsight", "parsers", "rewriter") for path in (ROOT / package).rglob("*.py")
-    ]
-    defined = {
-        (path.stem, name) for path in paths for name in re.findall(r"(?:def|class) (\w+)", path.read_text())
-    }
-    listed = re.findall(r"^CPy(?:Def|Py)_(.*)", (ROOT / "building/hottest.txt").read_text(), re.MULTILINE)
-    stale = [
-        symbol
-        for symbol in listed
-        if not any(symbol.endswith(f"___{name}") and f"{module}___" in symbol for module, name in defined)
-    ]
-    assert len(stale) < len(listed) / 10, stale
+@pytest.mark.parametrize(
+    ("mode", "status", "says"), [("", 0, "run slower"), ("compiled", 1, "cannot compile")]
+)
+def test_a_failure_to_compile_leaves_no_binary(tmp_path, kernel, mode, status, says):
+    (kernel / "b.c").write_text("#error")
+    result = python(tmp_path, "setup.py", "--quiet", "build_ext", MEMSIGHT_BUILD=mode)
+    assert result.returncode == status and says in result.stderr and not list(tmp_path.rglob("*.so"))
+
+
+def test_each_pattern_of_compiled_modules_matches_one(monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("setuptools", "70.1"), "setup", lambda **_: None)
+    lists = runpy.run_path(str(ROOT / "setup.py"))
+    assert [pattern for pattern in lists["HOT"] + lists["COLD"] if not any(ROOT.glob(pattern))] == []

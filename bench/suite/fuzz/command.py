@@ -6,11 +6,11 @@ Other paths than stock's are a fault, and so is a program that stock finishes in
 from __future__ import annotations
 
 import argparse
-import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+from bench import processes
 from bench.suite.fuzz.generator import generate
 from bench.suite.fuzz.trial import FAULTS, Result, try_program
 from bench.suite.lab import MEMSIGHT, Lab
@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(Path(scratch), arguments.memsight)
         lab.ours += arguments.flag
-        subprocess.run([*lab.ours, "--version"], stdout=subprocess.DEVNULL)  # The first call builds the shim.
+        processes.run([*lab.ours, "--version"])  # The first call builds the shim.
         for program in programs:
             source = lab.folder / f"{program.name}.c"
             source.write_text(program.text)

@@ -1,1 +1,0 @@
-"""The C programs of the benchmarks."""
