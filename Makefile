@@ -48,7 +48,7 @@ editable: .venv/ready
 $(BUILT): $(SOURCES) | .venv/ready
 	@$(BIN)/python building/prerequisites.py
 	@rm -rf dist
-	@echo "building the wheel, which takes a minute or two"
+	@echo "building the wheel"
 	@MEMSIGHT_BUILD=$(MODE) $(BIN)/python -m build --wheel --config-setting=--global-option=--quiet
 	@touch $@
 

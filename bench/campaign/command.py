@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import memsight
-from bench.campaign import machine, retirement, runner
+from bench.campaign import machine, runner
 from bench.campaign.executors import Executor, LocalCores
 from bench.campaign.folder import FILES, Campaign, new_folder, replace_file
 from bench.report import page, tables
@@ -22,7 +22,7 @@ from bench.tasks import configuration, logs
 from bench.tasks.configuration import Configuration
 from bench.tasks.logs import Log
 from bench.tasks.records import Settings
-from bench.tasks.task import Task, interleave
+from bench.tasks.task import Task, comparable, interleave
 from memsight import UsageError
 from memsight.commands.arguments import new_parser
 from memsight.display import printable
@@ -116,22 +116,19 @@ def main(argv: list[str]) -> int:
         if not (stored and stored[0].exists()):  # What cannot run is refused before a folder is made.
             describe(*_configurations(texts, arguments, None))
         with Campaign(Path(arguments.out) if arguments.out else new_folder(), settings) as campaign:
-            configurations = asked = _configurations(texts, arguments, campaign)
+            configurations = _configurations(texts, arguments, campaign)
             surveys = runner.survey_all(campaign, executor, logs.named_as_in(campaign.origins, found))
-            usable = _usable(surveys, asked)
-            tasks = list(interleave(usable, asked, arguments.repeat, settings))
+            usable = _usable(surveys, configurations)
+            tasks = list(interleave(usable, configurations, arguments.repeat, settings))
             damaged = any(survey.damage for survey in surveys.values())
-            statuses = []
-            if any(task.configuration.successor and not campaign.has_done(task) for task in tasks):
-                if done := retirement.comparable(tasks, campaign.has_done):
-                    statuses.append(
-                        _present(campaign, asked, done, arguments.logs, damaged, "report-earlier.html")
-                    )
-                _say_all([f"{old.name} had a shortcut that is gone: its rows are kept, and "
-                          f"{old.successor.name} is measured" for old in asked if old.successor])  # fmt: skip
-                configurations = retirement.successors(asked)
-                tasks = list(interleave(usable, configurations, arguments.repeat, settings))
             left = [task for task in tasks if not campaign.has_done(task)]
+            if retired := [task.configuration.name for task in left if task.configuration.is_retired]:
+                if done := comparable(tasks, campaign.has_done):
+                    _present(campaign, configurations, done, arguments.logs, damaged)
+                raise UsageError(
+                    f"in {campaign.folder}, {retired[0]} has a shortcut that is gone, so it gets no more "
+                    "runs; measure it in a new folder, with another --out"
+                )
             if len(left) < len(tasks):
                 _say(f"resuming {campaign.folder}: {len(tasks) - len(left)} of {len(tasks)} runs are done")
             if left:
@@ -141,8 +138,7 @@ def main(argv: list[str]) -> int:
             except KeyboardInterrupt:
                 _say(f"interrupted; the same command with --out {campaign.folder} resumes")
                 raise
-            statuses.append(_present(campaign, configurations, tasks, arguments.logs, damaged, "report.html"))
-            return min(filter(None, statuses), default=0)  # The lowest is the gravest.
+            return _present(campaign, configurations, tasks, arguments.logs, damaged)
 
 
 def _usable(surveys: dict[Log, Survey], configurations: list[Configuration]) -> dict[Log, Survey]:
@@ -169,12 +165,7 @@ def _invocation(argv: list[str], machines: list[dict[str, str]]) -> dict[str, ob
 
 
 def _present(
-    campaign: Campaign,
-    order: list[Configuration],
-    tasks: list[Task],
-    paths: list[str],
-    damaged: bool,
-    report: str,
+    campaign: Campaign, order: list[Configuration], tasks: list[Task], paths: list[str], damaged: bool
 ) -> int:
     analysis = Analysis(
         {task.log.name: task.survey for task in tasks},
@@ -185,7 +176,7 @@ def _present(
     disagreements, failures = analysis.disagreements(), analysis.failures()
     _say_all([f"DISAGREEMENT: {line}" for line in disagreements])
     _say_all(failures)
-    path = campaign.folder / report
+    path = campaign.folder / "report.html"
     replace_file(path, page.render(analysis, campaign.invocations, paths))
     if disagreements:
         print(f"FAILED: a disagreement on {len(disagreements)} of the queries; the times mean nothing.\n")

@@ -24,7 +24,7 @@ from memsight.explain.survey import Survey
 from memsight.options import SHORTCUTS
 
 FORMAT = 1  # of campaign.json and of the two CSV files
-FILES = ("campaign.json", "results.csv", "runs.csv", "report.html", "report-earlier.html")
+FILES = ("campaign.json", "results.csv", "runs.csv", "report.html")
 # A folder that lists no shortcuts was begun by a release with the first of these, and may have been
 # resumed by one with the second.
 _UNLISTED = (

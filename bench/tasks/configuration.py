@@ -21,7 +21,6 @@ class Configuration:
     encoding: str = ""
     spelling: str = "all"  # of its shortcuts, in its name
     shortcuts: Shortcuts = ()
-    successor: Configuration | None = None  # is measured in its place, if one of its shortcuts is gone
     pinned: str = ""  # the one solver that `auto` stands for, in a campaign that began so
 
     @property
@@ -29,9 +28,12 @@ class Configuration:
         return self.pinned or self.solver
 
     def with_auto_as(self, solver: str) -> Configuration:
-        if (self.kind, self.solver) != (MEMSIGHT, "auto"):
-            return self
-        return replace(self, pinned=solver, successor=self.successor and self.successor.with_auto_as(solver))
+        return replace(self, pinned=solver) if (self.kind, self.solver) == (MEMSIGHT, "auto") else self
+
+    @property
+    def is_retired(self) -> bool:
+        """Whether an earlier release measured it with a shortcut that is gone."""
+        return not set(self.shortcuts) <= set(SHORTCUTS)
 
     @property
     def name(self) -> str:
@@ -61,12 +63,8 @@ def parse(text: str, shortcuts: str = "all", tables: tuple[Shortcuts, ...] = (SH
         encoding = Options(encoding=encoding or "auto", shortcuts=() if table else words).encoding
     except UsageError as error:
         raise UsageError(f"--config {text!r}: {error}") from None
-    meant, today = _chosen(words, table or SHORTCUTS), _chosen(words, SHORTCUTS)
-    successor = Configuration(MEMSIGHT, solver, encoding, _spelling(today, _table_with(today, tables)), today)
-    is_retired = not set(meant) <= set(SHORTCUTS)
-    return Configuration(
-        MEMSIGHT, solver, encoding, _spelling(meant, table), meant, successor if is_retired else None
-    )
+    meant = _chosen(words, table or SHORTCUTS)
+    return Configuration(MEMSIGHT, solver, encoding, _spelling(meant, table), meant)
 
 
 def _table_with(words: Sequence[str], tables: tuple[Shortcuts, ...]) -> Shortcuts:

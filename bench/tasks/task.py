@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from bench.tasks.configuration import Configuration
@@ -39,3 +40,13 @@ def interleave(
             first = (repeat + place) % len(configurations)
             for configuration in configurations[first:] + configurations[:first]:
                 yield Task(log, survey, configuration, repeat, settings)
+
+
+def comparable(tasks: list[Task], is_done: Callable[[Task], bool]) -> list[Task]:
+    """Of an unfinished campaign, the logs and repeats that every begun configuration has done."""
+    begun = {task.configuration for task in tasks if is_done(task)}
+    tasks = [task for task in tasks if task.configuration in begun]
+    left_out = {task.log for task in tasks if task.repeat == 0 and not is_done(task)}
+    tasks = [task for task in tasks if task.log not in left_out]
+    repeats = min((task.repeat for task in tasks if not is_done(task)), default=math.inf)
+    return [task for task in tasks if task.repeat < repeats]

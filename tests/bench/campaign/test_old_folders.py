@@ -7,13 +7,11 @@ import pytest
 from harness import DATA
 
 import memsight
-from bench.campaign import retirement
 from bench.tasks.configuration import parse
 from bench.tasks.logs import Log
 from bench.tasks.records import Settings
-from bench.tasks.task import interleave
+from bench.tasks.task import comparable, interleave
 from memsight.explain.survey import Survey
-from memsight.options import SHORTCUTS
 
 TODAY = "no-deepen,no-ranges,no-enumerate"
 
@@ -39,28 +37,33 @@ def test_a_folder_opens_whole(bench, folder):
     assert all(f"| {name} " in opened.stdout and name in page for name, _ in stored[1])
 
 
-def test_only_what_still_means_the_same_gets_more_runs(bench):
+def test_more_runs_with_a_shortcut_that_is_gone_need_a_new_folder(bench):
     command = stored_command(bench, "twelve")
-    before, stored = runs(bench), (bench.out / "results.csv").read_bytes()
-    resumed = bench(*command, "--out=out", "--repeat=2")
-    assert resumed.returncode == 0 and (bench.out / "results.csv").read_bytes().startswith(stored)
-    successors = [(name, repeat) for name in (f"z3:auto:{TODAY}", "z3:tree:repair") for repeat in (0, 1)]
-    assert sorted(runs(bench)) == sorted([*before, *successors, (f"z3:tree:{TODAY},no-free", 1)])
-    assert "z3:auto:no-deepen had a shortcut that is gone" in resumed.stderr
-    earlier = (bench.out / "report-earlier.html").read_text()
-    assert all(f"| {name} " in resumed.stdout and name in earlier for name, _ in before)
-    assert "z3:tree:repair" in (bench.out / "report.html").read_text()
-    assert "6 of 6 runs are done" in bench(*command, "--out=out", "--repeat=2").stderr
+    stored = bench.rows(), runs(bench)
+    refused = bench(*command, "--out=out", "--repeat=2")
+    assert refused.returncode == 2 and (bench.rows(), runs(bench)) == stored
+    assert (
+        "z3:auto:no-deepen has a shortcut that is gone" in refused.stderr and "new folder" in refused.stderr
+    )
+    page = (bench.out / "report.html").read_text()
+    assert all(f"| {name} " in refused.stdout and name in page for name, _ in stored[1])
 
 
-def test_a_successor_keeps_the_meaning_of_auto(bench):
+def test_what_still_means_the_same_gets_more_runs(bench):
+    stored_command(bench, "twelve")
+    before, name = runs(bench), f"z3:tree:{TODAY},no-free"
+    assert bench("a.kquery", f"--config={name}", "--repeat=2").returncode == 0
+    assert runs(bench) == [*before, (name, 1)]
+
+
+def test_auto_keeps_the_meaning_that_it_had(bench):
     if "yices" not in memsight.solvers():
         pytest.skip("the folder was measured with Yices")
     stored_command(bench, "out")
     before = runs(bench)
-    resumed = bench("a.kquery", "--config=auto", "--repeat=3")
+    resumed = bench("a.kquery", "--config=auto::none")
     assert resumed.returncode == 0 and "auto was yices alone" in resumed.stderr
-    assert runs(bench) == before + [(f"auto:auto:{TODAY}", repeat) for repeat in range(3)]
+    assert runs(bench) == [*before, ("auto:auto:none", 0)]
     (machine,) = json.loads((bench.out / "campaign.json").read_text())["invocations"][-1]["machines"]
     assert machine["solver auto"] == "yices"
 
@@ -72,23 +75,22 @@ def test_a_new_folder_refuses_a_name_that_is_gone(bench, option):
 
 
 @pytest.mark.parametrize(
-    ("text", "name", "shortcuts", "successor"),
+    ("text", "name", "shortcuts", "is_retired"),
     [
-        ("z3::no-gone", "z3:auto:no-gone", ("bytes", "split"), None),
-        ("z3::no-bytes,no-gone", "z3:auto:split", ("split",), None),
-        ("z3::bytes,repair", "z3:auto:bytes,repair", ("bytes", "repair"), None),
-        ("z3::gone", "z3:auto:gone", ("gone",), "z3:auto:none"),
-        ("z3", "z3:auto", ("bytes", "split", "gone"), "z3:auto:" + ",".join(SHORTCUTS)),
+        ("z3::no-gone", "z3:auto:no-gone", ("bytes", "split"), False),
+        ("z3::no-bytes,no-gone", "z3:auto:split", ("split",), False),
+        ("z3::bytes,repair", "z3:auto:bytes,repair", ("bytes", "repair"), False),
+        ("z3::gone", "z3:auto:gone", ("gone",), True),
+        ("z3", "z3:auto", ("bytes", "split", "gone"), True),
     ],
 )
-def test_a_name_means_the_shortcuts_of_its_folder(text, name, shortcuts, successor):
+def test_a_name_means_the_shortcuts_of_its_folder(text, name, shortcuts, is_retired):
     found = parse(text, tables=(("bytes", "split", "gone"),))
-    assert (found.name, found.shortcuts) == (name, shortcuts)
-    assert (found.successor and found.successor.name) == successor
+    assert (found.name, found.shortcuts, found.is_retired) == (name, shortcuts, is_retired)
 
 
-@pytest.mark.parametrize(("done", "comparable"), [(0, 0), (1, 1), (3, 2), (4, 4), (7, 4), (8, 8)])
-def test_an_interrupted_campaign_is_reported_as_far_as_it_is_whole(done, comparable):
+@pytest.mark.parametrize(("done", "whole"), [(0, 0), (1, 1), (3, 2), (4, 4), (7, 4), (8, 8)])
+def test_an_interrupted_campaign_is_reported_as_far_as_it_is_whole(done, whole):
     surveys = {Log(name, name, "00"): Survey("kquery", 1) for name in "ab"}
     tasks = list(interleave(surveys, [parse("z3"), parse("kleaver")], 2, Settings()))
-    assert retirement.comparable(tasks, tasks[:done].__contains__) == tasks[:comparable]
+    assert comparable(tasks, tasks[:done].__contains__) == tasks[:whole]
