@@ -31,12 +31,13 @@ wheel: $(BUILT)
 	@ls dist/*.whl
 
 install: $(INSTALLED)
-dev: .venv/dev
+dev: $(if $(wildcard .venv/installed-editable),,.venv/dev)
 
 # Only the kernel is compiled, so an edit to Python needs no build. `make install` undoes this.
 editable: .venv/ready
 	@rm -f .venv/installed*
 	MEMSIGHT_BUILD=$(MODE) $(PIP) install --editable '.[fast,dev,bench,dask]'
+	@touch .venv/installed-editable
 
 .venv/ready:
 	@$(BASE_PYTHON) building/prerequisites.py

@@ -101,8 +101,9 @@ class ParallelBuild(build_ext):
             objects = []
             for compiled in pool.map(lambda source: compile_files([source], **options), sources):
                 objects += compiled
-                if len(sources) > 1:
-                    print(f"compiled {len(objects)}/{len(sources)}: {Path(compiled[0]).stem}", flush=True)
+                if len(sources) > 1:  # The others are the modules' tiny entry points.
+                    name = Path(compiled[0]).stem.removeprefix("__native_").replace("___", ".")
+                    print(f"compiled {len(objects)}/{len(sources)}: {name}", flush=True)
             return objects
 
         self.compiler.compile = compile_in_parallel
