@@ -7,7 +7,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -23,6 +23,7 @@ from memsight.explain.findings import Bug, Loss
 # or was killed some while after that, or failed.
 FINISHED, LOST_PATHS, HALTED, CUT_OFF, FAILED = "finished", "lost paths", "halted", "cut off", "failed"
 LEAST_STALL = 1.0  # seconds, which is the longest that KLEE goes without statistics when it is not stalled
+_NOT_STORED = ()
 _T = TypeVar("_T")
 
 
@@ -77,8 +78,9 @@ class Run:
     error_sites: list[str]
     progress: list[Point]
     memory: list[MemoryUse]
-    bugs: list[Bug] = field(default_factory=list)
-    losses: list[Loss] = field(default_factory=list)
+    # A stored run may have neither. That does not mean that it found none, so they are not stored for it.
+    bugs: Sequence[Bug] = _NOT_STORED
+    losses: Sequence[Loss] = _NOT_STORED
 
     @property
     def ended_by_itself(self) -> bool:
@@ -113,7 +115,10 @@ def in_turns(rivals: Sequence[_T], repeats: int) -> Iterator[tuple[_T, int]]:
 
 
 def save(path: Path, content: Mapping[str, object]) -> None:
-    replace_file(path, json.dumps(content, default=asdict) + "\n")
+    def fields(run: Run) -> dict[str, object]:
+        return {name: value for name, value in vars(run).items() if value is not _NOT_STORED}
+
+    replace_file(path, json.dumps(content, default=fields) + "\n")
 
 
 def command_of(configuration: Configuration, workload: Workload, results: Path) -> list[str]:

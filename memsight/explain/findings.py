@@ -33,7 +33,7 @@ _LOSSES = (
     ("timeout", "solver", r"^Query timed out"),
     ("size", "model", r"^concretized symbolic size"),
     ("assembly", "exec external", r"in particular inline asm|external call.*: __asm__"),
-    ("external", "exec external user", r"^(failed )?external (call|modified)"),
+    ("external", "exec external user", r"^(failed )?external call"),
     ("seed", "user", r"^ran out of inputs during seeding|^repla(y|ce) (count|size) mismatch"),
     ("driver", "user", r"klee_|--sym-|--max-fail|^invalid range$|^cannot make readonly object symbolic"),
     ("driver", "user", r"^check_memory_access requires|to memalign|symbolic alignment|address for errno"),
