@@ -31,6 +31,7 @@ SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
 SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
 DEFINITIONS = "tests/memsight/engine/paths/test_definitions.py"
+SHIM_TESTS = ["tests/memsight/live/test_decide.py", "-k", "answers_are_right"]
 TESTS = {
     "memsight/engine/paths/[a-z]*.py": SESSIONS,
     "memsight/engine/path_solver.py": SESSIONS,
@@ -60,6 +61,7 @@ TESTS = {
     "memsight/engine/methods/free_terms.py": [f"{METHODS}/test_free_terms.py"],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
+    **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},
 }
 CPU_SECONDS = 10  # for each round
 MEGABYTES = 2000
@@ -91,7 +93,7 @@ def install(path, source):
     """False if it does not compile."""
     path.write_text(source)
     if path.suffix == ".c":
-        return build_kernel([path])
+        return not path.is_relative_to(KERNEL) or build_kernel([path])  # The shim's tests compile it.
     Path(importlib.util.cache_from_source(path)).unlink(missing_ok=True)
     try:
         return bool(compile(source, path, "exec"))

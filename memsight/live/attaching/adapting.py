@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ _NEEDS_REAL_Z3 = {
 _OF_THE_CHAIN = (
     "use-independent-solver", "use-cex-cache", "use-branch-cache", "use-fast-cex-solver", "cex-cache-try-all",
     "cex-cache-superset", "debug-cex-cache-check-binding", "debug-assignment-validating-solver",
+    "debug-dump-stp-queries",
 )  # fmt: skip
 
 
@@ -75,9 +77,9 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     limit_is_mark = line.seconds("max-solver-time") == 0 and not _is_unforked(line, attachment)
     if limit_is_mark:
         line.set("max-solver-time", MARK)
-    symbols = None if _keeps_chain(line) else attachment.chain_symbols()
     return {
-        "symbols": symbols,
+        "replaces_chain": os.uname().machine == "x86_64" and not _keeps_chain(line),
+        "has_seeds": any(line.value(name) is not None for name in ("seed-file", "seed-dir")),
         "front_end": attachment.front_end,
         "limit_is_mark": limit_is_mark,
         "max_time_ms": round((line.seconds("max-time") or 0) * 1000),

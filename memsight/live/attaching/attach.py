@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 
 from memsight.live.attaching import build, elf
@@ -30,8 +29,9 @@ def find_klee(name: str) -> str:
 
 def shim_functions(front_end: str) -> set[str]:
     """Those of the solver's functions that KLEE may call."""
-    with open(os.path.join(build.SOURCES, front_end, "functions.h"), encoding="ascii") as header:
-        return set(re.findall(r"\n[A-Z][A-Z3_]+\((?:\w+, )?(\w+)", header.read()))
+    with open(os.path.join(build.SOURCES, front_end, "functions.h"), encoding="ascii") as table:
+        rows = [row.partition("(")[2] for row in table if row[0].isupper()]
+    return {row.split()[0].rstrip(",)") for row in rows}
 
 
 class Attachment:
@@ -57,17 +57,6 @@ class Attachment:
         self.may_emulate_fork = imports >= _EMULATED
         # Such a KLEE would use its STP unless it is told otherwise.
         self.has_static_stp = STP not in self.linked and elf.holds(path, b"Using STP solver backend")
-
-    def chain_symbols(self) -> str | None:
-        """What the shim needs to attach above KLEE's chain of solvers. None if it cannot."""
-        if os.uname().machine != "x86_64":
-            return None
-        with open(os.path.join(build.SOURCES, "direct", "klee.h"), encoding="ascii") as header:
-            text = header.read()
-        classes = [f"{name}Expr" for name in re.findall(r"X\((\w+), OP_", text)]
-        names = [f"_ZTVN4klee{len(name)}{name}E" for name in classes] + re.findall(r'"(_Z\w+)"', text)
-        found = elf.addresses(self._path, names)
-        return None if found is None else " ".join(f"{address:x}" for address in found)
 
     def _refusal(self, reason: str) -> UsageError:
         return UsageError(f"cannot attach to {self._path}: {reason}")

@@ -1,12 +1,11 @@
-"""The symbols of an ELF program. Running `nm` or importing pyelftools would slow every start."""
+"""What an ELF program imports. Running `nm` or importing pyelftools would slow every start."""
 
 from __future__ import annotations
 
 import mmap
 import struct
 
-_SYMBOLS, _DYNAMIC_SYMBOLS = 2, 11
-_SYMBOL_64 = struct.Struct("<I4xQ8x")  # its name and its address
+_DYNAMIC_SYMBOLS = 11
 # For 32 and 64 bits: where the sections are; a section's type, offset, size and link; a symbol's name and
 # section.
 _LAYOUTS = {1: ("32xI10xHH", "4xI8xIII", "I10xH"), 2: ("40xQ10xHH", "4xI16xQQI", "I2xH16x")}
@@ -44,20 +43,6 @@ def _imports(image: mmap.mmap) -> set[str] | None:
                 if not home:
                     found.add(image[names + name : image.find(b"\0", names + name)].decode(errors="replace"))
     return found if sections else None
-
-
-def addresses(path: str, names: list[str]) -> list[int] | None:
-    """Of its own symbols, in a program for x86-64. None if one is missing, as after `strip`."""
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
-        sections = _sections(image)
-        for kind, offset, size, link in sections:
-            if kind == _SYMBOLS:
-                by_name = dict(_SYMBOL_64.iter_unpack(image[offset : offset + size]))
-                _, start, length, _ = sections[link]
-                strings = image[start : start + length]
-                found = [by_name.get(strings.find(f"\0{name}\0".encode()) + 1, 0) for name in names]
-                return found if all(found) else None
-    return None
 
 
 def holds(path: str, text: bytes) -> bool:

@@ -1,1 +1,1 @@
-"""The C sources of the library that stands in for STP inside KLEE. `attaching/build.py` compiles them."""
+"""The C sources of the library that stands in for the solvers inside KLEE."""

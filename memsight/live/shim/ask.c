@@ -69,7 +69,7 @@ Reply ask(uint64_t index, Query query, uint64_t limit) {
   return ask_with_resends(index, query, REQUEST_SOLVE, limit);
 }
 
-Reply insist(uint64_t index, Query query) {
+Reply ask_without_timeout(uint64_t index, Query query) {
   Reply reply = ask_with_resends(index, query, REQUEST_NEEDED, NEVER);
   if (reply.status == SAT || reply.status == UNSAT || reply.status == DISPUTED) return reply;
   unsigned tries = reply.resends + 1;

@@ -12,5 +12,5 @@ typedef struct {
 /* `index` is the query's number in the run. `limit` is KLEE's own for it, or NEVER. */
 Reply ask(uint64_t index, Query query, uint64_t limit);
 
-/* With no time limit, not even the server's. If that fails, the solvers get the query as KLEE built it. */
-Reply insist(uint64_t index, Query query);
+/* Not even the server's limit applies. If that fails, the solvers get the query as KLEE built it. */
+Reply ask_without_timeout(uint64_t index, Query query);

@@ -1,4 +1,4 @@
-/* The value of a node under the model in hand. What is known stays so until that model changes. */
+/* The value of a node under the current model. Values are cached until that model changes. */
 #pragma once
 #include "node.h"
 

@@ -10,7 +10,7 @@ void link_open_early(void);
 /* Connects unless it is connected. Stops KLEE if the server stays away. */
 void link_open(void);
 
-/* Also cancels the query in hand, whichever other process holds the socket. */
+/* Also cancels the current query, whichever other process holds the socket. */
 void link_close(void);
 
 /* Lets go of a connection that belongs to another process. */

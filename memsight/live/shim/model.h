@@ -1,4 +1,4 @@
-/* The model in hand. A cell that it does not have is 0. */
+/* The current model. A cell that it does not have is 0. */
 #pragma once
 #include "node.h"
 

@@ -58,7 +58,7 @@ typedef struct Node {
   Op op;
   bool is_wide;   /* It or a node below it has more than WIDEST bits. */
   bool is_ground; /* It is a constant or an array, or only writes constants, and so needs no evaluating. */
-  bool is_held;   /* by direct/translate.c */
+  bool is_held;   /* by direct/held.c */
   uint64_t evaluated_at; /* the version of the model */
   Value result;          /* under that */
   const struct Inputs *inputs; /* see direct/notes.h */

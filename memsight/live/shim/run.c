@@ -15,6 +15,10 @@
 #include "spool.h"
 #include "watch.h"
 
+typedef enum { NEEDED, MAY_FAIL, PROBE } Urgency;
+
+static const uint64_t PROBE_LIMIT = SECOND;
+
 /* The first folder that KLEE makes is its output folder. */
 static int noted_mkdir(const char *path, mode_t mode) {
   int failed = mkdirat(AT_FDCWD, path, mode);
@@ -65,10 +69,14 @@ void run_prepare(void) {
    address after a failure) or loses the path's test. */
 bool run_needs_answer(Query query, uint64_t limit) { return limit == NEVER || query.goal->op == OP_CONST; }
 
+void run_stop(const char *reason) {
+  stop("%s, so it stops; the tests written so far (%" PRIu64 ") are kept", reason, report_files(".ktest"));
+}
+
 void run_give_up(const char *reason) {
-  stop("query %" PRIu64 " has no answer (%s), and KLEE cannot do without one, so it stops; "
-       "the tests written so far (%" PRIu64 ") are kept",
-       report->queries - 1, reason, report_files(".ktest"));
+  static Buffer text;
+  buffer_print(&text, "query %" PRIu64 " has no answer (%s), and KLEE cannot do without one", report->queries - 1, reason);
+  run_stop(buffer_text(&text));
 }
 
 static void explain_failure(uint64_t index, Reply reply) {
@@ -84,12 +92,12 @@ static void take_model(Reply reply) {
     model_put((Cell){wire_node(get_word(cell)), get_word(cell + 4), cell[CELL_SIZE - 1]});
 }
 
-Reply run_query(Query query, uint64_t limit) {
+/* Answers, counts and records a query. */
+static Reply answer(Query query, uint64_t limit, Urgency urgency) {
   uint64_t start = now(), index = report_query(start), verifying_before = report->verifying_time;
-  bool is_needed = run_needs_answer(query, limit);
-  report->may_fail = !is_needed;
-  watch_query(index, start, is_needed);
-  Reply reply = is_needed ? insist(index, query) : ask(index, query, settings.limit_is_mark ? NEVER : limit);
+  report->may_fail = urgency != NEEDED;
+  if (urgency != PROBE) watch_query(index, start, urgency == NEEDED); /* A probe is too short to need cutting off. */
+  Reply reply = urgency == NEEDED ? ask_without_timeout(index, query) : ask(index, query, limit);
   watch_rest();
   uint64_t verifying = report->verifying_time - verifying_before, time = now() - start - verifying;
   report->time += verifying; /* It counts for the run, but does not make this query a slow one. */
@@ -97,7 +105,13 @@ Reply run_query(Query query, uint64_t limit) {
   spool_result(index, reply, time);
   if (reply.status == SAT) take_model(reply);
   if (reply.status == SAT || reply.status == UNSAT) return reply;
-  if (is_needed) run_give_up((const char *)reply.body);
-  explain_failure(index, reply);
+  if (urgency == NEEDED) run_give_up((const char *)reply.body);
+  if (urgency == MAY_FAIL) explain_failure(index, reply);
   return reply;
 }
+
+Reply run_query(Query query, uint64_t limit) {
+  return answer(query, settings.limit_is_mark ? NEVER : limit, run_needs_answer(query, limit) ? NEEDED : MAY_FAIL);
+}
+
+Reply run_probe(Query query) { return answer(query, PROBE_LIMIT, PROBE); }

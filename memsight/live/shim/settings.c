@@ -37,7 +37,6 @@ static void restore_preload(void) {
 
 void read_settings(void) {
   settings.front_end = take("MEMSIGHT_SHIM_FRONT_END");
-  settings.symbols = take("MEMSIGHT_SHIM_SYMBOLS");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
   settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);
   settings.log_spool = (int)take_number("MEMSIGHT_SHIM_LOG_SPOOL", 0);
@@ -48,5 +47,7 @@ void read_settings(void) {
   settings.long_query = take_number("MEMSIGHT_SHIM_LONG_QUERY_MS", 10000) * MILLISECOND;
   settings.limit_is_mark = take_number("MEMSIGHT_SHIM_LIMIT_IS_MARK", false);
   settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK", false);
+  settings.replaces_chain = take_number("MEMSIGHT_SHIM_REPLACES_CHAIN", false);
+  settings.has_seeds = take_number("MEMSIGHT_SHIM_HAS_SEEDS", false);
   restore_preload();
 }

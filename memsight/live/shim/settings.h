@@ -8,13 +8,14 @@ typedef struct {
   int report;            /* a descriptor of the file for the counters, or 0 */
   int log_spool;         /* a descriptor of the file for the recorder, or 0 */
   int verifying_spool;   /* the same for --verify-background */
-  uint64_t patience;     /* with a server that is away */
-  const char *symbols;   /* for direct/chain.c, or NULL if KLEE's chain stays */
+  uint64_t patience;     /* how long to wait for a server that is away */
   uint64_t max_time;     /* KLEE's --max-time, or 0 */
-  uint64_t grace;        /* that a query gets once KLEE is to halt */
+  uint64_t grace;        /* the time that a query gets once KLEE is to halt */
   uint64_t long_query;   /* the age at which a query is first announced */
   bool limit_is_mark;    /* whether --max-solver-time is the launcher's, and not meant to run out */
-  bool plain_fork;
+  bool plain_fork;       /* whether KLEE really forks for each query to STP */
+  bool replaces_chain;   /* whether to try direct/chain.c */
+  bool has_seeds;        /* whether KLEE was given any */
 } Settings;
 
 extern Settings settings;

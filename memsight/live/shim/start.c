@@ -16,5 +16,5 @@ __attribute__((constructor)) static void start(void) {
   /* With no front end named, the shim is linked into the program and is called directly. */
   if (settings.front_end && !(on_z3 ? z3_attach() : stp_attach()))
     stop("cannot attach to KLEE: its calls of the solver were not found");
-  if (settings.symbols) chain_attach(settings.symbols);
+  if (settings.replaces_chain) chain_attach();
 }

@@ -1,4 +1,4 @@
-/* Watches the query in hand: announces a long one, and cuts it off when KLEE is to halt. */
+/* Watches the current query: announces a long one, and cuts it off when KLEE is to halt. */
 #pragma once
 #include "support.h"
 

@@ -1,18 +1,21 @@
 """The shim in the place of KLEE's chain of solvers. These need KLEE and its clang on the PATH."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MEMSIGHT, program, run
+from harness import MEMSIGHT, ROOT, program, run
 from serving import serving
 
 from bench.suite.lab import Lab
 from bench.suite.proof import explore
 from memsight import UsageError
+from memsight.live.attaching import build
 
+CASES = ROOT / "tests/data/live"
 CROSSCHECK = "--debug-crosscheck-core-solver=z3"
 UNCHECKED = ["--check-overshift=false", "--check-div-zero=false"]
 # Each program ends by making its input `path` name the path, so a test that drives another fails its replay.
@@ -153,8 +156,8 @@ def lab(tmp_path):
 
 
 def compiled(lab, text):
-    path = lab.folder / ("program.ll" if "define" in text else "program.c")
-    path.write_text(text if "define" in text else PRELUDE + text)
+    path = lab.folder / ("program.ll" if "declare" in text else "program.c")
+    path.write_text(text if "declare" in text else PRELUDE + text)
     return lab.compile(path)
 
 
@@ -212,6 +215,75 @@ def test_seeds_lead_to_their_paths(lab):
     assert_tests_drive_their_paths(lab, bitcode)
 
 
+@pytest.mark.parametrize("may_fail", [True, False])
+def test_a_path_with_no_model_shows_no_bug(lab, may_fail):
+    text = (CASES / "path-without-model.c").read_text()
+    lab.run(lab.stock, compiled(lab, f"#define SEED 1\n{text}"))
+    seed = shutil.copy(lab.output / "test000001.ktest", lab.folder)
+    bitcode = compiled(lab, text if may_fail else text.replace("if (x == 200)", "klee_assume(x == 6);"))
+    command = lab.command([*lab.ours, f"--seed-file={seed}"], bitcode)
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "no input takes the current path" in done.stderr and not list(lab.output.glob("*.abort.err"))
+    assert (done.returncode, "KLEE: done" in done.stderr) == (0 if may_fail else 1, may_fail)
+
+
+@pytest.mark.parametrize(
+    ("size", "least"),
+    [("in * 64u + 15", 15), ("in * 24u", 24), ("in", 1), ("in > 999 ? in * 3u : 1 << 30", 3000)],
+)
+def test_an_allocation_gets_the_least_size_above_0(lab, size, least):
+    text = f"""void *malloc(unsigned long);
+    int main(void) {{
+      unsigned short in;
+      klee_make_symbolic(&in, sizeof in, "in");
+      unsigned size = {size};
+      if (malloc(size)) size == {least} ? klee_silent_exit(0) : klee_abort();
+    }}"""
+    said = lab.run(lab.ours, compiled(lab, text)).errors
+    assert "concretized symbolic size" in said and not list(lab.output.glob("*.abort.err"))
+
+
+def test_an_image_gets_one_block(lab):
+    said = lab.run(lab.ours, lab.compile(CASES / "image-size.c")).errors
+    assert ", 79) at " in said
+
+
+def test_klees_log_has_a_query_that_timed_out(lab):
+    options = ["--timeout=0.3", "--use-query-log=all:kquery", "--min-query-time-to-log=100s"]
+    said = lab.run([*lab.ours, *options], lab.compile(CASES / "timeout-in-log.c")).errors
+    log = (lab.output / "all-queries.kquery").read_text()
+    assert log.count("# Query ") == log.count("Failure reason: SOLVER TIMEOUT") == 1
+    assert "SAT solver: unknown" not in said
+
+
+def test_klee_dumps_its_queries_to_stp(lab):
+    assert "STP query:" in lab.run([*lab.ours, "--debug-dump-stp-queries"], compiled(lab, EMPTY_INPUT)).errors
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("*constraints;\n  KleeExpr *goal;", "*constraints;\n  KleeExpr *more, *goal;"),
+        ("*begin, *end, *room;", "*room, *begin, *end;"),
+        ("KleeArray *root;\n      KleeUpdate *head;", "KleeUpdate *head;\n      KleeArray *root;"),
+        ("KleeExpr *index, *value;", "KleeExpr *value, *index;"),
+        ("uint32_t size, domain, range;", "uint32_t domain, size, range;"),
+    ],
+)
+def test_klee_keeps_its_chain_if_a_layout_is_not_ours(lab, right, wrong):
+    """We cannot change KLEE's layouts, so this changes the shim's."""
+    header = (Path(build.SOURCES) / "direct/klee.h").read_text()
+    assert right in header
+    folder = shutil.copytree(ROOT / "memsight", lab.folder / "changed/memsight")
+    (folder / "live/shim/direct/klee.h").write_text(header.replace(right, wrong))
+    path = os.pathsep.join([str(folder.parent), str(ROOT)])
+    changed = ["env", f"PYTHONPATH={path}", "CFLAGS=-O0", f"XDG_CACHE_HOME={lab.folder}", *lab.ours]
+    bitcode = compiled(lab, MEMORY)
+    assert "are not laid out as in KLEE 3.2" in lab.run(changed, bitcode).errors
+    assert len(list(lab.output.glob("*.ktest"))) == MEMORY_PATHS
+    assert_tests_drive_their_paths(lab, bitcode)
+
+
 def test_an_input_of_no_bytes(lab):
     bitcode = compiled(lab, EMPTY_INPUT)
     assert explore(lab, [*lab.ours, CROSSCHECK], bitcode, 0) == explore(lab, lab.stock, bitcode, 0)
@@ -252,6 +324,7 @@ def test_a_stripped_klee_keeps_its_chain(lab):
         ("--use-forked-solver=true", False),
         ("--use-independent-solver=true", True),
         ("--use-cex-cache=false", True),
+        ("--debug-dump-stp-queries", True),
         ("--use-query-log=solver:kquery", True),
     ],
 )
@@ -266,8 +339,7 @@ def test_under_the_sanitizers_and_past_the_memory_budget(lab):
     runtime = subprocess.check_output([program("cc"), "-print-file-name=libasan.so"], text=True).strip()
     if "/" not in runtime:
         pytest.skip("this compiler has no shared ASan")
-    # Its first block of notes takes 1 MiB, so the shim forgets all after every few queries.
-    flags = f"-O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all -DMOST_BYTES={(1 << 20) + 15_000}"
+    flags = "-O0 -g -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all -DTINY_BUDGETS"
     variables = {
         "CFLAGS": flags,
         "XDG_CACHE_HOME": lab.folder,

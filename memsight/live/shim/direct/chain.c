@@ -1,66 +1,68 @@
 #include "chain.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unwind.h>
 
 #include "../evaluate.h"
 #include "../redirect.h"
 #include "../report.h"
 #include "../run.h"
-#include "recall.h"
+#include "../settings.h"
+#include "decide.h"
+#include "held.h"
+#include "layout.h"
 #include "translate.h"
 
-#ifndef MOST_BYTES /* of all that is remembered in KLEE's process; a test sets less */
-#define MOST_BYTES (96 << 20)
-#endif
+enum { MOST_METHODS = 9, MOST_FRAMES = 12 };
+typedef enum { STATUS_SOLVED = 0, STATUS_FAILURE = 2, STATUS_TIMEOUT = 3, LEFT_TO_CHAIN } KleeStatus;
 
-enum { MOST_METHODS = 9 };
-enum { VALID = 1, INVALID = -1, EITHER = 0 }; /* KLEE's Solver::Validity */
-
-typedef enum { FAILED, POSSIBLE, IMPOSSIBLE } Finding;
 typedef VECTOR(unsigned char) KleeBytes;
 typedef VECTOR(KleeBytes) KleeValues;
 typedef VECTOR(const KleeArray *) KleeArrays;
 
-void *klee_symbols[SYMBOL_COUNT];
-#define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol])
+#define CLASS_ROW(class, length, op, arity) {.name = "_ZTVN4klee" #length #class "ExprE", .is_required = true},
+#define SYMBOL_ROW(symbol, need, mangled) {.name = mangled, .is_required = need},
+Symbol klee_symbols[SYMBOL_COUNT] = {CLASSES(CLASS_ROW) SYMBOLS(SYMBOL_ROW)};
+
+/* KLEE's own function, which ours replaces. */
+#define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol].address)
 
 static uint64_t limit = NEVER, started_at, servers_time_before, verifying_time_before;
-static Buffer path;
+static KleeStatus status = LEFT_TO_CHAIN; /* of the newest query */
 static void *(*operator_new)(size_t);
 
 static void add_to(int statistic, uint64_t amount) {
-  ((void (*)(void *, uint64_t))klee_symbols[ADD_TO_STATISTIC])(klee_symbols[statistic], amount);
+  KLEE_FUNCTION(ADD_TO_STATISTIC, void, void *, uint64_t)(klee_symbols[statistic].address, amount);
 }
 
-static void forget_all(void) {
-  model_clear();
-  wire_forget();
-  recall_forget();
-  notes_forget();
-  translate_forget();
+Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
+  run_prepare();
+  Query query = {constraints, negation(formula)};
+  Reply reply = is_probe ? run_probe(query) : run_query(query, limit);
+  add_to(SOLVER_QUERIES, 1);
+  if (reply.status != SAT && reply.status != UNSAT) {
+    if (!is_probe) status = reply.status == TIMEOUT || reply.status == CUT_OFF ? STATUS_TIMEOUT : STATUS_FAILURE;
+    return FAILED;
+  }
+  add_to(reply.status == SAT ? INVALID_QUERIES : VALID_QUERIES, 1);
+  if (reply.status == UNSAT) buffer_add(core, reply.body, reply.size);
+  return reply.status == SAT ? POSSIBLE : IMPOSSIBLE;
 }
 
 /* Reads the path, and returns the goal. NULL if the query is left to KLEE's chain. */
 static Node *begin(const KleeQuery *query) {
-  static enum { UNTRIED, USABLE, UNUSABLE } state;
-  if (state == UNTRIED) state = translate_start() ? USABLE : UNUSABLE;
+  static Nodes path;
   started_at = now();
   servers_time_before = report->time;
   verifying_time_before = report->verifying_time;
-  if (translate_bytes() + notes_bytes() + recall_bytes() > MOST_BYTES) forget_all();
-  Node *goal = state == USABLE ? translate(query->goal) : NULL;
-  size_t count = (size_t)(query->constraints->end - query->constraints->begin);
-  path.size = 0;
-  Formula **formulas = (Formula **)buffer_extend(&path, count * sizeof *formulas);
-  for (size_t at = 0; goal && at < count; at++) {
-    Node *constraint = translate(query->constraints->begin[at]);
-    if (constraint) formulas[at] = formula_of(constraint);
-    else goal = NULL;
+  if (decide_tidy(translate_bytes())) {
+    wire_forget();
+    translate_forget();
   }
+  Node *goal = translate_query(query, &path);
   report->is_above_chain = goal != NULL;
-  if (goal) recall_path(formulas, count);
+  status = goal ? STATUS_SOLVED : LEFT_TO_CHAIN;
+  if (goal) decide_path(&path);
   return goal;
 }
 
@@ -75,74 +77,74 @@ static bool end(bool is_answered) {
   return is_answered;
 }
 
-static const Slice *slice_for(Node *node) {
-  return slice_of((Formula **)path.data, path.size / sizeof(Formula *), node ? inputs_of(node) : NULL);
+#define NO_MODEL                                                                                      \
+  "no input takes the current path: its constraints contradict each other, which can happen when KLEE " \
+  "takes a value from a seed that it has patched"
+
+/* On a path with no model every formula is valid, so any answer could make KLEE report a bug that cannot
+   happen. The query fails, or KLEE stops if it would not notice the failure (see `run_needs_answer`). */
+static bool refuse_path(bool may_fail) {
+  if (!may_fail) run_stop(NO_MODEL ". KLEE cannot end the path at this query");
+  warning(NO_MODEL ". KLEE ends the path, and will call that a timeout");
+  status = STATUS_FAILURE;
+  return end(false);
 }
 
-/* With no formula, for any model of the slice. A model is left in hand. */
-static Finding ask_server(const Slice *slice, Formula *formula) {
-  run_prepare();
-  Node *goal = formula ? negation(formula->node) : formula_constant(false);
-  Reply reply = run_query((Query){&slice->constraints, goal}, limit);
-  add_to(SOLVER_QUERIES, 1);
-  if (reply.status != SAT && reply.status != UNSAT) return FAILED;
-  add_to(reply.status == SAT ? INVALID_QUERIES : VALID_QUERIES, 1);
-  if (reply.status == SAT) keep_model(slice, formula);
-  else if (formula) keep_conflict(formula, slice, reply.body, reply.size / 4);
-  return reply.status == SAT ? POSSIBLE : IMPOSSIBLE;
-}
+/* KLEE adds a constraint only if it can hold, except with a value from a seed. */
+static bool has_no_model(void) { return settings.has_seeds && decide_path_has_no_model(); }
 
-static Finding find_model(const Slice *slice, Formula *formula) {
-  return recall_model(slice, formula) ? POSSIBLE : ask_server(slice, formula);
-}
-
-/* The side of a branch that a remembered model of the path takes, or NULL. */
-static Formula *side_taken(const Slice *slice, Formula *holding, Formula *failing) {
-  if (holding->node->is_wide || !recall_slice_model(slice)) return NULL;
-  Formula *side = evaluate(holding->node) ? holding : failing;
-  keep_model(slice, side);
-  return side;
-}
-
-static bool compute_validity(void *solver, const KleeQuery *query, int *validity) {
+static bool compute_validity(void *solver, const KleeQuery *query, Validity *validity) {
   Node *goal = begin(query);
   if (!goal) return KLEES(compute_validity, COMPUTE_VALIDITY)(solver, query, validity);
-  Formula *holding = formula_of(goal), *failing = formula_of(negation(goal));
-  *validity = has_conflict(failing) ? VALID : has_conflict(holding) ? INVALID : EITHER;
-  if (*validity != EITHER) return end(true);
-  const Slice *slice = slice_for(goal);
-  Formula *taken = side_taken(slice, holding, failing);
-  Finding fails = taken == failing ? POSSIBLE : find_model(slice, failing);
-  Finding holds = fails != POSSIBLE || taken == holding ? POSSIBLE : find_model(slice, holding);
-  *validity = fails == IMPOSSIBLE ? VALID : holds == IMPOSSIBLE ? INVALID : EITHER;
-  return end(fails != FAILED && holds != FAILED);
+  if (has_no_model()) return refuse_path(limit != NEVER);
+  return end(decide_validity(goal, validity));
 }
 
 static bool compute_truth(void *solver, const KleeQuery *query, bool *is_valid) {
   Node *goal = begin(query);
   if (!goal) return KLEES(compute_truth, COMPUTE_TRUTH)(solver, query, is_valid);
-  Formula *holding = formula_of(goal), *failing = formula_of(negation(goal));
-  Finding fails = IMPOSSIBLE;
-  if (!has_conflict(failing)) {
-    const Slice *slice = slice_for(goal);
-    fails = side_taken(slice, holding, failing) == failing ? POSSIBLE : find_model(slice, failing);
-  }
+  if (has_no_model()) return refuse_path(limit != NEVER);
+  Finding fails = decide_can_fail(goal);
   *is_valid = fails == IMPOSSIBLE;
   return end(fails != FAILED);
 }
 
-static bool compute_value(void *solver, const KleeQuery *query, KleeExpr **value) {
+typedef struct {
+  const Symbol *function;
+  int frames;
+  bool is_found;
+} CallerSearch;
+
+static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *argument) {
+  CallerSearch *search = argument;
+  search->is_found = _Unwind_GetIP(frame) - (uintptr_t)search->function->address < search->function->size;
+  return search->is_found || ++search->frames == MOST_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+/* KLEE first asks, under its time limit, whether a size has only one value. If not, it asks for a value again,
+   with no limit, and allocates that. Only such a repeated query is worth a look at the stack. */
+static bool is_allocation_size(const Node *term) {
+  static uintptr_t previous_term;
+  bool is_repeated = (uintptr_t)term == previous_term;
+  previous_term = (uintptr_t)term;
+  CallerSearch search = {.function = &klee_symbols[EXECUTE_ALLOC]};
+  if (is_repeated && limit == NEVER && search.function->address) _Unwind_Backtrace(look_at_frame, &search);
+  return search.is_found;
+}
+
+static bool compute_value(void *solver, const KleeQuery *query, KleeExpr **result) {
   Node *term = begin(query);
   KleeExpr *constant = NULL;
+  if (term && has_no_model()) return refuse_path(false);
   if (term && !term->is_wide && term->width <= 64) {
-    const Slice *slice = slice_for(term);
-    if (recall_slice_model(slice) || ask_server(slice, NULL) == POSSIBLE)
-      constant = new_constant((uint64_t)evaluate(term), term->width);
+    if (decide_model(term) == IMPOSSIBLE) return refuse_path(false);
+    uint64_t value = (uint64_t)evaluate(term);
+    constant = new_constant(is_allocation_size(term) ? decide_least(term, value) : value, term->width);
   }
   if (term) end(true);
-  if (!constant) return KLEES(compute_value, COMPUTE_VALUE)(solver, query, value);
-  if (*value) release(*value);
-  *value = constant;
+  if (!constant) return status = LEFT_TO_CHAIN, KLEES(compute_value, COMPUTE_VALUE)(solver, query, result);
+  if (*result) release(*result);
+  *result = constant;
   return true;
 }
 
@@ -156,10 +158,11 @@ static KleeBytes bytes_of(const KleeArray *array) {
 static bool compute_initial_values(void *solver, const KleeQuery *query, const KleeArrays *arrays,
                                    KleeValues *values, bool *has_model) {
   Node *goal = values->begin ? NULL : begin(query);
-  if (!goal || goal != formula_constant(false))
+  if (!goal || goal != held_constant(1, false)) {
+    status = LEFT_TO_CHAIN;
     return KLEES(compute_initial_values, COMPUTE_INITIAL_VALUES)(solver, query, arrays, values, has_model);
-  const Slice *slice = slice_for(NULL);
-  *has_model = recall_slice_model(slice) || ask_server(slice, NULL) == POSSIBLE;
+  }
+  *has_model = decide_model(NULL) == POSSIBLE;
   size_t count = *has_model ? (size_t)(arrays->end - arrays->begin) : 0;
   values->begin = operator_new(count * sizeof *values->begin);
   values->end = values->room = values->begin + count;
@@ -172,23 +175,31 @@ static void set_timeout(void *solver, int64_t nanoseconds) {
   KLEES(set_timeout, SET_TIMEOUT)(solver, nanoseconds);
 }
 
-void chain_attach(const char *addresses) {
-  const struct {
-    int symbol;
+/* KLEE's --use-query-log asks why a query failed. */
+static KleeStatus get_status(void *solver) {
+  return status == LEFT_TO_CHAIN ? KLEES(get_status, GET_STATUS)(solver) : status;
+}
+
+static void **slot_of(int method) {
+  void **methods = methods_of(SOLVER_VTABLE);
+  for (void **slot = methods; slot < methods + MOST_METHODS; slot++)
+    if (*slot && *slot == klee_symbols[method].address) return slot;
+  return NULL;
+}
+
+void chain_attach(void) {
+  static const struct {
+    int method;
     Function replacement;
-  } ours[] = {
+  } OURS[] = {
       {COMPUTE_VALIDITY, (Function)compute_validity}, {COMPUTE_TRUTH, (Function)compute_truth},
       {COMPUTE_VALUE, (Function)compute_value},       {COMPUTE_INITIAL_VALUES, (Function)compute_initial_values},
-      {SET_TIMEOUT, (Function)set_timeout},
+      {SET_TIMEOUT, (Function)set_timeout},           {GET_STATUS, (Function)get_status},
   };
-  for (int at = 0; at < SYMBOL_COUNT; at++)
-    klee_symbols[at] = executable_address(strtoull(addresses, (char **)&addresses, 16));
-  void **methods = methods_of(SOLVER_VTABLE), **slots[COUNT(ours)] = {NULL};
-  for (size_t at = 0; at < COUNT(ours); at++) {
-    for (void **slot = methods; slot < methods + MOST_METHODS; slot++)
-      if (*slot == klee_symbols[ours[at].symbol]) slots[at] = slot;
-    if (!slots[at]) return;
-  }
   operator_new = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "_Znwm");
-  for (size_t at = 0; operator_new && at < COUNT(ours); at++) overwrite_slot(slots[at], ours[at].replacement);
+  if (!operator_new || !find_symbols(klee_symbols, SYMBOL_COUNT)) return;
+  for (size_t at = 0; at < COUNT(OURS); at++)
+    if (!slot_of(OURS[at].method) && klee_symbols[OURS[at].method].is_required) return;
+  for (size_t at = 0; at < COUNT(OURS); at++)
+    if (slot_of(OURS[at].method)) overwrite_slot(slot_of(OURS[at].method), OURS[at].replacement);
 }

@@ -1,42 +1,56 @@
-/* What we need to know of KLEE's own objects, as they lie on x86-64 from KLEE 2.3 on. The launcher finds the
-   symbols by their mangled names, which fix the signatures, and translate.c checks each layout on first use. */
+/* What we need to know of KLEE's own objects, as they lie on x86-64 from KLEE 2.3 on. symbols.c finds the symbols
+   by their mangled names, which fix the signatures, and layout.c checks the layouts. */
 #pragma once
 #include "../node.h"
+#include "symbols.h"
 
-/* The vtable of each class of expression, its operator and its number of operands. */
-#define CLASSES(X)                                                                                          \
-  X(Constant, OP_CONST, 0) X(NotOptimized, OP_TYPE, 1) X(Read, OP_READ, 1) X(Select, OP_ITE, 3)             \
-  X(Concat, OP_CONCAT, 2) X(Extract, OP_EXTRACT, 1) X(ZExt, OP_ZEXT, 1) X(SExt, OP_SEXT, 1) X(Not, OP_NOT, 1) \
-  X(Add, OP_ADD, 2) X(Sub, OP_SUB, 2) X(Mul, OP_MUL, 2) X(UDiv, OP_UDIV, 2) X(SDiv, OP_SDIV, 2)             \
-  X(URem, OP_UREM, 2) X(SRem, OP_SREM, 2) X(And, OP_AND, 2) X(Or, OP_OR, 2) X(Xor, OP_XOR, 2)               \
-  X(Shl, OP_SHL, 2) X(LShr, OP_LSHR, 2) X(AShr, OP_ASHR, 2) X(Eq, OP_EQ, 2) X(Ult, OP_ULT, 2)               \
-  X(Ule, OP_ULE, 2) X(Slt, OP_SLT, 2) X(Sle, OP_SLE, 2)
+/* Each class of expression: its name less "Expr", the whole name's length (for mangling), its operator and its
+   number of operands. */
+#define CLASSES(X) \
+  X(Constant, 12, OP_CONST, 0) X(NotOptimized, 16, OP_TYPE, 1) X(Read, 8, OP_READ, 1) \
+  X(Select, 10, OP_ITE, 3) X(Concat, 10, OP_CONCAT, 2) X(Extract, 11, OP_EXTRACT, 1) \
+  X(ZExt, 8, OP_ZEXT, 1) X(SExt, 8, OP_SEXT, 1) X(Not, 7, OP_NOT, 1) \
+  X(Add, 7, OP_ADD, 2) X(Sub, 7, OP_SUB, 2) X(Mul, 7, OP_MUL, 2) \
+  X(UDiv, 8, OP_UDIV, 2) X(SDiv, 8, OP_SDIV, 2) X(URem, 8, OP_UREM, 2) \
+  X(SRem, 8, OP_SREM, 2) X(And, 7, OP_AND, 2) X(Or, 6, OP_OR, 2) \
+  X(Xor, 7, OP_XOR, 2) X(Shl, 7, OP_SHL, 2) X(LShr, 8, OP_LSHR, 2) \
+  X(AShr, 8, OP_ASHR, 2) X(Eq, 6, OP_EQ, 2) X(Ult, 7, OP_ULT, 2) \
+  X(Ule, 7, OP_ULE, 2) X(Slt, 7, OP_SLT, 2) X(Sle, 7, OP_SLE, 2)
 
-#define SYMBOLS(X)                                                                                        \
-  X(SOLVER_VTABLE, "_ZTV17IndependentSolver")                                                             \
-  X(COMPUTE_VALIDITY, "_ZN17IndependentSolver15computeValidityERKN4klee5QueryERNS0_6Solver8ValidityE")    \
-  X(COMPUTE_TRUTH, "_ZN17IndependentSolver12computeTruthERKN4klee5QueryERb")                              \
-  X(COMPUTE_VALUE, "_ZN17IndependentSolver12computeValueERKN4klee5QueryERNS0_3refINS0_4ExprEEE")          \
-  X(COMPUTE_INITIAL_VALUES, "_ZN17IndependentSolver20computeInitialValuesERKN4klee5QueryERKSt6vectorIPKNS0_5ArrayESaIS7_EERS4_IS4_IhSaIhEESaISD_EERb") \
-  X(SET_TIMEOUT, "_ZN17IndependentSolver20setCoreSolverTimeoutEN4klee4time4SpanE")                        \
-  X(GET_WIDTH, "_ZNK4klee8ReadExpr8getWidthEv")                                                           \
-  X(GET_KID, "_ZNK4klee8ReadExpr6getKidEj")                                                               \
-  X(DELETE, "_ZN4klee8ReadExprD0Ev")                                                                      \
-  X(CONSTANT_FROM_MEMORY, "_ZN4klee12ConstantExpr10fromMemoryEPvj")                                       \
-  X(ADD_TO_STATISTIC, "_ZN4klee9StatisticpLEm")                                                           \
-  X(QUERY_TIME, "_ZN4klee5stats9queryTimeE")                                                              \
-  X(SOLVER_QUERIES, "_ZN4klee5stats13solverQueriesE")                                                     \
-  X(VALID_QUERIES, "_ZN4klee5stats12queriesValidE")                                                       \
-  X(INVALID_QUERIES, "_ZN4klee5stats14queriesInvalidE")
+/* Without a required symbol KLEE keeps its chain. An optional one that is missing has the address NULL. */
+enum { OPTIONAL, REQUIRED };
+#define SYMBOLS(X) \
+  X(SOLVER_VTABLE, REQUIRED, "_ZTV17IndependentSolver") \
+  X(COMPUTE_VALIDITY, REQUIRED, "_ZN17IndependentSolver15computeValidityERKN4klee5QueryERNS0_6Solver8ValidityE") \
+  X(COMPUTE_TRUTH, REQUIRED, "_ZN17IndependentSolver12computeTruthERKN4klee5QueryERb") \
+  X(COMPUTE_VALUE, REQUIRED, "_ZN17IndependentSolver12computeValueERKN4klee5QueryERNS0_3refINS0_4ExprEEE") \
+  X(COMPUTE_INITIAL_VALUES, REQUIRED, "_ZN17IndependentSolver20computeInitialValuesERKN4klee5QueryERKSt6vectorIPKNS0_5ArrayESaIS7_EERS4_IS4_IhSaIhEESaISD_EERb") \
+  X(SET_TIMEOUT, REQUIRED, "_ZN17IndependentSolver20setCoreSolverTimeoutEN4klee4time4SpanE") \
+  X(GET_WIDTH, REQUIRED, "_ZNK4klee8ReadExpr8getWidthEv") \
+  X(GET_KID, REQUIRED, "_ZNK4klee8ReadExpr6getKidEj") \
+  X(DELETE, REQUIRED, "_ZN4klee8ReadExprD0Ev") \
+  X(CONSTANT_FROM_MEMORY, REQUIRED, "_ZN4klee12ConstantExpr10fromMemoryEPvj") \
+  X(ADD_TO_STATISTIC, REQUIRED, "_ZN4klee9StatisticpLEm") \
+  X(QUERY_TIME, REQUIRED, "_ZN4klee5stats9queryTimeE") \
+  X(SOLVER_QUERIES, REQUIRED, "_ZN4klee5stats13solverQueriesE") \
+  X(VALID_QUERIES, REQUIRED, "_ZN4klee5stats12queriesValidE") \
+  X(INVALID_QUERIES, REQUIRED, "_ZN4klee5stats14queriesInvalidE") \
+  X(MUST_BE_TRUE, REQUIRED, "_ZN4klee6Solver10mustBeTrueERKNS_5QueryERb") \
+  X(COUNT_CONSTRAINTS, REQUIRED, "_ZNK4klee13ConstraintSet4sizeEv") \
+  X(GET_STATUS, OPTIONAL, "_ZN17IndependentSolver22getOperationStatusCodeEv") \
+  X(EXECUTE_ALLOC, OPTIONAL, "_ZN4klee8Executor12executeAllocERNS_14ExecutionStateENS_3refINS_4ExprEEEbPNS_12KInstructionEbPKNS_11ObjectStateEm")
 
-#define CLASS_NAME(name, op, arity) name##_VTABLE,
-#define SYMBOL_NAME(name, mangled) name,
+#define CLASS_NAME(class, length, op, arity) class##_VTABLE,
+#define SYMBOL_NAME(symbol, need, mangled) symbol,
 enum { CLASSES(CLASS_NAME) CLASS_COUNT, LAST_CLASS = CLASS_COUNT - 1, SYMBOLS(SYMBOL_NAME) SYMBOL_COUNT };
 
-extern void *klee_symbols[SYMBOL_COUNT];
+extern Symbol klee_symbols[SYMBOL_COUNT];
+
+/* One of KLEE's functions, given its result's and its parameters' types. */
+#define KLEE_FUNCTION(symbol, result, ...) ((result (*)(__VA_ARGS__))klee_symbols[symbol].address)
 
 /* An object's pointer to its vtable points past two words of that. */
-static inline void **methods_of(int vtable) { return (void **)klee_symbols[vtable] + 2; }
+static inline void **methods_of(int vtable) { return (void **)klee_symbols[vtable].address + 2; }
 
 #define VECTOR(type) \
   struct {           \
@@ -51,6 +65,7 @@ typedef struct {
   char short_name[16];
   uint32_t size, domain, range;
   VECTOR(KleeExpr *) constants;
+  uint32_t hash;
 } KleeArray;
 
 typedef struct KleeUpdate {

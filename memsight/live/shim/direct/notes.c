@@ -1,9 +1,10 @@
 #include "notes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 1 << 20, INPUT_BITS = 64 * INPUT_WORDS };
+enum { INPUT_BITS = 64 * INPUT_WORDS };
 
 static const Inputs NO_INPUTS;
 static Buffer blocks;
@@ -15,24 +16,31 @@ static unsigned next_bit;
 void *note_bytes(size_t size) {
   size = (size + 7) & ~(size_t)7;
   if (!free_start || size > (size_t)(free_end - free_start)) {
-    size_t block_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+    size_t block_size = size > BLOCK_BYTES ? size : BLOCK_BYTES;
     free_end = (free_start = allocate(block_size)) + block_size;
     buffer_add(&blocks, &free_start, sizeof free_start);
-    total_size += block_size;
   }
+  total_size += size;
   return (free_start += size) - size;
 }
 
 size_t notes_bytes(void) { return total_size; }
 
 void notes_forget(void) {
-  for (; noted.count; noted.count--) noted.items[noted.count - 1]->inputs = NULL, noted.items[noted.count - 1]->formula = NULL;
+  while (noted.count) {
+    Node *node = noted.items[--noted.count];
+    node->inputs = NULL;
+    node->formula = NULL;
+  }
   for (size_t at = 0; at < blocks.size / sizeof(void *); at++) free(((void **)blocks.data)[at]);
   free_start = free_end = NULL;
   blocks.size = total_size = next_bit = 0;
 }
 
-unsigned input_bit(const Node *array, uint32_t index) { return (array->array->first_bit + index) % INPUT_BITS; }
+unsigned input_bit(const Node *array, uint32_t index) {
+  assert(array->op == OP_ARRAY);
+  return (array->array->first_bit + index) % INPUT_BITS;
+}
 
 static void add_inputs(uint64_t *words, const Inputs *inputs) {
   for (unsigned at = inputs->first; at < inputs->end; at++) words[at] |= inputs->words[at - inputs->first];
@@ -61,7 +69,8 @@ static void add_cells(uint64_t *words, const Node *array, uint32_t start, uint32
   }
 }
 
-/* As in KLEE's own slices, a table is no input: KLEE never reads one past its end. */
+/* A read of an input array at a constant index has that one cell. Any other node has all that its operands have,
+   and an input array has all its cells. A constant array has none: see slice.c. */
 static const Inputs *find_inputs(Node *node) {
   Node *const *args = node->args;
   bool is_input_array = node->op == OP_ARRAY && !node->array->cells.size;
@@ -100,6 +109,7 @@ const Inputs *inputs_of(Node *node) {
 
 Formula *formula_of(Node *node) {
   static uint64_t count;
+  assert(node->width == 1);
   if (!node->formula) {
     node->formula = note_bytes(sizeof(Formula));
     *node->formula = (Formula){.node = node, .inputs = inputs_of(node), .hash = mix(mix(++count))};

@@ -1,10 +1,10 @@
 /* What is remembered of nodes. It all lives in one arena, which is dropped whole past a budget. */
 #pragma once
 #include "../model.h"
+#include "budgets.h"
 
-/* Inputs have a bit each. Past this many they share bits, which only makes slices larger than need be. */
-enum { INPUT_WORDS = 64, KEPT_MODELS = 2 };
-
+/* The input cells that a node can read. Each cell has a bit. When the bits run out, cells share them, which only
+   makes slices larger than they need be. */
 typedef struct Inputs {
   unsigned first, end; /* Only these words are not 0, and only they are stored. */
   uint64_t words[];
@@ -28,7 +28,7 @@ typedef struct Formula {
   const Inputs *inputs;
   uint64_t hash;
   uint64_t on_path_at;                  /* the number of the last query whose path had it */
-  const KeptModel *models[KEPT_MODELS]; /* in which it has held, the newest first */
+  const KeptModel *models[KEPT_MODELS]; /* in which it was true, the newest first */
   Conflict *conflicts;
 } Formula;
 

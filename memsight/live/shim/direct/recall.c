@@ -1,16 +1,26 @@
+/* Recall. It keeps two things from the server's answers, and never searches.
+
+   A conflict is a set of constraints with which a formula has no model. More constraints cannot give it one, so
+   the formula is impossible on every path that has them all. Constraints are compared by identity, not by hash.
+
+   A model is filed under the hashes of the slice and of the parts that it satisfies, and with each formula that
+   is true in it. For a new query we try the model filed under its hash, or else put one together: from its parts'
+   models, or from the slice's model and one of the formula's. All of that is guessing. A guess counts only if the
+   formula and every constraint of the slice evaluate to true in it, so a bad guess costs only time. */
 #include "recall.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "../evaluate.h"
 #include "../map.h"
 
-enum { KEPT_CONFLICTS = 32, BYTES_PER_MODEL = 64 };
+enum { BYTES_PER_MODEL = 64 };
 
 /* By the hash of some constraints that they satisfy. A clash is harmless, as each model is evaluated. */
 static Map models;
 static uint64_t query_number;
-static const KeptModel *loaded; /* the one that is in hand, if that has not changed since `loaded_at` */
+static const KeptModel *loaded; /* the current model, unless that has changed since `loaded_at` */
 static uint64_t loaded_at;
 
 size_t recall_bytes(void) { return BYTES_PER_MODEL * models.count; }
@@ -38,7 +48,8 @@ void keep_conflict(Formula *formula, const Slice *slice, const unsigned char *pl
   Conflict *conflict = note_bytes(sizeof *conflict + count * sizeof(Formula *));
   while (count--) { /* The newest first, as the likeliest to be missing from another path. */
     uint32_t place = get_word(places + 4 * count);
-    if (place < slice->constraints.count) conflict->constraints[conflict->count++] = slice->constraints.items[place]->formula;
+    bool is_goal = place >= slice->constraints.count;
+    if (!is_goal) conflict->constraints[conflict->count++] = slice->constraints.items[place]->formula;
   }
   conflict->next = formula->conflicts;
   formula->conflicts = conflict;
@@ -47,10 +58,10 @@ void keep_conflict(Formula *formula, const Slice *slice, const unsigned char *pl
 }
 
 static const KeptModel *model_for(uint64_t hash) { return (const KeptModel *)map_get(&models, hash, 0); }
-static bool is_in_hand(const KeptModel *model) { return model == loaded && loaded_at == model_version; }
+static bool is_current(const KeptModel *model) { return model == loaded && loaded_at == model_version; }
 
 static void load(const KeptModel *model) {
-  if (is_in_hand(model)) return; /* So what has been evaluated stays known. */
+  if (is_current(model)) return; /* So what has been evaluated stays known. */
   model_clear();
   for (size_t at = 0; at < model->count; at++) model_put(model->cells[at]);
   loaded = model, loaded_at = model_version;
@@ -68,8 +79,8 @@ static bool satisfies(const Slice *slice, Formula *formula) {
   return true;
 }
 
-/* Each part's own model or, for a part that has none, one in which its newest constraint has held. Returns
-   whether there was such a guess. */
+/* Makes the current model from each part's own or, for a part that has none, from one in which its newest
+   constraint was true. Returns whether any part was of the second kind. */
 static bool combine(const Slice *slice, int attempt) {
   bool has_guess = false;
   if (slice->part_count != 1) model_clear();
@@ -126,7 +137,9 @@ static void note_holding(Formula *formula, const KeptModel *model) {
 }
 
 void keep_model(const Slice *slice, Formula *formula) {
-  if (!loaded || !is_in_hand(loaded)) {
+  assert(!formula || formula->node->is_wide || evaluate(formula->node));
+  assert(slice->is_wide || satisfies(slice, NULL));
+  if (!loaded || !is_current(loaded)) {
     size_t count;
     const Cell *cells = model_cells(&count);
     KeptModel *model = note_bytes(sizeof *model + count * sizeof *cells);

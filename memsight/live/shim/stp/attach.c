@@ -2,7 +2,7 @@
 #include "stp.h"
 
 static const Redirect FUNCTIONS[] = {
-#define FUNCTION(result, name, parameters) REDIRECT(name, name),
+#define FUNCTION(name, result, parameters) REDIRECT(name, name),
 #include "functions.h"
 };
 

@@ -8,7 +8,7 @@ typedef struct Node *Type;
 
 #define UNUSED_VC VC vc __attribute__((unused))
 
-#define FUNCTION(result, name, parameters) result name parameters;
+#define FUNCTION(name, result, parameters) result name parameters;
 #include "functions.h"
 #undef FUNCTION
 

@@ -10,7 +10,7 @@ static Context make_context(Config config) {
 }
 
 #define CREATOR(name)
-#define FUNCTION(result, name, parameters, arguments) \
+#define FUNCTION(name, result, parameters, arguments) \
   static result route_##name parameters { return context == ours ? name arguments : REAL(name) arguments; }
 #include "functions.h"
 #undef CREATOR
@@ -18,7 +18,7 @@ static Context make_context(Config config) {
 
 static const Redirect FUNCTIONS[] = {
 #define CREATOR(name) REDIRECT(name, make_context),
-#define FUNCTION(result, name, parameters, arguments) REDIRECT(name, route_##name),
+#define FUNCTION(name, result, parameters, arguments) REDIRECT(name, route_##name),
 #include "functions.h"
 };
 

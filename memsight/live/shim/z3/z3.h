@@ -12,7 +12,7 @@ typedef uintptr_t Sort; /* Z3's is a pointer, which KLEE only passes on. */
 #define UNUSED_CONTEXT UNUSED(Context context)
 
 #define CREATOR(name) Context name(Config config);
-#define FUNCTION(result, name, parameters, arguments) result name parameters;
+#define FUNCTION(name, result, parameters, arguments) result name parameters;
 #define LEFT_TO_Z3(name)
 #include "functions.h"
 #undef CREATOR
