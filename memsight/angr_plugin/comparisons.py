@@ -1,12 +1,15 @@
 """Keeps claripy from wrong rewrites. Where a masked value is compared with a constant, it drops the bits of
 the constant that the mask lacks: `(x & 3) == 7` becomes `x[1:0] == 3`, and `(x & 8) < 1` becomes false.
 
-A term has no state, so this holds for the whole process. It changes only such comparisons.
+A term belongs to no state, so the patch holds for the whole process. It changes only such comparisons, and
+is applied only if a probe shows that the installed claripy has the fault.
 """
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from angr import claripy
@@ -33,22 +36,24 @@ def _cannot_be(term: Any, number: int) -> bool:
     return _cannot_be(inner, number - constant if term.op == "__add__" else number + constant)
 
 
-def _guarded(stock: Callable[[Any, Any], Any], if_unequal: bool) -> Callable[[Any, Any], Any]:
+def _is_at_risk(term: Any, other: Any) -> bool:
+    """Whether `other` is a constant that claripy would cut to the mask in `term`."""
+    number = _number(other) if isinstance(term, claripy.ast.BV) else None
+    return number is not None and _cannot_be(term, number)
+
+
+def _equality(stock: Callable[[Any, Any], Any], if_unequal: bool) -> Callable[[Any, Any], Any]:
     def compare(left: Any, right: Any) -> Any:
-        result = stock(left, right)
-        for term, other in ((left, right), (right, left)):
-            number = _number(other) if isinstance(term, claripy.ast.BV) else None
-            if number is not None and _cannot_be(term, number):
-                return claripy.BoolV(if_unequal)
-        return result
+        if _is_at_risk(left, right) or _is_at_risk(right, left):
+            return claripy.BoolV(if_unequal)
+        return stock(left, right)
 
     return compare
 
 
 def _unmasked(term: Any, other: Any) -> Any:
-    """`term`, with its mask spelt as bits if `other` is a constant that claripy would cut to that mask."""
-    number = _number(other) if isinstance(term, claripy.ast.BV) else None
-    if number is None or not _cannot_be(term, number):
+    """`term`, with a mask that is at risk spelt as single bits, which claripy leaves alone."""
+    if not _is_at_risk(term, other):
         return term
     if term.op == "__and__":
         inner, mask = term.args if term.args[0].symbolic else term.args[::-1]
@@ -56,7 +61,7 @@ def _unmasked(term: Any, other: Any) -> Any:
         return claripy.Concat(*reversed(bits))
     if term.op in ("ZeroExt", "Concat"):
         inner = term.args[1]
-        return _unmasked(inner, number).zero_extend(len(term) - len(inner))
+        return _unmasked(inner, other).zero_extend(len(term) - len(inner))
     return term
 
 
@@ -64,8 +69,21 @@ def _ordering(stock: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda left, right: stock(_unmasked(left, right), _unmasked(right, left))
 
 
-claripy.ast.BV.__eq__ = _guarded(claripy.ast.BV.__eq__, False)
-claripy.ast.BV.__ne__ = _guarded(claripy.ast.BV.__ne__, True)
-for _name, _operator in (("ULT", "__lt__"), ("ULE", "__le__"), ("UGT", "__gt__"), ("UGE", "__ge__")):
-    for _owner, _attribute in ((claripy, _name), (claripy.ast.BV, _name), (claripy.ast.BV, _operator)):
-        setattr(_owner, _attribute, _ordering(getattr(_owner, _attribute)))
+def _is_faulty(*comparisons: Callable[[Any, Any], Any]) -> bool:
+    """Whether claripy gets one of these wrong on a masked value, plain or widened."""
+    x = claripy.BVS("probe", 8)
+    for compare, mask, constant, value in product(comparisons, (3, 8), (1, 7), (0, 11)):
+        for masked in (x & mask, (x & mask).zero_extend(8)):
+            found = claripy.replace(compare(masked, constant), x, claripy.BVV(value, 8))
+            if found.is_true() != compare(value & mask, constant):
+                return True
+    return False
+
+
+if _is_faulty(operator.eq, operator.ne):
+    claripy.ast.BV.__eq__ = _equality(claripy.ast.BV.__eq__, False)
+    claripy.ast.BV.__ne__ = _equality(claripy.ast.BV.__ne__, True)
+if _is_faulty(operator.lt, operator.le, operator.gt, operator.ge):
+    for _name, _operator in (("ULT", "__lt__"), ("ULE", "__le__"), ("UGT", "__gt__"), ("UGE", "__ge__")):
+        for _owner, _attribute in ((claripy, _name), (claripy.ast.BV, _name), (claripy.ast.BV, _operator)):
+            setattr(_owner, _attribute, _ordering(getattr(_owner, _attribute)))

@@ -1,7 +1,7 @@
 """Takes the inputs that fault to a manager's `errored`, while the others go on.
 
 A step either raises or has successors. So the faulting inputs become one more successor, *parked* at
-an address of its own, where nothing merges it with a live state and veritesting lets go of it. Its next step
+a made-up address. There no live state merges with it, and veritesting stops following it. Its next step
 raises the fault.
 """
 
@@ -21,7 +21,7 @@ _PARKED: Final = "memsight_fault"  # The key in a parked state's `globals`, and 
 
 @dataclass(eq=False)
 class _Fault:
-    """Waits for the end of a step as a key of `state.globals`, since copies and merges keep those."""
+    """Is kept until the step ends as a key of `state.globals`, because copies and merges keep the keys."""
 
     state: Any
     error: SimError

@@ -1,4 +1,4 @@
-"""The term protocol for claripy."""
+"""claripy's terms: the protocol through which MemSight memory builds them, and shared helpers."""
 
 from __future__ import annotations
 
@@ -26,6 +26,15 @@ _OPERATORS: Final = {
     "__mod__": "bvurem", "__lshift__": "bvshl", "LShR": "bvlshr", "__rshift__": "bvashr", "Concat": "concat",
 }  # fmt: skip
 _EXTENSIONS: Final = {"ZeroExt": "zero_extend", "SignExt": "sign_extend"}
+
+
+def is_converted(state: Any) -> bool:
+    """Whether `use` has put the state on MemSight memory."""
+    return hasattr(state.plugins.get("memory"), "overlay")
+
+
+def resized(value: Term, bits: int) -> Term:
+    return value.zero_extend(bits - len(value)) if len(value) < bits else value[bits - 1 : 0]
 
 
 class ClaripyTerms:
@@ -67,7 +76,7 @@ class ClaripyTerms:
         return "", 0, ()
 
     def solver(self) -> Any:
-        """For a question that shapes a term: it leaves out the preconstraints, which will be removed."""
+        """To ask when a term will rely on the answer. It lacks the preconstraints, which may be removed."""
         return self._state.memory.overlay.premises.solver(self._state)
 
     def witness(self, term: Term, constraints: Sequence[Term], condition: Term) -> int | None:

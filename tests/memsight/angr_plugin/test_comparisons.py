@@ -1,6 +1,8 @@
 """claripy alone gets these comparisons wrong."""
 
 import operator
+import subprocess
+import sys
 
 import pytest
 
@@ -29,3 +31,18 @@ def test_a_masked_value_is_ordered_as_its_number_is(angr, compare, mask):
             for value in range(33):
                 found = claripy.replace(compare(side, constant), x, claripy.BVV(value, 32))
                 assert found.is_true() == compare(value & mask, constant)
+
+
+SOUND_EQUALITY = """
+import angr
+BV = angr.claripy.ast.BV
+stock_equal, stock_less = BV.__eq__, BV.__lt__
+BV.__eq__ = equal = lambda left, right: stock_equal(left * 3, right * 3)
+BV.__ne__ = lambda left, right: ~equal(left, right)
+import memsight.angr_plugin.comparisons
+print(BV.__eq__ is equal, BV.__lt__ is stock_less)
+"""
+
+
+def test_only_what_is_faulty_is_patched(angr):
+    assert subprocess.check_output([sys.executable, "-c", SOUND_EQUALITY], text=True) == "True False\n"

@@ -98,6 +98,10 @@ def test_strtol_is_glibcs(state, call, libc, spelled, outcomes, name, pattern, b
         (b"a?c d", b"%2s%n"),
         (b"?b1", b"%[^a-c,]%*c %c"),
         (b"1?34", b"%3x%s"),
+        (b"1?", b"%2d"),
+        (b"a?", b"%2s"),
+        (b"a?", b"%c,"),
+        (b"a?", b"%c "),
     ],
 )
 def test_scanf_is_glibcs(angr, state, call, libc, spelled, outcomes, name, pattern, template):
@@ -105,11 +109,12 @@ def test_scanf_is_glibcs(angr, state, call, libc, spelled, outcomes, name, patte
     state.memory.store(FORMAT, template)
     give_stdin(angr, state, spelled(pattern))
     result = call(name, AREA if name == "sscanf" else FILE, FORMAT, OUT, OUT + 8)
-    for text, found in outcomes(pattern, result, state.memory.load(OUT, 16)):
+    for text, found in outcomes(pattern, result, state.memory.load(OUT, 16), call("feof", FILE)):
         out = ctypes.create_string_buffer(b"#" * 16, 16)
         source = text if name == "sscanf" else ctypes.c_void_p(libc.fmemopen(text, len(text), b"r"))
         count = getattr(libc, name)(source, template, out, ctypes.byref(out, 8))
-        assert found == [count % 2**32, int.from_bytes(out.raw, "big")], text
+        at_end = name == "fscanf" and libc.feof(source)
+        assert found == [count % 2**32, int.from_bytes(out.raw, "big"), at_end], text
 
 
 def give_stdin(angr, state, content):
@@ -125,6 +130,45 @@ def test_fgets_is_glibcs(angr, state, call, libc, spelled, outcomes):
         file = ctypes.c_void_p(libc.fmemopen(text, len(text), b"r"))
         read = [bool(libc.fgets(ctypes.byref(out, 5 * line), 4, file)) for line in range(3)]
         assert found == [*read, int.from_bytes(out.raw, "big")], text
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("fgetc", ()), ("fread", (OUT, 1, 3)), ("fread", (OUT, 1, 2)), ("fgets", (OUT, 4)), ("fgets", (OUT, 8))],
+)
+def test_feof_is_glibcs(angr, state, call, libc, spelled, outcomes, name, arguments):
+    give_stdin(angr, state, spelled(b"ab?"))
+    flags = [(call(name, *arguments, FILE), call("feof", FILE))[1] for _ in range(4)]
+    for text, found in outcomes(b"ab?", *flags):
+        out, file = ctypes.create_string_buffer(16), ctypes.c_void_p(libc.fmemopen(text, len(text), b"r"))
+        native = [out if argument == OUT else argument for argument in arguments]
+        assert found == [(getattr(libc, name)(*native, file), libc.feof(file))[1] for _ in range(4)], text
+
+
+def test_the_end_of_a_file_is_copied_merged_and_cleared(angr, state, byte, always):
+    def call(state, name, *arguments):
+        words = [angr.claripy.BVV(value, 64) for value in arguments]
+        return (
+            angr.SIM_PROCEDURES["libc"][name](project=state.project).execute(state, arguments=words).ret_expr
+        )
+
+    state.fs.insert("file", angr.SimFile("file", content=b"a", has_end=True))
+    state.memory.store(AREA, b"file\0r\0")
+    file = state.solver.eval(call(state, "fopen", AREA, AREA + 5))
+    call(state, "fgetc", file)
+    ended = state.copy()
+    call(ended, "fgetc", file)
+    merged = state.merge(ended, merge_conditions=[[byte == 0], [byte != 0]])[0].copy()
+    assert always(merged, (call(merged, "feof", file) != 0) == (byte != 0))
+    call(merged, "fseek", file, 0, 2)
+    assert always(merged, call(merged, "feof", file) == 0)
+
+
+def test_the_end_of_the_default_stdin_is_an_error(state, call, always):
+    assert always(state, call("feof", FILE) == 0) and not errors(state)  # Nothing has been read yet.
+    call("fgetc", FILE)
+    assert always(state, call("feof", FILE) == 0)
+    assert ["has_end=True" in error for error in errors(state)] == [True]
 
 
 def test_getline_keeps_the_delimiter_and_gets_drops_it(angr, state, call, always):

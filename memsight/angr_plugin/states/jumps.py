@@ -8,8 +8,9 @@ from typing import Any
 from angr import claripy
 from angr.errors import SimSegfaultException
 
-from memsight.angr_plugin import faults, pages
-from memsight.angr_plugin.permissions import MOST_STACK_GROWTH
+from memsight.angr_plugin import faults
+from memsight.angr_plugin.memory import pages
+from memsight.angr_plugin.memory.permissions import MOST_STACK_GROWTH
 from memsight.angr_plugin.terms import Term
 
 
@@ -35,7 +36,7 @@ def add_successor(
 
 
 def _by_target(state: Any, target: Any, returning: bool) -> Iterator[tuple[Any, Any]]:
-    """The intact state, then the one whose target is among some constants, then the rest."""
+    """Splits the inputs three ways: the target is unchanged, is overwritten by constants, or neither."""
     if not _is_symbolic(target):
         yield state, target
         return
@@ -78,7 +79,7 @@ def _part(state: Any, condition: Term) -> Any:
 
 
 def _intact(state: Any, value: Term) -> list[int]:
-    """The constant, if any, that a loaded value is when no write reached it. A write is an If's `then`."""
+    """The constant, if any, that a loaded value has when no write reached it: each If takes its `else`."""
     missed = _constant_if(value, lambda condition, _, otherwise: claripy.And(~condition, otherwise))
     if missed.is_false() or not state.solver.satisfiable(extra_constraints=(missed,)):
         return []
@@ -86,7 +87,10 @@ def _intact(state: Any, value: Term) -> list[int]:
 
 
 def _constant_if(value: Term, choose: Callable[[Term, Term, Term], Term]) -> Term:
-    """The condition under which the Ifs in `value` select only constants. `choose` makes that of one If."""
+    """The condition under which the Ifs in `value` select only constants.
+
+    `choose` gets one If's own condition and the results for its two sides, and gives the result for that If.
+    """
     known: dict[int, Term] = {}
     pending = [value]  # A chain of Ifs can be deeper than Python's stack.
     while pending:

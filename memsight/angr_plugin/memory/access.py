@@ -15,8 +15,8 @@ from angr.storage.memory_mixins import (
 )
 from angr.storage.memory_mixins.memory_mixin import MemoryMixin
 
-from memsight.angr_plugin import permissions, stepping
-from memsight.angr_plugin.overlay import Overlay, bytes_of
+from memsight.angr_plugin.memory import permissions
+from memsight.angr_plugin.memory.overlay import Overlay, bytes_of
 from memsight.angr_plugin.terms import Term
 from memsight.symbolic_memory.address import Address
 
@@ -60,7 +60,7 @@ class Pointers(AddressConcretizationMixin):
             self.overlay.store(self, where, bytes_of(self, data, self._is_big(options))[:size], guard)
 
     def _routed(self, addr: Any, size: int, condition: Any, writing: bool, options: dict[str, Any]) -> Any:
-        """An `Address` that may be accessed, if the records serve it; or else the pointer to hand to angr."""
+        """A checked `Address` if the records serve this access, or else the pointer to hand to angr."""
         if isinstance(addr, int) or not addr.symbolic:
             if self.overlay.contents.is_empty():
                 return addr
@@ -99,9 +99,9 @@ class Pointers(AddressConcretizationMixin):
         return address
 
     def _note(self, address: Address[Term], size: int, writing: bool, action: Any) -> None:
-        """The bookkeeping of the layers that this access will not pass through."""
+        """Does the bookkeeping of angr's lower layers, which an access to the records skips."""
         low, high = address.range.low, address.range.high
-        self.state.options.discard(sim_options.UNICORN)  # It would run on the bare pages.
+        self.state.options.discard(sim_options.UNICORN)  # Unicorn sees only the pages, not the records.
         if action is not None:
             action.actual_addrs = sorted({low, high})
         if writing and low == high:
@@ -188,6 +188,3 @@ def _reading_ahead(memory: Any) -> Iterator[None]:
         yield
     finally:
         memory.reading_ahead = before
-
-
-stepping.wrap_angr(Pointers)

@@ -1,4 +1,4 @@
-"""A converted state: merges under conditions that tell the states apart, and keeps Icicle off the records."""
+"""The class of a converted state. It merges under conditions that exclude each other, and refuses Icicle."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from angr import SimState, claripy, sim_options
 from angr.errors import SimMergeError
 from angr.state_plugins import SimActionObject
 
-from memsight.angr_plugin import premises
-from memsight.angr_plugin.merge import check_permissions
-from memsight.angr_plugin.readers import refuse_records
+from memsight.angr_plugin.memory import premises
+from memsight.angr_plugin.memory.merge import check_permissions
+from memsight.angr_plugin.memory.readers import refuse_records
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from angr import claripy
 
-from memsight.angr_plugin.scan import word
-from memsight.angr_plugin.sources import Packets, Source
+from memsight.angr_plugin.libc.input.sources import Packets, Source
+from memsight.angr_plugin.libc.scan import word
 from memsight.angr_plugin.terms import Term
 
 

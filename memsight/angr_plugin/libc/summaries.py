@@ -8,21 +8,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any
 
-from angr import SIM_PROCEDURES, SimStatePlugin
+from angr import SIM_PROCEDURES
 
-from memsight.angr_plugin import allocation, files, formatting, fortify, scanning, strings
-from memsight.angr_plugin.scan import word
-
-PLUGIN: Final = "memsight_summaries"
-
-
-class Summaries(SimStatePlugin):
-    """Marks a state as converted. Unpickling it imports this module, which a new process needs."""
-
-    def merge(self, *_: Any, **__: Any) -> bool:
-        return False
+from memsight.angr_plugin.libc import allocation, fortify, strings
+from memsight.angr_plugin.libc.input import end_of_file, files, scanning
+from memsight.angr_plugin.libc.output import formatting
+from memsight.angr_plugin.libc.scan import word
+from memsight.angr_plugin.terms import is_converted
 
 
 def _wrap(procedure: Any, exact: Callable[..., Any]) -> None:
@@ -31,7 +25,7 @@ def _wrap(procedure: Any, exact: Callable[..., Any]) -> None:
 
     def run(call: Any, *arguments: Any, **options: Any) -> Any:
         result = NotImplemented
-        if call.state.has_plugin(PLUGIN):
+        if is_converted(call.state):
             terms = [word(call.state, value) if type(value) is int else value for value in arguments]
             result = exact(call, *terms, **options)
         return stock(call, *arguments, **options) if result is NotImplemented else result
@@ -41,11 +35,7 @@ def _wrap(procedure: Any, exact: Callable[..., Any]) -> None:
 
 
 # Each module's `SUMMARIES` lists its functions under angr's library. A function has its procedure's name.
-for _module in (allocation, files, formatting, fortify, scanning, strings):
+for _module in (allocation, end_of_file, files, formatting, fortify, scanning, strings):
     for _library, _summaries in _module.SUMMARIES.items():
         for _exact in _summaries:
             _wrap(SIM_PROCEDURES[_library][_exact.__name__], _exact)
-
-
-def install(state: Any) -> None:
-    state.register_plugin(PLUGIN, Summaries())

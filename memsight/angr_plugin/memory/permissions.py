@@ -7,7 +7,8 @@ from typing import Any, Final
 from angr import claripy, sim_options
 from angr.errors import SimSegfaultException
 
-from memsight.angr_plugin import faults, pages
+from memsight.angr_plugin import faults
+from memsight.angr_plugin.memory import pages
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.symbolic_memory.address import Address, concrete, extent
 from rewriter.terms.range import Range

@@ -7,21 +7,16 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from angr import SIM_PROCEDURES, SimFile, claripy
-from angr.procedures.libc.fputs import io_file_data_for_arch
 
-from memsight.angr_plugin import varargs
-from memsight.angr_plugin.conversions import Formatter, error_message, string
-from memsight.angr_plugin.fortify import abort_if
-from memsight.angr_plugin.scan import loaded, pin, possible, word
-from memsight.angr_plugin.terms import Term
-from memsight.angr_plugin.text import Text, number, resized
+from memsight.angr_plugin.libc.fortify import OVERFLOW
+from memsight.angr_plugin.libc.output import varargs
+from memsight.angr_plugin.libc.output.conversions import Formatter, error_message, string
+from memsight.angr_plugin.libc.output.text import Text, number
+from memsight.angr_plugin.libc.scan import allocate, descriptor_of, loaded, pin, possible, refuse_if, word
+from memsight.angr_plugin.terms import Term, resized
 
 _COLON: Final = Text.of(b": ")
 _NEWLINE: Final = Text.of(b"\n")
-
-
-def _descriptor(state: Any, stream: Term) -> Term:
-    return state.mem[stream + io_file_data_for_arch(state.arch)["fd"]].int.resolved
 
 
 def _send(state: Any, descriptor: Term | int, text: Text, result: Term) -> Term:
@@ -54,15 +49,17 @@ def _print(call: Any, given: dict[str, Term]) -> Term:
     result = number(-1) if formatter.failed else text.length
     if formatter.counted and "flag" in given:
         writable = state.memory.permissions(pin(state, given["format"], "the address of a format"))[1] == 1
-        abort_if(state, writable & resized(given["flag"], 32).SGT(0), "%n in a writable format")
+        refuse_if(
+            state, writable & resized(given["flag"], 32).SGT(0), "glibc aborts: %n in a writable format"
+        )
     if room is not None:
-        abort_if(state, room.ULE(word(state, text.length)) if size is None else room.ULT(size))
+        refuse_if(state, room.ULE(word(state, text.length)) if size is None else room.ULT(size), OVERFLOW)
     if "target" in given:
         _store(state, given["target"], text, size)
     elif "result" not in given:
-        return _send(state, _descriptor(state, given["stream"]) if "stream" in given else 1, text, result)
+        return _send(state, descriptor_of(state, given["stream"]) if "stream" in given else 1, text, result)
     elif not formatter.failed:
-        block = word(state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], text.longest + 1).ret_expr)
+        block = allocate(call, text.longest + 1)
         _store(state, block, text, None)
         state.memory.store(given["result"], block, endness=state.arch.memory_endness)
     return result
@@ -85,7 +82,7 @@ def puts(call: Any, pointer: Term) -> Term:
 
 
 def fputs(call: Any, pointer: Term, stream: Term) -> Term:
-    return _send(call.state, _descriptor(call.state, stream), string(call.state, pointer), number(1))
+    return _send(call.state, descriptor_of(call.state, stream), string(call.state, pointer), number(1))
 
 
 def write(call: Any, descriptor: Term, source: Term, size: Term) -> Term:
@@ -100,7 +97,7 @@ def fwrite(call: Any, source: Term, size: Term, count: Term, stream: Term) -> Te
     state = call.state
     total = word(state, size) * word(state, count)
     sent = call.inline_call(
-        SIM_PROCEDURES["posix"]["write"], _descriptor(state, stream), source, total
+        SIM_PROCEDURES["posix"]["write"], descriptor_of(state, stream), source, total
     ).ret_expr
     failed = claripy.BoolV(isinstance(sent, int) and sent < 0)
     return claripy.If(failed | (total == 0), word(state, 0), word(state, count))

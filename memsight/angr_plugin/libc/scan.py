@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from angr import claripy, sim_options
+from angr import SIM_PROCEDURES, claripy, sim_options
 from angr.errors import SimMemoryLimitError
+from angr.procedures.libc.fputs import io_file_data_for_arch
 
 from memsight.angr_plugin import faults
-from memsight.angr_plugin.overlay import bytes_of
-from memsight.angr_plugin.terms import ClaripyTerms, Term
+from memsight.angr_plugin.memory.overlay import bytes_of
+from memsight.angr_plugin.terms import ClaripyTerms, Term, resized
 
-MOST_ENDS: Final = 256  # Places where a scan may or may not end. Uninitialised memory has no last one.
+MOST_ENDS: Final = 256  # Possible ends of one scan. In uninitialised memory they would never run out.
 MOST_UNCHECKED: Final = 32  # Steps between two questions to the solver, which cost more than reading on.
 MOST_STEPS: Final = 1 << 20
 MOST_COPIED: Final = 1 << 16  # A copy costs a record for each byte that it may hold.
@@ -20,11 +21,20 @@ MOST_COPIED: Final = 1 << 16  # A copy costs a record for each byte that it may 
 def word(state: Any, value: Term | int) -> Term:
     """`value` as a `size_t`."""
     bits = state.arch.bits
-    return claripy.BVV(value, bits) if isinstance(value, int) else value.zero_extend(bits)[bits - 1 : 0]
+    return claripy.BVV(value, bits) if isinstance(value, int) else resized(value, bits)
+
+
+def descriptor_of(state: Any, file: Term) -> Term:
+    """The number of a `FILE *`'s descriptor."""
+    return state.mem[file + io_file_data_for_arch(state.arch)["fd"]].int.resolved
+
+
+def allocate(call: Any, size: Term | int) -> Term:
+    return word(call.state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], size).ret_expr)
 
 
 def possible(state: Any, condition: Term) -> bool:
-    """A no stays true when preconstraints are removed."""
+    """Whether some input meets `condition`. Preconstraints are ignored, since they may be removed."""
     return not condition.is_false() and ClaripyTerms(state).allows(condition)
 
 
@@ -36,18 +46,19 @@ def maximum(state: Any, size: Term) -> int:
     return most
 
 
-def refuse(state: Any, condition: Term, cause: str) -> None:
+def refuse_if(state: Any, condition: Term, cause: str) -> None:
     """End the inputs that meet `condition` in an error, and go on with the others."""
+    if not possible(state, condition):
+        return
     if not state.solver.satisfiable(extra_constraints=(~condition,)):
         raise SimMemoryLimitError(cause)
     faults.split_off(state, condition, SimMemoryLimitError(cause))
 
 
 def pin(state: Any, value: Term, what: str) -> int:
-    """One value goes on, and the inputs with another end in an error."""
+    """Fixes `value` to one number. The inputs that give it another end in an error."""
     chosen = int(state.solver.eval(value))
-    if possible(state, value != chosen):
-        refuse(state, value != chosen, f"{what} is symbolic, and only one value goes on: constrain it")
+    refuse_if(state, value != chosen, f"{what} is symbolic, and only one value goes on: constrain it")
     return chosen
 
 
@@ -55,13 +66,12 @@ def largest(state: Any, size: Term, most: int, option: str) -> int:
     """The largest value of `size`. If that is over `most`, only sizes up to libc's `option` go on."""
     if size.symbolic and possible(state, claripy.UGT(size, most)):
         limit = getattr(state.libc, option)
-        if possible(state, claripy.UGT(size, limit)):
-            refuse(state, claripy.UGT(size, limit), f"a symbolic size is over state.libc.{option}, {limit}")
+        refuse_if(state, claripy.UGT(size, limit), f"a symbolic size is over state.libc.{option}, {limit}")
     return maximum(state, size)
 
 
 class Scan:
-    """A loop over memory, which each input leaves at a place of its own with a result."""
+    """A loop over memory for all inputs at once. Each input leaves at its own step, with a result."""
 
     def __init__(self, state: Any, unchecked: int = 0) -> None:
         """The first `unchecked` steps ask the solver nothing."""
@@ -124,7 +134,7 @@ class Scan:
         if len(self.exits) <= most:
             return False
         cause = f"a string can end in over {most} places: raise state.libc.max_str_len"
-        refuse(self.state, self._running, cause)
+        refuse_if(self.state, self._running, cause)
         return True
 
     def result(self) -> Term:

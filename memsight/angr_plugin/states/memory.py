@@ -8,12 +8,15 @@ from angr import SimState, sim_options
 from angr.errors import SimMergeError
 from angr.storage.memory_mixins import DefaultMemory
 
-from memsight.angr_plugin import pages, premises
-from memsight.angr_plugin.access import Pointers, Searches, Sizes, WholeLoads
-from memsight.angr_plugin.merge import merge
-from memsight.angr_plugin.overlay import Overlay
-from memsight.angr_plugin.readers import PageReaders
-from memsight.angr_plugin.state import MemSightState
+# Importing these two wraps angr. They stand here so that unpickling a state in a new process does so too.
+import memsight.angr_plugin.libc.summaries
+import memsight.angr_plugin.states.stepping  # noqa: F401
+from memsight.angr_plugin.memory import pages, premises
+from memsight.angr_plugin.memory.access import Pointers, Searches, Sizes, WholeLoads
+from memsight.angr_plugin.memory.merge import merge
+from memsight.angr_plugin.memory.overlay import Overlay
+from memsight.angr_plugin.memory.readers import PageReaders
+from memsight.angr_plugin.states.state import MemSightState
 from memsight.angr_plugin.terms import Term
 from memsight.symbolic_memory.contents import Contents
 
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class MemSightMemory(Searches, PageReaders, DefaultMemory, Sizes, Pointers, WholeLoads):
-    """The order of the bases puts each of ours just above the layer of angr's that it derives from."""
+    """The bases are ordered so that each of our mixins runs just before the angr mixin that it extends."""
 
     def copy(self, memo: dict[int, Any] | None = None) -> Self:
         other: Self = super().copy({} if memo is None else memo)
@@ -36,7 +39,7 @@ class MemSightMemory(Searches, PageReaders, DefaultMemory, Sizes, Pointers, Whol
         self._leave_unicorn()
 
     def _leave_unicorn(self) -> None:
-        """It would run on the bare pages. Each step starts with a copy, so the option cannot come back."""
+        """Unicorn cannot see the records. Each step copies the state, which switches it off again."""
         if not self.overlay.contents.is_empty():
             self.state.options.discard(sim_options.UNICORN)
 

@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Final
 
-from angr import SIM_PROCEDURES, claripy
+from angr import claripy
 from angr.storage.file import SimFile, SimFileDescriptorBase, SimPackets
 
-from memsight.angr_plugin.scan import pin, possible, refuse, word
-from memsight.angr_plugin.sources import File, Stream, is_field, join
-from memsight.angr_plugin.terms import Term
+from memsight.angr_plugin.libc.input.sources import File, Stream, is_field, join
+from memsight.angr_plugin.libc.scan import descriptor_of, pin, possible, refuse_if, word
+from memsight.angr_plugin.terms import Term, is_converted
 
-_READ_PLACES: Final = 1024  # angr's own memory, which files have, pins a read that has more.
-
-
-def _is_converted(state: Any) -> bool:
-    return hasattr(state.memory, "overlay")
+_READ_PLACES: Final = 1024  # Files are on angr's own memory, which pins a read that spans more places.
 
 
 def _read_packet(packets: Any, *arguments: Any, stock: Any = SimPackets.read, **options: Any) -> Any:
@@ -28,9 +24,9 @@ def _read_packet(packets: Any, *arguments: Any, stock: Any = SimPackets.read, **
 
 
 def _concretize(packets: Any, stock: Any = SimPackets.concretize, **options: Any) -> Any:
-    """The packets for one input. angr solves for each alone, and for digits, which is costly."""
+    """The packets' bytes under one model. angr solves for each packet apart, which is slow on digits."""
     has_fields = any(is_field(data) for data, _ in packets.content)
-    if not has_fields and not (packets.write_mode and _is_converted(packets.state)):
+    if not has_fields and not (packets.write_mode and is_converted(packets.state)):
         return stock(packets, **options)
     solver, given = packets.state.solver, tuple(options.get("extra_constraints", ()))
     terms = [term for packet in packets.content for term in packet]
@@ -57,16 +53,16 @@ def _symbols(terms: list[Term]) -> list[Term]:
 
 
 def _with_every_size(stock: Callable[..., Any]) -> Callable[..., Any]:
-    """angr drops or cuts short the sizes from `max_packet_size` on, or pins the least if all are larger."""
+    """Makes a size over `max_packet_size` an error. angr would drop it, or pin the size, in silence."""
 
     def transfer(descriptor: Any, pos: Any, size: Any, **options: Any) -> Any:
         state = descriptor.state
-        if not _is_converted(state):
+        if not is_converted(state):
             return stock(descriptor, pos, size, **options)
         limit, wanted = state.libc.max_packet_size, word(state, size)
         most = max(limit, state.solver.min(wanted))
-        if possible(state, over := claripy.UGT(wanted, most)):
-            refuse(state, over, f"a symbolic size is over state.libc.max_packet_size, {limit}")
+        over = claripy.UGT(wanted, most)
+        refuse_if(state, over, f"a symbolic size is over state.libc.max_packet_size, {limit}")
         state.libc.max_packet_size = most + 1
         try:
             return stock(descriptor, pos, size, **options)
@@ -81,7 +77,7 @@ def _with_every_position(stock: Callable[..., Any], most_places: int) -> Callabl
 
     def transfer(file: Any, position: Any, *arguments: Any, **options: Any) -> Any:
         state = file.state
-        is_symbolic = getattr(position, "symbolic", False) and _is_converted(state)
+        is_symbolic = getattr(position, "symbolic", False) and is_converted(state)
         if is_symbolic and state.solver.max(position) - state.solver.min(position) >= most_places:
             pin(state, position, "a position in a file")
         return stock(file, position, *arguments, **options)
@@ -92,22 +88,19 @@ def _with_every_position(stock: Callable[..., Any], most_places: int) -> Callabl
 def ungetc(call: Any, character: Term, file: Term) -> Term:
     """Steps back, which is right if the character is the one that was just read."""
     state, character = call.state, character[31:0]
-    descriptor = state.posix.get_fd(call.inline_call(SIM_PROCEDURES["posix"]["fileno"], file).ret_expr)
+    descriptor = state.posix.get_fd(descriptor_of(state, file))
     if descriptor is None or not possible(state, character != -1):
         return claripy.BVV(-1, 32)
-
-    def require(condition: Term) -> None:
-        if possible(state, ~condition):
-            refuse(state, ~condition, "ungetc can push back only the character that getc has just read")
-
+    cause = "ungetc can push back only the character that getc has just read"
     storage, position = descriptor.read_storage, descriptor.read_pos
-    require((character != -1) & (word(state, position) != 0))
+    refuse_if(state, (character == -1) | (word(state, position) == 0), cause)
     Stream(state, descriptor).move(position - 1)
     if isinstance(storage, SimFile):
         last = File(state, descriptor).peek(0, claripy.true())[0]
     else:
         last = storage.content[position - 1][0]
-    require(last == character[7:0] if len(last) == 8 else claripy.false())
+    refuse_if(state, last != character[7:0] if len(last) == 8 else claripy.true(), cause)
+    descriptor.saw_end = claripy.false()
     return character & 0xFF
 
 

@@ -7,13 +7,22 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any, Final
 
-from angr import SIM_PROCEDURES, claripy
+from angr import claripy
 from angr.errors import SimProcedureError
 
-from memsight.angr_plugin import strings
-from memsight.angr_plugin.integers import Integer, any_integer, is_space
-from memsight.angr_plugin.scan import Scan, maximum, pin, possible, refuse, word
-from memsight.angr_plugin.sources import Packets, Source, Stream, String, stream
+from memsight.angr_plugin.libc import strings
+from memsight.angr_plugin.libc.input.integers import Integer, any_integer, is_space
+from memsight.angr_plugin.libc.input.sources import Packets, Source, String, stream
+from memsight.angr_plugin.libc.scan import (
+    Scan,
+    allocate,
+    descriptor_of,
+    maximum,
+    pin,
+    possible,
+    refuse_if,
+    word,
+)
 from memsight.angr_plugin.terms import Term
 
 _DIRECTIVE: Final = re.compile(
@@ -25,14 +34,13 @@ _LONGEST_LINE: Final = 1023  # Of `getdelim`, as in angr.
 
 
 def _pinned_text(call: Any, text: Term, what: str) -> bytes:
-    """One value of a string, the longest, as in angr."""
+    """Fixes a string to one value, of the greatest length as in angr. Other inputs end in an error."""
     state = call.state
     length = strings.strlen(call, text)
     size = state.solver.max(length)
     data = state.memory.load(text, size + 1)
     chosen = bytes(state.solver.eval(data, cast_to=bytes, extra_constraints=(length == size,)))
-    if possible(state, data != chosen):
-        refuse(state, data != chosen, f"{what} is symbolic, and only {chosen[:-1]!r} goes on: constrain it")
+    refuse_if(state, data != chosen, f"{what} is symbolic, and only {chosen[:-1]!r} goes on: constrain it")
     return chosen[:-1]
 
 
@@ -111,11 +119,13 @@ def _skip_space(source: Source, directive: re.Match[bytes], going: Term) -> None
         source.state.add_constraints(claripy.ULE(source.take(is_space, most + 1)[0], most))
     else:
         source.take(lambda byte: going & is_space(byte), None, "max_strtol_len")
+    source.look_ahead(going)
 
 
 def _field(call: Any, source: Source, directive: re.Match[bytes], going: Term) -> Term:
     """Reads and stores one field for the inputs that are `going`. Gives those for which it matched."""
     state, kind, width = call.state, directive["kind"], int(directive["width"] or 0) or None
+    source.look_ahead(going)
     if kind in (None, b"%"):
         return source.take(lambda byte: going & (byte == directive[0][-1]), 1)[0] != 0
     if kind in _BASES:
@@ -124,6 +134,7 @@ def _field(call: Any, source: Source, directive: re.Match[bytes], going: Term) -
             value, matched = any_integer(source, _BASES[kind], bits, signed)
         else:
             integer = Integer(source, _BASES[kind], going, width)
+            source.look_ahead(going)
             matched = integer.end != 0
             value = _converted(state, integer, max(bits, state.arch.sizeof["long"]), signed, matched)
         if not directive["skip"]:
@@ -138,6 +149,7 @@ def _field(call: Any, source: Source, directive: re.Match[bytes], going: Term) -
         raise SimProcedureError(f"scanf's {directive[0].decode('latin-1')} has no summary: hook this call")
     member, width = _member(kind), width or (1 if kind == b"c" else None)
     length, taken = source.take(lambda byte: going & member(byte), width, "buf_symbolic_bytes")
+    source.look_ahead(going & (length != width) if width else going)
     if not directive["skip"]:
         _put_bytes(state, call.va_arg("void*"), taken, length, (length != 0) & claripy.BoolV(kind != b"c"))
     return length != 0
@@ -160,17 +172,12 @@ def _scanned(call: Any, source: Source | None, template: Term) -> Term:
         stored = claripy.If(going & (stored == 0) & ~source.peek(0, going)[1], -1, stored)
         going = _field(call, source, directive, going)
         if isinstance(source, Packets):
-            # Few programs check, and the variable that a mismatch leaves unset would pass for any answer.
-            if possible(state, ~going):
-                refuse(state, ~going, "the input does not match scanf's format: to follow it, use a SimFile")
+            # A mismatch leaves its variable unset, and so free to satisfy any later test of the program.
+            refuse_if(state, ~going, "the input does not match scanf's format: to follow it, use a SimFile")
             going = claripy.true()
         if kind not in (None, b"%") and not directive["skip"]:
             stored = claripy.If(going, stored + 1, stored)
     return stored
-
-
-def _stream_of(call: Any, file: Term, lines: bool = False) -> Stream | None:
-    return stream(call.state, call.inline_call(SIM_PROCEDURES["posix"]["fileno"], file).ret_expr, lines)
 
 
 def sscanf(call: Any, text: Term, template: Term) -> Term:
@@ -182,11 +189,11 @@ def scanf(call: Any, template: Term) -> Term:
 
 
 def fscanf(call: Any, file: Term, template: Term) -> Term:
-    return _scanned(call, _stream_of(call, file), template)
+    return _scanned(call, stream(call.state, descriptor_of(call.state, file)), template)
 
 
-def _through(delimiter: Term | int, room: Term | None = None) -> Callable[[Term], Term]:
-    """Accepts the bytes of a line and its delimiter, or as many as there is `room` for."""
+def _line(source: Source, delimiter: Term | int, room: Term | None, *limits: Any) -> tuple[Term, list[Term]]:
+    """Takes a line and its delimiter, or as much as there is `room` for. `limits` are for `Source.take`."""
     line: list[Term] = []
 
     def accepts(byte: Term) -> Term:
@@ -194,16 +201,20 @@ def _through(delimiter: Term | int, room: Term | None = None) -> Callable[[Term]
         line.append(byte)
         return fits & (line[-2] != delimiter) if len(line) > 1 else fits
 
-    return accepts
+    length, taken = source.take(accepts, *limits)
+    complete = [(length == place) & (byte == delimiter) for place, byte in enumerate(taken, 1)]
+    is_full = claripy.false() if room is None else length == word(source.state, room)
+    source.look_ahead(~claripy.Or(is_full, *complete))
+    return length, taken
 
 
 def fgets(call: Any, target: Term, size: Term, file: Term) -> Term:
     state, size = call.state, size[31:0]
-    if (source := _stream_of(call, file, lines=True)) is None:
+    if (source := stream(state, descriptor_of(state, file), lines=True)) is None:
         return NotImplemented
     room = claripy.If(size.SGT(0), size - 1, 0)
     width = None if possible(state, claripy.UGT(room, state.solver.min(room))) else maximum(state, room)
-    length, taken = source.take(_through(ord("\n"), room), width, "max_packet_size")
+    length, taken = _line(source, ord("\n"), room, width, "max_packet_size")
     succeeded = (length != 0) | (size == 1)
     _put_bytes(state, target, taken, length, succeeded)
     return claripy.If(succeeded, target, 0)
@@ -214,6 +225,7 @@ def gets(call: Any, target: Term) -> Term:
         return NotImplemented
     present = source.peek(0, claripy.true())[1]
     length, taken = source.take(lambda byte: byte != ord("\n"), None, "max_gets_size")
+    source.look_ahead(claripy.true())
     source.take(lambda _: claripy.true(), 1)  # The newline.
     _put_bytes(call.state, target, taken, length, present)
     return claripy.If(present, target, 0)
@@ -221,13 +233,13 @@ def gets(call: Any, target: Term) -> Term:
 
 def getdelim(call: Any, line: Term, capacity: Term, delimiter: Term, file: Term) -> Term:
     state = call.state
-    if (source := _stream_of(call, file, lines=True)) is None:
+    if (source := stream(state, descriptor_of(state, file), lines=True)) is None:
         return NotImplemented
-    length, taken = source.take(_through(delimiter[7:0]), None, "max_gets_size", _LONGEST_LINE)
+    length, taken = _line(source, delimiter[7:0], None, None, "max_gets_size", _LONGEST_LINE)
     target, room = state.mem[line].uintptr_t.resolved, state.mem[capacity].size_t.resolved
     if possible(state, grows := (target == 0) | claripy.UGE(length, room)):
         size = word(state, max(120, len(taken) + 1))  # glibc starts with 120.
-        block = word(state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], size).ret_expr)
+        block = allocate(call, size)
         target = claripy.If(grows, block, target)
         _put(state, line, target, claripy.true())
         _put(state, capacity, size, grows)

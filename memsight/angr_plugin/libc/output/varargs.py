@@ -8,8 +8,7 @@ from typing import Any, Final
 from angr import claripy, sim_type
 from angr.errors import SimProcedureError
 
-from memsight.angr_plugin.terms import Term
-from memsight.angr_plugin.text import resized
+from memsight.angr_plugin.terms import Term, resized
 
 _FLOATS_APART: Final = ("AMD64", "AARCH64", "PPC32", "PPC64", "S390X")  # In registers of their own.
 _PLAIN_LISTS: Final = ("X86", "AMD64", "ARMEL", "ARMHF", "ARMCortexM", "MIPS32", "MIPS64", "PPC64", "RISCV64")

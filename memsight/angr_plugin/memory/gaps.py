@@ -11,8 +11,8 @@ from memsight.symbolic_memory.address import Address
 from memsight.symbolic_memory.writes import Record, Writes
 from rewriter.analysis import ranges
 
-MOST_HITS: Final = 64  # Each costs a question. After so many in one load, a pointer counts as having no gap.
-DEEPEST: Final = 12
+MOST_HITS: Final = 64  # Values found in one load, at a solver call each, before the search for gaps stops.
+DEEPEST: Final = 12  # How far `_is_even` looks into a term.
 
 # With constants for the other operands, these leave only gaps that the known bits of a range describe.
 _EVEN: Final = {"extract", "zero_extend", "sign_extend", "bvadd", "bvsub", "bvneg", "bvand", "bvor", "bvxor",

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Final
 
-from memsight.angr_plugin.scan import possible, refuse, word
-from memsight.angr_plugin.strings import strlen, strnlen
+from memsight.angr_plugin.libc.scan import refuse_if, word
+from memsight.angr_plugin.libc.strings import strlen, strnlen
 from memsight.angr_plugin.terms import Term
 
-
-def abort_if(state: Any, condition: Term, cause: str = "buffer overflow detected") -> None:
-    if possible(state, condition):
-        refuse(state, condition, f"glibc aborts: {cause}")
+OVERFLOW: Final = "glibc aborts: buffer overflow detected"
 
 
 def _checked(name: str, needed: Callable[..., Term]) -> Callable[..., Term]:
@@ -20,7 +17,7 @@ def _checked(name: str, needed: Callable[..., Term]) -> Callable[..., Term]:
 
     def summary(call: Any, *arguments: Term) -> Term:
         *others, room = (word(call.state, argument) for argument in arguments)
-        abort_if(call.state, room.ULT(needed(call, *others)))
+        refuse_if(call.state, room.ULT(needed(call, *others)), OVERFLOW)
         return NotImplemented
 
     summary.__name__ = f"__{name}_chk"

@@ -1,4 +1,4 @@
-"""What terms take for granted about the path, and keeping it true when constraints are removed."""
+"""The facts about the path on which loaded terms rely. A constraint that implies one may not be removed."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Premises:
             )
 
     def solver(self, state: Any) -> Any:
-        """The state's solver without its preconstraints. Any question that shapes a term goes to it."""
+        """The state's solver without its preconstraints. Ask it if a term will rely on the answer."""
         if not preconstraints(state):
             return state.solver
         everything = state.solver.constraints
@@ -90,7 +90,7 @@ class Premises:
 
 
 class GuardedSolver(SimSolver):
-    """Refuses, and stays as it was, if new constraints would make a value that was loaded already wrong."""
+    """Raises, and keeps its constraints, if replacing them would make an already loaded value wrong."""
 
     def reload_solver(self, constraints: Any = None) -> None:
         if constraints is not None:

@@ -12,10 +12,10 @@ from typing import Any, Final
 from angr import claripy
 from angr.errors import SimProcedureError
 
-from memsight.angr_plugin.scan import largest, pin, possible, refuse, word
-from memsight.angr_plugin.strings import measured
-from memsight.angr_plugin.terms import Term
-from memsight.angr_plugin.text import Text, digits, number, padding, resized
+from memsight.angr_plugin.libc.output.text import Text, digits, number, padding
+from memsight.angr_plugin.libc.scan import largest, pin, possible, refuse_if, word
+from memsight.angr_plugin.libc.strings import measured
+from memsight.angr_plugin.terms import Term, resized
 
 MOST_PADDED: Final = 1 << 12
 
@@ -40,7 +40,8 @@ class Formatter:
     def __init__(self, state: Any, argument: Callable[[int, bool], Term], stored: bool) -> None:
         self.state, self.argument = state, argument
         self.stored = stored  # The program can read the text, so the solver will meet its digits.
-        self.failed = self.counted = False  # The format ends inside a conversion; it has a `%n`.
+        self.failed = False  # The format ends inside a conversion.
+        self.counted = False  # The format has a `%n`.
 
     def text(self, pointer: Term) -> Text:
         state, template = self.state, string(self.state, pointer)
@@ -64,11 +65,10 @@ class Formatter:
         return text + literal(position, len(source))
 
     def _rules_out(self, percent: Term) -> bool:
-        """Whether there are inputs without this `%`. If so, only they go on."""
+        """Whether some inputs do not meet `percent`. If so, the inputs that do end in an error."""
         if not possible(self.state, ~percent):
             return False
-        if possible(self.state, percent):
-            refuse(self.state, percent, "the input can put a % into a format")
+        refuse_if(self.state, percent, "the input can put a % into a format")
         return True
 
     def _character(self, character: Term) -> str:
@@ -127,7 +127,7 @@ class Formatter:
         return Text.of(b"-").only_if(negative) + Text.of(plus).only_if(~negative)
 
     def _filled(self, prefix: Text, body: Text, allowed: Term) -> Text:
-        """The flag 0 puts zeros between the two."""
+        """`prefix` and `body`, with the zeros between them that the flag 0 asks for."""
         if "0" not in self.flags:
             return prefix + body
         zeros = padding(b"0", prefix.length + body.length, self.width, self.widest)

@@ -8,10 +8,10 @@ from typing import Any, Final
 from angr import claripy, sim_options
 from angr.storage.file import SimFile, SimFileDescriptorDuplex, SimPackets
 
-from memsight.angr_plugin.scan import maximum, possible, refuse, word
+from memsight.angr_plugin.libc.scan import maximum, refuse_if, word
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 
-_PEEKED: Final = "peeked_"  # Names a packet whose data goes on with the first byte of the next.
+_PEEKED: Final = "peeked_"  # Marks a packet that also holds the first byte of the next one.
 
 
 class Source:
@@ -26,12 +26,16 @@ class Source:
     def advance(self, length: Term) -> None:
         self.position += length
 
+    def look_ahead(self, reading: Term) -> None:
+        """The inputs `reading` try to read one more byte. If a file has none, `feof` becomes true."""
+
     def take(
         self, accepts: Callable[[Term], Term], width: int | None, option: str = "max_str_len", least: int = 0
     ) -> tuple[Term, list[Term]]:
-        """Consumes bytes while `accepts` holds. Gives their number, and the most that they can be.
+        """Consumes bytes while `accepts` holds. Returns their number, and the bytes of the longest case.
 
-        With no `width`, inputs that pass more possible ends than libc's `option`, or `least`, are errors.
+        With no `width`, a field may end in as many places as libc's `option` says, or `least` if that is
+        more. Inputs with a longer field end in an error.
         """
         state, most = self.state, max(getattr(self.state.libc, option), least)
         taken: list[Term] = []
@@ -43,8 +47,8 @@ class Source:
                 break
             if not accepted.is_true():
                 if width is None and len(undecided) == most:
-                    if possible(state, longer := claripy.And(accepted, *undecided.values())):
-                        refuse(state, longer, f"a field has over {most} bytes: raise state.libc.{option}")
+                    longer = claripy.And(accepted, *undecided.values())
+                    refuse_if(state, longer, f"a field has over {most} bytes: raise state.libc.{option}")
                     break
                 undecided[len(taken)] = accepted
                 going = going & accepted if isinstance(self, String) else going
@@ -56,7 +60,7 @@ class Source:
 
 
 def _first_failure(state: Any, conditions: dict[int, Term], end: int) -> Term | int:
-    """A name with flat constraints, since a chain of cases would be as deep as the longest line."""
+    """The first index whose condition fails, as a new symbol. Nested Ifs would be too deep."""
     if not conditions:
         return end
     first = state.solver.BVS("input_length", end.bit_length())
@@ -109,6 +113,10 @@ class File(Stream):
         cases = [(position == place, byte) for place, byte in zip(places, data, strict=True)]
         present = claripy.ULT(position + index, file.size) if file.has_end else claripy.true()
         return claripy.ite_cases(cases[:-1], data[-1]), present
+
+    def look_ahead(self, reading: Term) -> None:
+        if self.storage.has_end:
+            self.descriptor.saw_end |= reading & claripy.UGE(self.position, self.storage.size)
 
     def advance(self, length: Term) -> None:
         super().advance(length)

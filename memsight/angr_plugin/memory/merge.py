@@ -10,8 +10,8 @@ from angr import claripy, sim_options
 from angr.errors import SimMergeError
 from angr.storage.memory_mixins import AddressConcretizationMixin
 
-from memsight.angr_plugin import pages
-from memsight.angr_plugin.overlay import background
+from memsight.angr_plugin.memory import pages
+from memsight.angr_plugin.memory.overlay import background
 from memsight.angr_plugin.terms import ClaripyTerms, Term
 from memsight.symbolic_memory.address import Address, concrete
 from memsight.symbolic_memory.values import key

@@ -7,7 +7,7 @@ from typing import Any, Final
 from angr import SimHeapBrk, claripy
 from angr.errors import SimMemoryLimitError
 
-from memsight.angr_plugin.scan import copy, largest, word
+from memsight.angr_plugin.libc.scan import copy, largest, word
 from memsight.angr_plugin.terms import Term
 
 MOST_ALLOCATED: Final = 1 << 20  # angr's heap has 8 MB, and never reuses them.

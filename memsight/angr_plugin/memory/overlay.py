@@ -8,10 +8,10 @@ from typing import Any
 
 from angr import claripy, sim_options
 
-from memsight.angr_plugin import pages
-from memsight.angr_plugin.gaps import Gaps
-from memsight.angr_plugin.premises import Premises, lasting
-from memsight.angr_plugin.terms import ClaripyTerms, Term
+from memsight.angr_plugin.memory import pages
+from memsight.angr_plugin.memory.gaps import Gaps
+from memsight.angr_plugin.memory.premises import Premises, lasting
+from memsight.angr_plugin.terms import ClaripyTerms, Term, resized
 from memsight.symbolic_memory.address import Address, concrete, extent
 from memsight.symbolic_memory.contents import Contents
 from memsight.symbolic_memory.path import PathCondition
@@ -61,7 +61,7 @@ class Overlay:
         bits = memory.state.arch.bits
         if isinstance(value, int):
             return concrete(bits, value % (1 << bits))
-        term = _fitted(value, bits)
+        term = resized(value, bits)
         address = self._current_path(memory).locate(term)
         if address.base is not None:
             self.premises.add_range(term, address.range)
@@ -106,8 +106,8 @@ class Overlay:
             self.premises.check(constraints)
             self._path = None
         if self._path is None:
-            # Any symbolic range counts as too loose. A loose one would lay a write over its neighbours on the
-            # stack, and so turn the frame pointer and the return address symbolic.
+            # The solver finds each pointer's exact range. A wider one would lay a write over its neighbours
+            # on the stack, and so turn the frame pointer and the return address symbolic.
             self._path, self._assumed = PathCondition.empty(terms, loose=0), frozenset()
         path = replace(self._path, terms=terms)
         for identity, constraint in constraints.items():
@@ -136,10 +136,6 @@ def background(memory: Any, mapped: dict[int, Any], options: dict[str, Any]) -> 
     return Background(
         None if zero else fresh, pages.Image(terms, mapped, memory.page_size, memory.state.arch.bits)
     )
-
-
-def _fitted(value: Term, bits: int) -> Term:
-    return value.zero_extend(bits - len(value)) if len(value) < bits else value[bits - 1 : 0]
 
 
 def _reachable(memory: Any, address: Address[Term], size: int, mapped: dict[int, Any]) -> dict[int, Any]:

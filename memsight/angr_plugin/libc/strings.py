@@ -8,10 +8,20 @@ from __future__ import annotations
 from itertools import count
 from typing import Any, Final
 
-from angr import SIM_PROCEDURES, claripy
+from angr import claripy
 from angr.simos import SimLinux
 
-from memsight.angr_plugin.scan import MOST_ENDS, MOST_UNCHECKED, Scan, copy, fill, maximum, possible, word
+from memsight.angr_plugin.libc.scan import (
+    MOST_ENDS,
+    MOST_UNCHECKED,
+    Scan,
+    allocate,
+    copy,
+    fill,
+    maximum,
+    possible,
+    word,
+)
 from memsight.angr_plugin.terms import Term
 
 NUL = claripy.BVV(0, 8)
@@ -236,7 +246,7 @@ def strncat(call: Any, target: Term, source: Term, limit: Term) -> Term:
 
 def strndup(call: Any, source: Term, limit: Term) -> Term:
     length = strnlen(call, source, limit)
-    target = word(call.state, call.inline_call(SIM_PROCEDURES["libc"]["malloc"], length + 1).ret_expr)
+    target = allocate(call, length + 1)
     _copy_and_terminate(call.state, target, source, length)
     return target
 

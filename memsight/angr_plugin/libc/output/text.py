@@ -7,7 +7,7 @@ from typing import Final
 
 from angr import claripy
 
-from memsight.angr_plugin.terms import Term
+from memsight.angr_plugin.terms import Term, resized
 
 _NUL: Final = claripy.BVV(0, 8)
 
@@ -15,10 +15,6 @@ _NUL: Final = claripy.BVV(0, 8)
 def number(value: int) -> Term:
     """A length, a width or a precision, as a C `int`."""
     return claripy.BVV(value, 32)
-
-
-def resized(value: Term, bits: int) -> Term:
-    return value.zero_extend(bits - len(value)) if len(value) < bits else value[bits - 1 : 0]
 
 
 def _shifted(value: Term, amount: Term, most: int) -> Term:

@@ -1,0 +1,1 @@
+"""Reading: files, streams, lines, `scanf` and `strtol`."""

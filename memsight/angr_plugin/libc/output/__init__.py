@@ -1,0 +1,1 @@
+"""Writing: `printf` and its family."""

@@ -1,0 +1,1 @@
+"""Loads, stores and merges: MemSight's records of symbolic writes, laid over angr's pages."""
