@@ -27,7 +27,7 @@ LIMITS = {"without": [False], "with": [True], "both": [False, True]}
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench real", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("bitcode", metavar="FOLDER", help="what bench/programs/real/build made")
+    add("bitcode", metavar="FOLDER", help="what the scripts of bench/programs/real built")
     add("programs", nargs="*", metavar="PROGRAM", help="default: all that are built")
     add("--mode", choices=(TIME, COVERAGE, RECORD), default=TIME,
         help="time for the same instructions (default), coverage in the same time, or new logs")  # fmt: skip
@@ -48,8 +48,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--peer", metavar="PATH", help=f"also run this other `memsight`, as {PEER}")
     add("--solver", action="append", default=[], help="also run MemSight on this solver alone; repeatable")
     add("--reference", metavar="NAME", help="whose reach sets the instructions (default: the first stock)")
-    add = parser.add_argument_group("how KLEE runs").add_argument
+    group = parser.add_argument_group("how KLEE runs")
+    add = group.add_mutually_exclusive_group().add_argument
     add("--search", help="KLEE's searcher (default: random-path for times, else KLEE's own)")
+    add("--batched", action="store_true", help=f"as in a long campaign: {' '.join(programs.BATCHED)}")
+    add = group.add_argument
     add("--flag", action="append", default=[], help="for each KLEE, as in --flag=--optimize; repeatable")
     add("--arguments", metavar="TEXT", help="for each program, as in --arguments='--sym-stdin 16'")
     return parser
@@ -98,8 +101,8 @@ def _method(arguments: argparse.Namespace, names: list[str]) -> Method:
         cutoff=arguments.cutoff or 4 * arguments.seconds + 5,
         solver_limit=arguments.solver_limit,
         # KLEE's own search depends on the clock, so that a faster solver would get other work.
-        search=arguments.search or ("random-path" if timed else None),
-        flags=arguments.flag,
+        search=arguments.search or ("random-path" if timed and not arguments.batched else None),
+        flags=[*programs.BATCHED, *arguments.flag] if arguments.batched else arguments.flag,
         arguments=arguments.arguments,
         reference=(arguments.reference or names[0]) if timed else "",
     )
@@ -111,7 +114,8 @@ def _print_tables(figures: Figures, method: Method, limited: bool) -> None:
         cells = f"Wall (CPU) seconds for the instructions that {method.reference} reaches in"
     else:
         cells = "Instructions covered in"
-    print(f"{limit}. {cells} {method.seconds:g} s, and the solver's share of the run.\n")
+    search = ", batched" if method.is_batched else ""
+    print(f"{limit}{search}. {cells} {method.seconds:g} s, and the solver's share of the run.\n")
     print(markdown(figures.main_table()), end="\n\n")
     if method.mode == COVERAGE:
         print("Peak resident megabytes of MemSight's largest process (and of all together).\n")

@@ -1,4 +1,4 @@
-"""The programs that `programs/real/build` makes, and how KLEE is to run them."""
+"""The programs that the scripts of `programs/real/` build, and how KLEE is to run them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rewriter.errors import UsageError
 
-BUILD = Path(__file__).parents[2] / "programs" / "real" / "build"
+SCRIPTS = Path(__file__).parents[2] / "programs" / "real"
 OPTIONS = (
     "--libc=uclibc",
     "--posix-runtime",
@@ -16,12 +16,21 @@ OPTIONS = (
     "--max-memory=4000",
     "--external-calls=concrete",
 )
+# As in KLEE's own coreutils experiments, but with batches that do not depend on the clock.
+BATCHED = (
+    "--use-batching-search",
+    "--batch-instructions=10000",
+    "--batch-time=0s",
+    "--search=nurs:cpicnt",
+    "--search=random-path",
+)
+_BUGS = "dns stb-inflate stb-jpeg stb-pic vm x509"
 _LIBRARIES = "cjson expat jansson lua lz4 lz4-256 pcre2 png png-256 sqlite yaml zlib zlib-256"
 _COREUTILS = "base64 cksum csplit cut date dd expr factor fmt join ls numfmt od printf seq sort tr tsort"
 _THEIR_ARGUMENTS = "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
 ARGUMENTS = {
     "bc": "--sym-stdin 8",
-    **dict.fromkeys(_LIBRARIES.split(), ""),  # Their drivers make the input.
+    **dict.fromkeys(f"{_LIBRARIES} {_BUGS}".split(), ""),  # Their drivers make the input.
     **dict.fromkeys(_COREUTILS.split(), _THEIR_ARGUMENTS),
 }
 # What `memsight klee` needs to find its solvers and its shim. The program under test sees these too.
@@ -31,7 +40,8 @@ _PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "MEMSIGHT_LIB
 def bitcode(folder: str, name: str) -> Path:
     path = Path(folder, f"{name}.bc").absolute()
     if not path.is_file():
-        raise UsageError(f"{path} is missing; `bash {BUILD} {folder}` builds {', '.join(ARGUMENTS)}")
+        script = SCRIPTS / ("build-bugs" if name in _BUGS.split() else "build")
+        raise UsageError(f"{path} is missing; run `bash {script} {folder}`. Programs: {', '.join(ARGUMENTS)}")
     return path
 
 

@@ -21,9 +21,11 @@ _LEGEND = {STOCK: "Stock KLEE at its best", STOCK_Z3: "Stock KLEE on Z3", MEMSIG
 class Gain(NamedTuple):
     ratio: float  # Over 1 favours MemSight.
     bound: str = ""  # "≥" or "≤" if a run was cut off
+    cpu_ratio: float = 0.0  # For times only. `ratio` is then that of wall time.
 
     def __str__(self) -> str:
-        return f"{self.bound} {self.ratio:.2f}×".strip()
+        cpu = f" ({self.cpu_ratio:.2f}×)" if self.cpu_ratio else ""
+        return f"{self.bound} {self.ratio:.2f}×{cpu}".strip()
 
 
 def is_stock_candidate(configuration: Configuration) -> bool:
@@ -43,7 +45,8 @@ def _time_gain(rival: list[Run], ours: list[Run]) -> Gain | None:
     if _was_cut_off(rival) and _was_cut_off(ours):
         return None
     bound = "≥" if _was_cut_off(rival) else "≤" if _was_cut_off(ours) else ""
-    return Gain(_median(rival, "seconds") / _median(ours, "seconds"), bound)
+    wall, cpu = (_median(rival, field) / _median(ours, field) for field in ("seconds", "cpu_seconds"))
+    return Gain(wall, bound, cpu)
 
 
 def _coverage_gain(rival: list[Run], ours: list[Run]) -> Gain | None:
@@ -73,7 +76,8 @@ def _mean_cell(gains: list[Gain]) -> str:
     """A bound if one of the gains is. With bounds on both sides it is only an estimate."""
     bounds = {gain.bound for gain in gains} - {""}
     bound = "≈" if len(bounds) > 1 else "".join(bounds)
-    return str(Gain(geometric_mean(gain.ratio for gain in gains), bound))
+    cpu = geometric_mean(gain.cpu_ratio for gain in gains) if gains[0].cpu_ratio else 0.0
+    return str(Gain(geometric_mean(gain.ratio for gain in gains), bound, cpu))
 
 
 class Figures:

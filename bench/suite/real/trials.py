@@ -37,6 +37,10 @@ class Method:
     arguments: str | None
     reference: str  # the configuration whose reach sets the instructions
 
+    @property
+    def is_batched(self) -> bool:
+        return set(programs.BATCHED) <= set(self.flags)
+
 
 def _workload(method: Method, trial: Trial) -> Workload:
     options = [
@@ -114,7 +118,8 @@ def _set_instructions(reference: Configuration, workload: Workload, trial: Trial
 
 def record(method: Method, trial: Trial, ours: Configuration, folder: Path) -> Path:
     """The new log."""
-    name = "-".join(filter(None, (trial.program, method.search, "limit" if trial.limited else "")))
+    search = "batched" if method.is_batched else method.search
+    name = "-".join(filter(None, (trial.program, search, "limit" if trial.limited else "")))
     packed = folder / f"{name}.kquery.xz"
     if packed.exists():
         raise UsageError(f"{packed} exists; choose another --out")

@@ -4,6 +4,7 @@ import json
 import lzma
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -56,6 +57,14 @@ def test_all_execute_what_the_reference_reached_and_a_second_call_resumes(tmp_pa
     assert "has seconds 15, not 3" in real(tmp_path, *arguments, "--seconds=3").stderr
 
 
+def test_batched_runs_have_their_own_searchers_and_folder(tmp_path, stand_ins):
+    done = real(tmp_path, *stand_ins, "--batched", "--limit=without")
+    assert done.returncode == 0 and "No solver time limit, batched." in done.stdout
+    assert all("--use-batching-search" in call and call.count("--search=") == 2 for call in calls(tmp_path))
+    assert "choose another --out" in real(tmp_path, *stand_ins, "--limit=without").stderr
+    assert "not allowed with" in real(tmp_path, *stand_ins, "--batched", "--search=dfs").stderr
+
+
 def test_coverage_and_its_plot(tmp_path, stand_ins):
     done = real(tmp_path, *stand_ins, "--mode=coverage", "--limit=with", "--plot=plot.svg")
     assert done.returncode == 0 and "3.00×" in done.stdout
@@ -74,16 +83,17 @@ def test_the_faster_stock_counts_and_a_cut_off_is_a_bound(tmp_path):
     for trial, times in zip(trials, [(8, 4, 1), (9, 30, 1)], strict=True):
         for config, seconds in zip(("old", "new", "memsight"), times, strict=True):
             fields = {"status": CUT_OFF} if seconds > 8 else {}
-            results.add(trial, made_up(config, seconds=seconds, share=0.5, **fields))
+            run = made_up(config, seconds=seconds, share=0.5, **fields)
+            results.add(trial, replace(run, cpu_seconds=2) if config == "memsight" else run)
     stocks = [Configuration(name, "klee", ("klee",)) for name in ("old", "new")]
     table = Figures(
         results, trials, [*stocks, Configuration("memsight", "klee", ("ours",))], True
     ).main_table()
     assert [row[2:] for row in table[1:]] == [
-        ["4.00 (4.00), 50%, new", "1.00 (1.00), 50%", "4.00×"],
-        ["≥ 9.00 (9.00), 50%, old", "1.00 (1.00), 50%", "≥ 9.00×"],
-        ["", "", "≥ 6.00×"],
-        ["", "", "4.00× to ≥ 9.00×"],
+        ["4.00 (4.00), 50%, new", "1.00 (2.00), 50%", "4.00× (2.00×)"],
+        ["≥ 9.00 (9.00), 50%, old", "1.00 (2.00), 50%", "≥ 9.00× (4.50×)"],
+        ["", "", "≥ 6.00× (3.00×)"],
+        ["", "", "4.00× (2.00×) to ≥ 9.00× (4.50×)"],
     ]
 
 

@@ -13,9 +13,8 @@ def took(*seconds):
 
 
 def test_the_promise_is_judged_by_each_querys_own_best(capsys, monkeypatch):
-    runs = iter(
-        [took(1.0, 0.41, 0.01), took(0.1, 2.0, 0.001), took(3.0, 0.1, 0.002)]
-    )  # default, sweep, solver
+    default, sweep, solver = took(1.0, 0.41, 0.01), took(0.1, 2.0, 0.001), took(3.0, 0.1, 0.002)
+    runs = iter([default, sweep, solver])
     monkeypatch.setattr(shortcuts, "SHORTCUTS", ("sweep",))
     monkeypatch.setattr(processes, "run", lambda _: next(runs))
     assert shortcuts.main(["log", "--all"]) == 0
