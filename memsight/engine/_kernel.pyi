@@ -1,11 +1,11 @@
 """The C code in `kernel/`. It works on values of up to 64 bits."""
 
-from types import ModuleType
+from rewriter.thresholds import Thresholds
 
 OPERATORS: str  # their names in capitals, in the order of their numbers
 
 class Kernel:
-    def __init__(self, budgets: ModuleType, /) -> None: ...
+    def __init__(self, thresholds: Thresholds, /) -> None: ...
     def add(
         self, op: int, width: int, a: int, b: int, c: int, payload: int,
         low: int, high: int, zeros: int, ones: int, cells: bytes, /,

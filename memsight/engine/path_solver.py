@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memsight.engine import budgets
 from memsight.engine.checker import Checker
 from memsight.engine.methods.base import Finding, Task
 from memsight.engine.methods.solvers import WholeAnswer
@@ -18,6 +17,7 @@ from rewriter.terms import ops
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 from rewriter.terms.walks import substitute
+from rewriter.thresholds import THRESHOLDS
 
 
 class PathSolver:
@@ -92,7 +92,7 @@ class PathSolver:
         if self._conflict is not None:
             return self._recall(Finding(None)).model is not None
         # Where most of the query is new, the last model is of little use, and its junk would be printed.
-        is_long = self._satisfied >= budgets.LONG_PATH and 2 * self._satisfied > len(path.assertions)
+        is_long = self._satisfied >= THRESHOLDS.long_path and 2 * self._satisfied > len(path.assertions)
         is_kept = is_long or (self.is_script and 2 * self._satisfied > len(path.assertions))
         parts = path.parts_after(self._satisfied if is_kept else 0)
         mended = self._mend(parts) if is_long else None
@@ -148,7 +148,7 @@ class PathSolver:
         failing = self._failing()
         if not failing:
             return Finding({})
-        if all(part.inputs < budgets.MANY_INPUTS for part in parts):
+        if all(part.inputs < THRESHOLDS.many_inputs for part in parts):
             return None
         before: Model = {}
         if len(checker.model) > known_inputs:  # As in a step of an unrolled system.
@@ -156,7 +156,7 @@ class PathSolver:
             failing = checker.failing()
         involved = added.copy()
         finding: Finding | None = None
-        for _ in range(budgets.MENDING_ROUNDS):
+        for _ in range(THRESHOLDS.repair_rounds):
             involved += failing
             if not failing or 4 * len(involved) > self._satisfied:
                 break

@@ -6,7 +6,6 @@ they have spent what a solver would, one starts, and they go on beside it.
 
 from __future__ import annotations
 
-from memsight.engine import budgets
 from memsight.engine.methods import byte_domains, kernel
 from memsight.engine.methods.base import Finding, Method, Task
 from memsight.engine.methods.free_terms import FreeTerms
@@ -21,6 +20,7 @@ from rewriter.terms import ops
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term
 from rewriter.terms.walks import substitute
+from rewriter.thresholds import THRESHOLDS
 
 
 def _attempt(method: Method, task: Task, budget: int, tally: Tally) -> Finding | None:
@@ -42,9 +42,9 @@ class _Searches(Rival):
         self._task = task
         self._tally = tally
         self._start = native.kernel.work()
-        self._head_start = budgets.LAST_WINNERS_WORK
+        self._head_start = THRESHOLDS.last_winners_work
         self._turns_left = len(ranking)  # in this round
-        self._budget = budgets.FIRST_TURN_WORK + budgets.FIRST_TURN_WORK_PER_GATE * native.gates
+        self._budget = THRESHOLDS.first_turn_work + THRESHOLDS.first_turn_work_per_gate * native.gates
 
     def work(self) -> int:
         return self._native.kernel.work() - self._start
@@ -52,17 +52,17 @@ class _Searches(Rival):
     def run(self, patience: int) -> Finding | None:
         finding: Finding | None = None
         while finding is None and self._waiting:
-            if self.work() >= patience + budgets.PATIENCE_PER_GATE * self._native.gates:
+            if self.work() >= patience + THRESHOLDS.patience_per_gate * self._native.gates:
                 break
             finding = self.take_turn([])
         return finding
 
     def has_turn(self) -> bool:
-        return bool(self._waiting) and self.work() < budgets.MOST_WORK
+        return bool(self._waiting) and self.work() < THRESHOLDS.most_work
 
     def take_turn(self, descriptors: list[int]) -> Finding | None:
         method = self._waiting.pop(0)
-        budget = self._head_start + self._budget * (budgets.SWEEPS_SHARE if method.name == "sweep" else 1)
+        budget = self._head_start + self._budget * (THRESHOLDS.sweeps_share if method.name == "sweep" else 1)
         self._task.rivals, self._head_start = descriptors, 0
         finding = _attempt(method, self._task, budget, self._tally)
         self.has_won = finding is not None
@@ -84,7 +84,7 @@ class Scheduler:
         self._rewriter = rewriter
         self._solvers = solvers
         self._tally = tally
-        self._patience = budgets.MOST_PATIENCE
+        self._patience = THRESHOLDS.most_patience
         self._has_bytes = "bytes" in shortcuts
         self._linear = Linear(rewriter.simplifier) if "linear" in shortcuts else None
         self._free = FreeTerms(rewriter.simplifier, solvers.shapes) if "free" in shortcuts else None
@@ -121,7 +121,7 @@ class Scheduler:
                 (array, index): value for array, table in stated.items() for index, value in table.items()
             }
             return _as_finding(None if model is None else model | cells, task)
-        if terms.compares_arrays and compared_cells(task.conjuncts) > budgets.COMPARED_CELLS:
+        if terms.compares_arrays and compared_cells(task.conjuncts) > THRESHOLDS.compared_cells:
             self._solvers.try_unreduced()
         reduced = Extensionality(terms, task.conjuncts)
         if reduced.has_changed:
@@ -151,12 +151,12 @@ class Scheduler:
         searches = None if native is None else _Searches(self._searches, native, task, tally)
         finding = None if searches is None else searches.run(self._patience)
         if finding is None and self._linear is not None:
-            finding = _attempt(self._linear, task, budgets.ELIMINATION_STEPS, tally)
+            finding = _attempt(self._linear, task, THRESHOLDS.elimination_steps, tally)
         finding = finding or self._without_free_terms(task) or self._by_solver(task, searches)
         if searches is None or not searches.has_won:
-            self._patience = max(self._patience // 2, budgets.LEAST_PATIENCE)
+            self._patience = max(self._patience // 2, THRESHOLDS.least_patience)
         elif 2 * searches.work() > self._patience:
-            self._patience = min(2 * self._patience, budgets.MOST_PATIENCE)
+            self._patience = min(2 * self._patience, THRESHOLDS.most_patience)
         return finding
 
     def _without_free_terms(self, task: Task) -> Finding | None:

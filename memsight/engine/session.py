@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import gc
 import resource
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from backends import registry
 from memsight.answer import Answer
-from memsight.engine import budgets, reporting
+from memsight.engine import reporting
 from memsight.engine.methods.solvers import Solvers
 from memsight.engine.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
@@ -22,11 +22,10 @@ from rewriter.terms.evaluate import Evaluator
 from rewriter.terms.query import Step
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
+from rewriter.thresholds import THRESHOLDS
 
 if TYPE_CHECKING:
     from memsight.engine.verification import Verifier
-
-_WEIGHED_EVERY: Final = 32  # queries or new terms
 
 
 class Session:
@@ -36,7 +35,6 @@ class Session:
         self._options = options
         self._solvers = registry.candidates(options.solver)
         self.portfolio = Portfolio(self._solvers, options.jobs, is_open=options.solver == "auto")
-        self.budget = budgets.SESSION_TERMS
         self._tally = Tally()
         self._verifier: Verifier | None = None
         self._begin()
@@ -55,13 +53,15 @@ class Session:
     def tidy(self) -> None:
         """Between queries: start afresh if the memos have outgrown their budget."""
         self._queries += 1
-        if self._queries % _WEIGHED_EVERY and self.workspace.terms.count < self._weighed_at + _WEIGHED_EVERY:
+        interval = THRESHOLDS.weighing_interval
+        if self._queries % interval and self.workspace.terms.count < self._weighed_at + interval:
             return
         size = self.workspace.size() + self._scheduler.size() + self._paths.size()
         self._largest, self._size = max(self._largest, size - self._size), size
         self._weighed_at = self.workspace.terms.count
         # The budget grows to hold a few of the largest queries, or each would be followed by a fresh start.
-        if size > max(self.budget, min(4 * self._largest, 8 * self.budget)):
+        budget = THRESHOLDS.session_terms
+        if size > max(budget, min(4 * self._largest, 8 * budget)):
             self.close()
             self._begin()
             gc.collect()

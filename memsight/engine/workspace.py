@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from memsight.engine import budgets
 from parsers.text.limits import Limits
 from parsers.text.reader import Reader
 from parsers.text.units import Unit
@@ -12,6 +11,7 @@ from rewriter.pipeline import Rewriter
 from rewriter.terms.query import Query, Step
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
+from rewriter.thresholds import THRESHOLDS
 
 if TYPE_CHECKING:
     from parsers.smtlib.reader import SmtlibReader
@@ -87,4 +87,4 @@ class Workspace:
 
     def is_full(self) -> bool:
         """For one that only reads or prints, and so gains less from its memos than a session does."""
-        return self.size() > budgets.READER_TERMS
+        return self.size() > THRESHOLDS.reader_terms

@@ -11,8 +11,7 @@ from rewriter.terms.query import Query, Request
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term, is_cell, pack
 from rewriter.terms.walks import split_conjunction, substitute
-
-FEWEST_CELLS: Final = 16  # Fewer are ordinary constraints on an input.
+from rewriter.thresholds import THRESHOLDS
 
 # One line of a block. {0} is the array's name, and {1} is "?:" where the numbers need not be captured.
 _CELL: Final = (
@@ -55,7 +54,7 @@ def stated_tables(terms: TermTable, assertions: list[Term]) -> dict[Term, dict[i
             read, value = conjunct.args if conjunct.args[1].op == ops.CONST else conjunct.args[::-1]
             if is_cell(read) and value.op == ops.CONST:
                 stated.setdefault(read.args[0], {})[read.args[1].value] = value.value
-    return {array: cells for array, cells in stated.items() if len(cells) >= FEWEST_CELLS}
+    return {array: cells for array, cells in stated.items() if len(cells) >= THRESHOLDS.fewest_stated_cells}
 
 
 def replacements(terms: TermTable, stated: dict[Term, dict[int, int]]) -> dict[Term, Term]:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from rewriter.encode.tree import Tree
 from rewriter.memory.stores import Write
-
-NESTED_LOAD_BUDGET: Final = 20_000  # ITE nodes
+from rewriter.thresholds import THRESHOLDS
 
 
 class Auto(Tree):
@@ -19,4 +16,4 @@ class Auto(Tree):
     def is_too_costly(self, writes: list[Write]) -> bool:
         # A write that holds a read brings a chain of its own.
         nested = [write for write in writes if write.value.has_costly_read or write.address.has_costly_read]
-        return len(nested) * len(writes) > NESTED_LOAD_BUDGET
+        return len(nested) * len(writes) > THRESHOLDS.nested_load_choices

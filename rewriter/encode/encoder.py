@@ -14,8 +14,7 @@ from rewriter.terms import ops
 from rewriter.terms.range import Range
 from rewriter.terms.term import Cells, Term, pack
 from rewriter.terms.walks import postorder
-
-TABULATED_CELLS: Final = 64  # `auto` tabulates a function of one byte whose lookups reach more cells
+from rewriter.thresholds import THRESHOLDS
 
 _REBUILD: Final = 0
 _SAME_AS: Final = 1
@@ -104,7 +103,11 @@ class Encoder:
             return _Plan(_PLACEHOLDER, term.args[1:]) if loaded is None else _Plan(_SAME_AS, (loaded,))
         if term.op == ops.WINDOW:  # Its bounds are asserted beside it.
             return _Plan(_SAME_AS, term.args[:1])
-        if term.leaf is not None and self._encoding.tabulates and self._weight(term) > TABULATED_CELLS:
+        if (
+            term.leaf is not None
+            and self._encoding.tabulates
+            and self._weight(term) > THRESHOLDS.tabulated_cells
+        ):
             return _Plan(_TABULATE, (term.leaf,))
         return _Plan(_REBUILD, term.args)
 
@@ -134,7 +137,7 @@ class Encoder:
         for term in postorder([root], weights):
             below = sum([weights[arg] for arg in term.args])
             own = ranges.count(term.args[0].range) if term.op == ops.LOOKUP else 0
-            weights[term] = min(below + own, TABULATED_CELLS + 1)
+            weights[term] = min(below + own, THRESHOLDS.tabulated_cells + 1)
         return weights[root]
 
     def _build(self, term: Term, how: int, args: list[Term]) -> Term:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from rewriter.analysis.ranges import may_alias
 from rewriter.encode.encoder import Encoder
 from rewriter.encode.problem import Problem
@@ -11,8 +9,7 @@ from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.term import Term
-
-MOST_PAIRS: Final = 5000  # Past this, `auto` lets the solver's array theory relate the reads.
+from rewriter.thresholds import THRESHOLDS
 
 
 class Rewritten:
@@ -37,7 +34,9 @@ class Rewritten:
                 self._tables.append(term)
         for array, reads in self._reads.items():
             symbolic = [read for read in reads if read.args[1].op != ops.CONST]
-            if array in self._kept or (may_keep_arrays and len(symbolic) * len(reads) > 2 * MOST_PAIRS):
+            if array in self._kept or (
+                may_keep_arrays and len(symbolic) * len(reads) > THRESHOLDS.most_read_pairs
+            ):
                 self._tie_to_array(array, reads)
             elif symbolic:
                 self._relate(symbolic, [read for read in reads if read.args[1].op == ops.CONST])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from rewriter.analysis import ranges
 from rewriter.encode.encoding import Encoding
 from rewriter.encode.runs import Runs, sparse_runs
@@ -11,12 +9,7 @@ from rewriter.memory.stores import Versions, Write
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.term import Term
-
-# A cheap load is made while simplifying, so that ranges and shortcuts see through it. A costly one waits
-# until bounds have narrowed its index and a solver is really needed.
-EAGER_RECORDS: Final = 64
-EAGER_CELLS: Final = 2  # of a symbolic array; the kernel does better with the read than with a tree
-ENUMERATED_CELLS: Final = 256  # Past this, a symbolic array's cells become implicit writes.
+from rewriter.thresholds import THRESHOLDS
 
 
 class Loads:
@@ -34,10 +27,10 @@ class Loads:
                 return array.args[2]
             memory = self.versions.replay(s, array)
             records = memory.candidates(index)
-            if len(records) <= EAGER_RECORDS:
+            if len(records) <= THRESHOLDS.eager_records:
                 return self._through(s, memory.base, records, index)
             return _of_fewer_writes(s, read, memory.base, records)
-        if array.op == ops.ARRAY and ranges.count(index.range) > EAGER_CELLS:
+        if array.op == ops.ARRAY and ranges.count(index.range) > THRESHOLDS.eager_cells:
             return None
         if array.op == ops.TABLE and index.range.low < len(array.cells) <= index.range.high:
             return None
@@ -55,7 +48,7 @@ class Loads:
             return s.ite(array.args[0], s.select(array.args[1], index), s.select(array.args[2], index))
         if array.op == ops.TABLE:
             return self._from_table(s, array, index)
-        if index.op == ops.CONST or ranges.count(index.range) > ENUMERATED_CELLS:
+        if index.op == ops.CONST or ranges.count(index.range) > THRESHOLDS.enumerated_cells:
             return None
         runs = Runs()
         first, step = ranges.progression(index.range)

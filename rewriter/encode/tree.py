@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from typing import Final
 
 from rewriter.analysis import ranges
 from rewriter.encode.chain import Chain
@@ -12,9 +11,7 @@ from rewriter.encode.runs import Runs
 from rewriter.terms.range import Range
 from rewriter.terms.table import Maker
 from rewriter.terms.term import Term
-
-DEEPEST_TREE: Final = 128  # bits of index; the tree is built by recursion
-FEW_WRITES: Final = 4  # Comparing with each is cheaper than branching on every bit.
+from rewriter.thresholds import THRESHOLDS
 
 
 class Tree(Encoding):
@@ -23,12 +20,12 @@ class Tree(Encoding):
         self._chain = Chain()
 
     def choose(self, maker: Maker, index: Term, index_range: Range, runs: Runs) -> Term:
-        if index.width > DEEPEST_TREE:
+        if index.width > THRESHOLDS.deepest_tree:
             return self._chain.choose(maker, index, index_range, runs)
         return _Branches(maker, index, index_range, runs).between(runs.starts[0], index_range.high)
 
     def overlay(self, maker: Maker, index: Term, runs: Runs, older: Term, writes: int) -> Term:
-        if writes <= FEW_WRITES:
+        if writes <= THRESHOLDS.few_writes:
             return self._chain.overlay(maker, index, runs, older, writes)
         return self.choose(maker, index, index.range, runs)
 

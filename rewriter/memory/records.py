@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rewriter.memory.intervals import Node, collect, differing, find, insert, remove
+from rewriter.thresholds import THRESHOLDS
 
 T = TypeVar("T")
-
-PAGE_BITS: Final = 12
-CONCRETE_PAGE_BITS: Final = 5  # A write copies its page, so concrete pages are small.
 
 
 class RecordStore(Generic[T]):
@@ -33,13 +31,13 @@ class RecordStore(Generic[T]):
         That replacement is the paper's clean-up. A concrete address holds one payload, whatever the key.
         """
         if low == high:
-            number = low >> CONCRETE_PAGE_BITS
+            number = low >> THRESHOLDS.concrete_page_bits
             place = (number, number, 0)
             old = find(self.concrete, place)
             page = {} if old is None else old.copy()
             page[low] = payload
             return RecordStore(self.symbolic, insert(self.concrete, place, page))
-        place = (low >> PAGE_BITS, high >> PAGE_BITS, 0)
+        place = (low >> THRESHOLDS.page_bits, high >> THRESHOLDS.page_bits, 0)
         secondary = insert(find(self.symbolic, place), (low, high, key), payload)
         return RecordStore(insert(self.symbolic, place, secondary), self.concrete)
 
@@ -47,11 +45,13 @@ class RecordStore(Generic[T]):
         """Every payload whose range meets [low, high], in no promised order."""
         found: list[T] = []
         secondaries: list[Node[T]] = []
-        collect(self.symbolic, low >> PAGE_BITS, high >> PAGE_BITS, secondaries)
+        collect(self.symbolic, low >> THRESHOLDS.page_bits, high >> THRESHOLDS.page_bits, secondaries)
         for secondary in secondaries:
             collect(secondary, low, high, found)
         pages: list[dict[int, T]] = []
-        collect(self.concrete, low >> CONCRETE_PAGE_BITS, high >> CONCRETE_PAGE_BITS, pages)
+        collect(
+            self.concrete, low >> THRESHOLDS.concrete_page_bits, high >> THRESHOLDS.concrete_page_bits, pages
+        )
         for page in pages:
             if low != high:
                 found.extend([payload for address, payload in page.items() if low <= address <= high])
@@ -61,7 +61,7 @@ class RecordStore(Generic[T]):
 
     def at(self, address: int) -> T | None:
         """The payload filed under exactly this concrete address."""
-        number = address >> CONCRETE_PAGE_BITS
+        number = address >> THRESHOLDS.concrete_page_bits
         page = find(self.concrete, (number, number, 0))
         return None if page is None else page.get(address)
 
@@ -69,7 +69,7 @@ class RecordStore(Generic[T]):
         """`add` at many concrete addresses, copying each page once."""
         pages: dict[int, dict[int, T]] = {}
         for address, payload in payloads.items():
-            number = address >> CONCRETE_PAGE_BITS
+            number = address >> THRESHOLDS.concrete_page_bits
             if number not in pages:
                 old = find(self.concrete, (number, number, 0))
                 pages[number] = {} if old is None else old.copy()
@@ -81,7 +81,7 @@ class RecordStore(Generic[T]):
 
     def remove_symbolic(self, low: int, high: int, key: int) -> RecordStore[T]:
         """The store without the payload that `add` filed under this range and key, with low < high."""
-        place = (low >> PAGE_BITS, high >> PAGE_BITS, 0)
+        place = (low >> THRESHOLDS.page_bits, high >> THRESHOLDS.page_bits, 0)
         secondary = remove(find(self.symbolic, place), (low, high, key))
         if secondary is None:
             return RecordStore(remove(self.symbolic, place), self.concrete)

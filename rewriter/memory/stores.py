@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from rewriter.analysis.ranges import may_alias
 from rewriter.memory.records import RecordStore
 from rewriter.simplify.rules.arithmetic import split_offset
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.term import Term, pack
-
-COPY_PER_WRITE: Final = 1024  # cells of a table that may be copied for each write that is folded into it
+from rewriter.thresholds import THRESHOLDS
 
 
 class Write:
@@ -89,7 +86,7 @@ def _table_writes(base: Term, stores: list[Term]) -> int:
             size += 1
         constants += value.op == ops.CONST
         if length <= size and value.op == ops.CONST:
-            taken, worth = count, constants * COPY_PER_WRITE
+            taken, worth = count, constants * THRESHOLDS.copied_cells_per_write
     return taken if worth >= len(base.cells) else 0
 
 

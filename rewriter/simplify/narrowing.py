@@ -5,11 +5,12 @@ from __future__ import annotations
 from rewriter.analysis import ranges
 from rewriter.analysis.byte_functions import ByteFunctions
 from rewriter.simplify.bounds import Bounds
-from rewriter.simplify.simplifier import COSTLY_LOOKUP, Simplifier
+from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.range import Range
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder, split_conjunction
+from rewriter.thresholds import THRESHOLDS
 
 
 class _Cheap:
@@ -54,7 +55,7 @@ def _window(read: Term, before: Range, after: Range) -> Range | None:
     size = len(read.args[0].cells) if read.op == ops.SELECT else 0
     if after.high < size <= before.high:
         # A small table's window is the whole table, so that queries with other bounds share the read.
-        if size <= COSTLY_LOOKUP:
+        if size <= THRESHOLDS.costly_lookup:
             after = Range(0, size - 1, 0, 0)
     elif 2 * (after.high - after.low) >= before.high - before.low:
         return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
 
 from rewriter.analysis import ranges
 from rewriter.analysis.ranges import Stretch, stretch_of
@@ -12,10 +11,7 @@ from rewriter.terms.range import Range
 from rewriter.terms.table import Maker, TermTable
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import split_conjunction
-
-RULE_DEPTH: Final = 24  # Rules call each other; stopping here keeps the input's depth off Python's stack.
-SUPPORT_BITS: Final = 61  # With no more, `Term.support` fits a machine word when this is compiled.
-COSTLY_LOOKUP: Final = 4096  # cells
+from rewriter.thresholds import THRESHOLDS
 
 
 class Simplifier(Maker):
@@ -76,7 +72,7 @@ class Simplifier(Maker):
         if range_.low == range_.high and not term.index_width:
             return self.const(term.width, range_.low)
         rules = self.rules.get(term.op)
-        if rules is not None and self._depth < RULE_DEPTH:
+        if rules is not None and self._depth < THRESHOLDS.rule_depth:
             self._depth += 1
             try:
                 for rule in rules:
@@ -127,7 +123,7 @@ class Simplifier(Maker):
     def _note_inputs(self, term: Term) -> None:
         op, args = term.op, term.args
         if not args or is_cell(term):
-            term.support = 1 << (term.id % SUPPORT_BITS)
+            term.support = 1 << (term.id % THRESHOLDS.support_bits)
             if term.width <= 8 and not term.index_width:
                 term.leaf = term
             return
@@ -141,7 +137,7 @@ class Simplifier(Maker):
                 leaf = arg.leaf
         if single and not term.index_width:
             term.leaf = leaf
-        if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > COSTLY_LOOKUP):
+        if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > THRESHOLDS.costly_lookup):
             term.has_costly_read = True
 
 

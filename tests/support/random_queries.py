@@ -131,6 +131,9 @@ class KQueryWorld:
             for _ in range(rng.randint(1, 4)):
                 index = rng.choice([*self.indices, self.const(32)])
                 writes.append((index, rng.choice([*self.bytes, self.const(8), self.const(8)])))
+        return self.written(base, writes)
+
+    def written(self, base, writes):
         term = base.term
         for index, value in writes:
             term = z3.Store(term, index.term, value.term)
@@ -162,6 +165,46 @@ class KQueryWorld:
         listed = "\n  ".join(constraint.text for constraint in constraints)
         formulas = [constraint.term == 1 for constraint in constraints] + [goal.term == 0]
         return f"{self.declarations}(query [{listed}]\n  {goal.text} [] [x y])\n", formulas
+
+
+class BufferWorld(KQueryWorld):
+    """The life of small buffers: each is read between its writes, so a query sees it at several ages."""
+
+    def __init__(self, rng):
+        self.rng, self.declarations = rng, ""
+        size = self._size = rng.choice([2, 4, 8])
+        self.inputs = [self._array("x", 4, None), self._array("y", size, None)]
+        self.versions = [self.inputs[1], self._array("t", size, rng.choices(range(3), k=size))]
+        self.bytes = [self.read(self.const(32, index), self.inputs[0]) for index in range(4)]
+        for _ in range(rng.randint(4, 12)):
+            which = rng.choice([0, 0, 1])
+            for _ in range(rng.randint(1, 2)):
+                self.bytes.append(self.read(self.index(), self.versions[which]))
+            self.versions[which] = self.written(self.versions[which], self._writes())
+        self.conditions = [self.condition() for _ in range(12)]
+
+    def _short_byte(self):
+        return self.rng.choice([byte for byte in self.bytes if len(byte.text) < 600])
+
+    def index(self):
+        rng, size = self.rng, self._size
+        if rng.random() < 0.3:
+            return self.const(32, rng.randint(0, size))
+        mask = self.const(8, rng.choice([1, size - 1, size - 1, 2 * size - 1]))
+        return self.form("ZExt", 32, self.form("And", 8, self._short_byte(), mask))
+
+    def _writes(self):
+        rng = self.rng
+        if rng.random() < 0.5:  # As `memset` does.
+            count, value = rng.choice([1, self._size, self._size + 1]), self.const(8, rng.randint(0, 3))
+            return [(self.const(32, index), value) for index in range(count)]
+        lookup = self.read(self.index(), self.inputs[0])
+        return [(self.index(), rng.choice([lookup, self._short_byte()])) for _ in range(rng.randint(1, 2))]
+
+    def condition(self):
+        pick = self.rng.choice
+        other = pick([pick(self.bytes), self.const(8, pick([0, 1, 2, 3, 9]))])
+        return self.form(pick(["Eq", "Eq", "Ne", "Ult"]), 1, pick(self.bytes[4:]), other)
 
 
 class SmtlibWorld:
@@ -209,12 +252,15 @@ class SmtlibWorld:
         return f"{script}(check-sat)\n(get-model)\n(exit)\n", formulas
 
 
-def random_log(language, seed, worlds, queries=8):
-    rng = random.Random(f"{language} {seed}")
-    comment = "#" if language == "kquery" else ";"
+WORLDS = {"kquery": KQueryWorld, "buffers": BufferWorld, "smtlib": SmtlibWorld}
+
+
+def random_log(kind, seed, worlds, queries=8):
+    rng = random.Random(f"{kind} {seed}")
+    comment = ";" if kind == "smtlib" else "#"
     entries = []
     for _ in range(worlds):
-        world = KQueryWorld(rng) if language == "kquery" else SmtlibWorld(rng)
+        world = WORLDS[kind](rng)
         for _ in range(queries):
             text, formulas = world.query()
             result = verdict(*formulas)

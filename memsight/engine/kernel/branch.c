@@ -3,8 +3,6 @@
 #include "assignment.h"
 #include "propagate.h"
 
-enum { DEEPEST = 2000 }; /* Decisions. Each takes room on the C stack. */
-
 /* Attempts take these in turn, since each is helpless on some problems. */
 typedef enum {
   UNDER_BROKEN, /* It halves the range of a gate under the conjunct that is false. */
@@ -132,8 +130,9 @@ static void keep(Search *search, int depth, bool is_restoring) {
 static bool may_descend(Search *search, int depth) {
   Problem *p = search->problem;
   size_t bytes = (size_t)(depth + 1) * ((size_t)p->count * sizeof(State) + (size_t)p->domain_words * sizeof(Word));
-  return !is_spent(p, &search->limit) && search->failures_left >= 0 && depth < DEEPEST &&
-         bytes <= p->graph.budgets.SEARCH_BYTES && RESERVE(search->saved, bytes);
+  const Thresholds *most = &p->graph.thresholds;
+  return !is_spent(p, &search->limit) && search->failures_left >= 0 && (Word)depth < most->deepest_decision &&
+         bytes <= most->search_bytes && RESERVE(search->saved, bytes);
 }
 
 /* With REFUTED, the problem's reason says what that rests on. */
@@ -146,7 +145,7 @@ static Outcome descend(Search *search, int depth) {
   Range parts[3];
   int part_count = split(search, gate, parts);
   Reason reason = p->states.at[gate].reason; /* The parts cover only the values that it has left. */
-  Word decision = (Word)1 << least((Word)depth, 63);
+  Word last_bit = p->graph.thresholds.decision_bits - 1, decision = (Word)1 << least((Word)depth, last_bit);
   keep(search, depth, false);
   for (int part = 0; part < part_count; part++) {
     Outcome outcome = REFUTED;
@@ -162,7 +161,7 @@ static Outcome descend(Search *search, int depth) {
     if (outcome != REFUTED || !(p->reason.decisions & decision)) return outcome;
     add_reason(&reason, p->reason);
   }
-  if (depth <= 63) reason.decisions &= ~decision; /* Deeper ones share the last bit. */
+  if ((Word)depth <= last_bit) reason.decisions &= ~decision; /* Deeper ones share the last bit. */
   p->reason = reason;
   return REFUTED;
 }
@@ -185,7 +184,7 @@ Outcome branch(Problem *p, uint64_t budget) {
   for (; outcome == UNDECIDED && !is_spent(p, &limit) && stuck < styles; p->attempts++) {
     search.keeps_values = p->attempts == 0;
     search.style = (Style)(p->attempts % styles);
-    search.failures_left = (int64_t)p->graph.budgets.FIRST_FAILURES << least((Word)(p->attempts / styles), 40);
+    search.failures_left = (int64_t)p->graph.thresholds.first_failures << least((Word)(p->attempts / styles), 40);
     /* A product's bounds seldom fail, so one descent could take the whole budget. */
     search.limit = styles > LOW_BITS ? least(limit, p->work + budget / 2) : limit;
     outcome = descend(&search, 0);

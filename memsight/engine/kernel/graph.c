@@ -5,8 +5,8 @@
 /* A map's key is its operator and width, its payload, and for each operand a constant or a map. */
 enum { MAP_KEY_WORDS = 5 };
 
-Graph graph_new(Budgets budgets) {
-  return (Graph){.budgets = budgets, .maps.key_words = MAP_KEY_WORDS, .hints.key_words = 2};
+Graph graph_new(Thresholds thresholds) {
+  return (Graph){.thresholds = thresholds, .maps.key_words = MAP_KEY_WORDS, .hints.key_words = 2};
 }
 
 void graph_free(Graph *graph) {
@@ -86,7 +86,7 @@ static int pivot_of(const Graph *graph, const Node *node) {
   if (pivot == NONE) return NONE;
   const Node *source = &graph->nodes.at[pivot];
   bool range_is_exact = source->range.span < 2; /* A domain would say no more. */
-  return !range_is_exact && source->range.span < graph->budgets.PIVOT_VALUES ? pivot : NONE;
+  return !range_is_exact && source->range.span < graph->thresholds.pivot_values ? pivot : NONE;
 }
 
 /* Makes it a MAP if it can be one, and narrows its range by its operands'. */

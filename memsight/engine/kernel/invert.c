@@ -62,7 +62,7 @@ static void look_up(Inverter *v, const Node *table, int index, Word wanted) {
     }
   }
   Word steps = steps_in(range), start = random_below(p, steps + 1), best = value_of(v, index), least_miss = ~(Word)0;
-  for (Word step = 0; step <= least(steps, p->graph.budgets.SCANNED_CELLS) && least_miss; step++, p->work += CELL_WORK) {
+  for (Word step = 0; step <= least(steps, p->graph.thresholds.scanned_cells) && least_miss; step++, p->work += CELL_WORK) {
     Word at = start + step > steps ? start + step - steps - 1 : start + step;
     Word place = (range.low + (at ? at << known_low_bits(range) : 0)) & mask_of(gate->width);
     Word cell = table->op == MAP ? map_at(table->map, place) : cell_at(table, place);
@@ -191,7 +191,7 @@ void find_move(Problem *p, int conjunct, Move *move) {
   Inverter v;
   v.problem = p, v.move = move, v.goal_count = move->count = 0;
   want(&v, conjunct, 1);
-  for (uint64_t step = 0; v.goal_count && step < p->graph.budgets.MOVE_GATES; step++, p->work += STEP_WORK) {
+  for (uint64_t step = 0; v.goal_count && step < p->graph.thresholds.move_gates; step++, p->work += STEP_WORK) {
     v.goal_count--;
     invert(&v, v.goals[v.goal_count].gate, v.goals[v.goal_count].value);
   }

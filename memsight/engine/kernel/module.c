@@ -14,7 +14,7 @@ typedef struct {
   Outcome loaded; /* UNDECIDED while there is a problem to search */
 } Kernel;
 
-static bool read_budget(PyObject *table, const char *name, uint64_t *budget) {
+static bool read_threshold(PyObject *table, const char *name, uint64_t *budget) {
   PyObject *value = PyObject_GetAttrString(table, name);
   if (value) *budget = PyLong_AsUnsignedLongLong(value);
   Py_XDECREF(value);
@@ -23,13 +23,13 @@ static bool read_budget(PyObject *table, const char *name, uint64_t *budget) {
 
 static PyObject *kernel_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
   PyObject *table;
-  Budgets budgets;
-#define AND_READ(name) &&read_budget(table, #name, &budgets.name)
-  if (!(PyArg_ParseTuple(arguments, "O", &table) BUDGETS(AND_READ))) return NULL;
-  budgets.PIVOT_VALUES = least(budgets.PIVOT_VALUES, 64 * MOST_DOMAIN_WORDS);
+  Thresholds thresholds;
+#define AND_READ(name) &&read_threshold(table, #name, &thresholds.name)
+  if (!(PyArg_ParseTuple(arguments, "O", &table) THRESHOLDS(AND_READ))) return NULL;
+  thresholds.pivot_values = least(thresholds.pivot_values, 64 * MOST_DOMAIN_WORDS);
   Kernel *self = (Kernel *)type->tp_alloc(type, 0);
   if (!self) return NULL;
-  self->problem = (Problem){.graph = graph_new(budgets), .assignment.key_words = 2};
+  self->problem = (Problem){.graph = graph_new(thresholds), .assignment.key_words = 2};
   self->loaded = STUCK;
   return (PyObject *)self;
 }

@@ -103,9 +103,9 @@ bool is_spent(Problem *p, uint64_t *limit) {
 }
 
 Word conjunct_bit(const Problem *p, int conjunct) {
-  int64_t older = p->root_count - 32;
-  if (older <= 32) return (Word)1 << conjunct;
-  return (Word)1 << (conjunct >= older ? 32 + conjunct - older : 32 * (int64_t)conjunct / older);
+  int64_t bits = (int64_t)p->graph.thresholds.conjunct_bits, older = p->root_count - bits;
+  if (older <= bits) return (Word)1 << conjunct;
+  return (Word)1 << (conjunct >= older ? bits + conjunct - older : bits * conjunct / older);
 }
 
 void note_change(Problem *p, int at) {

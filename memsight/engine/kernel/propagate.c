@@ -55,7 +55,7 @@ static bool is_settled(const Problem *p) {
 }
 
 bool propagate(Problem *p) {
-  for (uint64_t round = 0; round < p->graph.budgets.PROPAGATION_ROUNDS && !is_settled(p); round++)
+  for (uint64_t round = 0; round < p->graph.thresholds.propagation_rounds && !is_settled(p); round++)
     if (!pass_down(p) || !pass_up(p)) return false;
   return true;
 }

@@ -41,7 +41,7 @@ static bool scan_table(Problem *p, int at, int index, const Node *table) {
   unsigned width = gate->width, index_width = p->gates.at[index].width;
   Range wanted = rely_on(p, at), places = rely_on(p, index);
   Word steps = steps_in(places), stride = steps ? places.span / steps : 0;
-  if (steps >= p->graph.budgets.SCANNED_CELLS) return true;
+  if (steps >= p->graph.thresholds.scanned_cells) return true;
   Hull results = empty_hull(), indices = empty_hull();
   for (Word step = 0; step <= steps; step++) {
     Word place = (places.low + step * stride) & mask_of(index_width), cell = cell_at(table, place);

@@ -59,7 +59,7 @@ static void walk(Repair *r, uint64_t *limit) {
   Problem *p = r->problem;
   start_from_hints(r);
   int at_first = r->broken_count, fewest = at_first;
-  for (uint64_t idle = 0; r->broken_count && idle < p->graph.budgets.MOVES_TO_RESTART && !is_spent(p, limit);) {
+  for (uint64_t idle = 0; r->broken_count && idle < p->graph.thresholds.moves_to_restart && !is_spent(p, limit);) {
     int before = r->broken_count;
     find_move(p, r->broken[random_below(p, (Word)before)], &r->move);
     exchange(r);

@@ -143,7 +143,7 @@ static void list_choices(Sweep *s, int level) {
     if ((at == input || maps_input(p, plan, at)) && plan->uses[at].last_user != NONE)
       s->chosen[s->choices.key_words++] = at;
   }
-  if (steps_in(range) >= p->graph.budgets.SWEPT_VALUES) s->is_stuck = true;
+  if (steps_in(range) >= p->graph.thresholds.swept_values) s->is_stuck = true;
   for (Word choice = 0; choice <= steps_in(range) && !s->is_stuck; choice++, p->work += TUPLE_WORK) {
     Word value = chosen_value(range, gate->width, choice);
     if (!holds(range, gate->width, value)) continue;
@@ -202,7 +202,7 @@ static bool run_level(Sweep *s, int level) {
     /* The first tuples tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
     bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
-    if (earlier_bytes + table_bytes(next) > p->graph.budgets.SEARCH_BYTES) s->is_stuck = true;
+    if (earlier_bytes + table_bytes(next) > p->graph.thresholds.search_bytes) s->is_stuck = true;
     if (s->free_read != NONE || is_too_long || s->is_stuck) return false;
   }
   run_block(s, level);
@@ -251,7 +251,7 @@ static void *zeroed(Sweep *s, size_t size) {
 Outcome sweep(Problem *p, uint64_t budget) {
   static ARRAY_OF(Word) storage; /* Kept, because fresh pages cost more than a small sweep. */
   size_t words = (size_t)p->count * BLOCK;
-  if (words * sizeof(Word) > p->graph.budgets.SEARCH_BYTES || !RESERVE(storage, words)) return STUCK;
+  if (words * sizeof(Word) > p->graph.thresholds.search_bytes || !RESERVE(storage, words)) return STUCK;
   Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage.at};
   int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept};
   enum { LIST_COUNT = sizeof lists / sizeof *lists };
@@ -262,7 +262,7 @@ Outcome sweep(Problem *p, uint64_t budget) {
   s.tuple = zeroed(&s, sizeof *s.tuple);
 
   Outcome outcome = STUCK;
-  for (uint64_t reads = 0; reads <= p->graph.budgets.SWEPT_READS && !s.is_stuck; reads++) {
+  for (uint64_t reads = 0; reads <= p->graph.thresholds.swept_reads && !s.is_stuck; reads++) {
     s.free_read = NONE;
     s.stored = 0;
     s.count = 0;

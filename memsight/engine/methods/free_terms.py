@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memsight.engine import budgets
 from memsight.engine.portfolio.shape_finder import ShapeFinder
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import postorder, substitute
+from rewriter.thresholds import THRESHOLDS
 
 
 class Reduced:
@@ -39,7 +39,7 @@ class FreeTerms:
 
     def reduce(self, conjuncts: list[Term]) -> Reduced | None:
         """None if no term is free."""
-        is_deep = any(conjunct.depth > budgets.FREE_DEPTH for conjunct in conjuncts)
+        is_deep = any(conjunct.depth > THRESHOLDS.free_depth for conjunct in conjuncts)
         if is_deep and not self._shapes.of(conjuncts):
             return None
         freedom = _Freedom(conjuncts)

@@ -15,6 +15,7 @@ from rewriter.terms import ops
 from rewriter.terms.evaluate import Model
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import postorder
+from rewriter.thresholds import THRESHOLDS
 
 if TYPE_CHECKING:
     from memsight.engine._kernel import Kernel
@@ -38,7 +39,7 @@ class Native:
 
     def __init__(self) -> None:
         module = import_module(MODULE)
-        self.kernel: Kernel = module.Kernel(import_module("memsight.engine.budgets"))
+        self.kernel: Kernel = module.Kernel(THRESHOLDS)
         self.gates = 0  # of the task
         codes = {name.lower(): code for code, name in enumerate(module.OPERATORS.split())}
         self._other, self._input = codes["other"], codes["input"]

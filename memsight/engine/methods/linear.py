@@ -5,13 +5,13 @@ from __future__ import annotations
 import heapq
 from random import Random
 
-from memsight.engine import budgets
 from memsight.engine.methods.base import Finding, Method, Task
 from memsight.engine.methods.linear_system import LinearSystem
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.term import Term, is_cell
+from rewriter.thresholds import THRESHOLDS
 
 
 class _Sum:
@@ -97,7 +97,7 @@ class Linear(Method):
     def _try_solutions(
         self, system: LinearSystem, unknowns: list[Term], width: int, conjuncts: list[Term]
     ) -> Model | None:
-        for attempt in range(budgets.SOLUTIONS_TRIED):
+        for attempt in range(THRESHOLDS.solutions_tried):
             values = system.solution([self._random.getrandbits(width) if attempt else 0 for _ in unknowns])
             model = _as_inputs(list(zip(unknowns, values, strict=True)))
             if model is None or Evaluator(model).satisfies(conjuncts):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from backends.shapes import WHOLE_ARRAYS
-from memsight.engine import budgets
 from memsight.engine.methods.base import Finding
 from memsight.engine.portfolio.portfolio import Portfolio, Verdict
 from memsight.engine.portfolio.question import Question
@@ -16,6 +15,7 @@ from rewriter.errors import UndecidedError
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.term import Term
+from rewriter.thresholds import THRESHOLDS
 
 
 class WholeAnswer(Exception):
@@ -76,7 +76,7 @@ class Solvers:
         self._calls += 1
         question = Question(verbatim_problem(self.assertions))
         try:
-            verdict = self._portfolio.decide(question, WHOLE_ARRAYS, budgets.UNREDUCED_SECONDS)
+            verdict = self._portfolio.decide(question, WHOLE_ARRAYS, THRESHOLDS.unreduced_seconds)
         except UndecidedError:
             return
         finally:

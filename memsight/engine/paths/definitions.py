@@ -5,13 +5,13 @@ Model checkers name each version of memory and tie it to the last with `=`. Repl
 
 from __future__ import annotations
 
-from memsight.engine import budgets
 from rewriter.encode.tables import as_stores
 from rewriter.errors import MemSightError
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder, split_conjunction
+from rewriter.thresholds import THRESHOLDS
 
 
 class _Equation:
@@ -105,7 +105,7 @@ class Definitions:
             is_negated_or = assertion.op == ops.NOT and assertion.args[0].op == ops.OR
             is_compound = assertion.op == ops.AND or is_negated_or
             for conjunct in split_conjunction(self._terms, [assertion]) if is_compound else [assertion]:
-                for constant, meaning in self._solved(conjunct, budgets.DEFINING_ITES):
+                for constant, meaning in self._solved(conjunct, THRESHOLDS.defining_ites):
                     equations.append(_Equation(constant, meaning, conjunct, place))
         return equations
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from memsight.engine import budgets
 from rewriter.terms import ops
 from rewriter.terms.term import Term, is_cell
+from rewriter.thresholds import THRESHOLDS
 
 
 class Link:
@@ -59,7 +59,7 @@ class Links:
             cell = Link(NO_LINKS, links[0])
             links[0].members.append(cell)
             return [cell]
-        return links if len(links) <= budgets.LINKS_PER_TERM else [Link(links)]
+        return links if len(links) <= THRESHOLDS.links_per_term else [Link(links)]
 
     def _union(self, first: list[Link], second: list[Link]) -> list[Link]:
         larger, smaller = (first, second) if len(first) >= len(second) else (second, first)

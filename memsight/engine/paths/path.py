@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import Final
 
-from memsight.engine import budgets
 from memsight.engine.paths.links import NO_LINKS, Link, Links
 from memsight.engine.paths.parts import Part
 from memsight.engine.tally import Tally
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.term import Term
+from rewriter.thresholds import THRESHOLDS
 
 _NOWHERE: Final = -1
 
@@ -110,7 +110,7 @@ class Path:
         """Some conjuncts of the path, in its order, that have no model."""
         conjuncts = [self._conjuncts[term] for term in reversed(conflict)]
         newest = conjuncts[0]
-        newest.conflicts = [conjuncts, *(newest.conflicts or [])][: budgets.CONFLICTS_TRIED]
+        newest.conflicts = [conjuncts, *(newest.conflicts or [])][: THRESHOLDS.conflicts_tried]
         self._conflict_conjuncts += 4 + len(conjuncts)
 
     def known_conflict(self, count: int) -> list[Term] | None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from time import monotonic
 
 from backends import registry
-from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
 from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.terms.evaluate import Model
+from rewriter.thresholds import THRESHOLDS
 
 
 class Verdict:
@@ -29,7 +29,7 @@ class _Experience:
     def __init__(self) -> None:
         self.winner: SolverProcess | None = None
         self.tenure = 0.0
-        self.head_start = budgets.HEAD_START_SECONDS
+        self.head_start = THRESHOLDS.head_start_seconds
 
 
 class Portfolio:
@@ -67,11 +67,11 @@ class Portfolio:
         verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
         if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
             past.winner = winner
-            past.tenure = budgets.TENURE * seconds
-            past.head_start = budgets.HEAD_START_SECONDS
+            past.tenure = THRESHOLDS.tenure * seconds
+            past.head_start = THRESHOLDS.head_start_seconds
             return verdict
         if race.by_clock:  # The others were started for nothing.
-            past.head_start = min(2 * past.head_start, budgets.LONGEST_HEAD_START_SECONDS)
+            past.head_start = min(2 * past.head_start, THRESHOLDS.longest_head_start_seconds)
         past.tenure -= seconds
         if past.tenure < 0:
             past.winner = None

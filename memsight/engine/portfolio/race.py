@@ -12,10 +12,10 @@ from time import monotonic
 from typing import Final
 
 from backends.registry import backend_of
-from memsight.engine import budgets
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.errors import UndecidedError
+from rewriter.thresholds import THRESHOLDS
 
 TICK: Final = 0.05  # seconds between looks at the clock and at memory
 
@@ -60,7 +60,7 @@ class Race:
             if favourite is None:
                 raise UndecidedError(self._failure)
             field.append(favourite)
-            self._turn_ends += self._ask(favourite) * budgets.SECONDS_PER_TERM
+            self._turn_ends += self._ask(favourite) * THRESHOLDS.seconds_per_term
         now = monotonic()
         allowance = _memory_allowance(now - self._start)
         if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
@@ -68,7 +68,7 @@ class Race:
             self._turn += 1
             rounds = self._turn // (2 * len(field))
             self._turn_ends = now + min(
-                budgets.FIRST_TURN_SECONDS * (1 << min(rounds, 8)), budgets.LONGEST_TURN_SECONDS
+                THRESHOLDS.first_turn_seconds * (1 << min(rounds, 8)), THRESHOLDS.longest_turn_seconds
             )
         running = self._choose(self._fit(now - self._start, allowance) or field[:1])
         for solver in field:
@@ -83,9 +83,9 @@ class Race:
         """Those that may have a turn."""
         fit = [solver for solver in self._field if solver.megabytes <= allowance]
         held = sum([solver.megabytes for solver in self._field[1:]])
-        if held > budgets.CHALLENGERS_SHARE * allowance and any(solver.busy for solver in fit):
+        if held > THRESHOLDS.challengers_share * allowance and any(solver.busy for solver in fit):
             return [solver for solver in fit if solver.busy]
-        if seconds < budgets.SECOND_FORM_SECONDS:
+        if seconds < THRESHOLDS.second_form_seconds:
             doubled = [solver.name for solver in fit if solver.as_read]
             return [solver for solver in fit if solver.as_read or solver.busy or solver.name not in doubled]
         return fit
@@ -116,7 +116,7 @@ class Race:
             solver.child.register(poll)
             if solver.child.unsent:
                 has_other_work = False  # It would keep the solver waiting for its question.
-        patience = self._start + budgets.SOLVER_ALONE_SECONDS - monotonic() if has_other_work else TICK
+        patience = self._start + THRESHOLDS.solver_alone_seconds - monotonic() if has_other_work else TICK
         is_quiet = not poll.poll(max(patience, 0) * 1000)
         if is_quiet and has_other_work:
             self._question.do_other_work(sources)
@@ -142,4 +142,6 @@ class Race:
 
 def _memory_allowance(seconds: float) -> int:
     installed = (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")) >> 20
-    return min(budgets.SOLVER_MEGABYTES + int(budgets.SOLVER_MEGABYTES_PER_SECOND * seconds), installed // 4)
+    return min(
+        THRESHOLDS.solver_megabytes + int(THRESHOLDS.solver_megabytes_per_second * seconds), installed // 4
+    )

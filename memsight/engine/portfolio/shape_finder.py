@@ -8,11 +8,7 @@ from backends import shapes
 from rewriter.terms import ops
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
-
-MOST_MONOMIALS: Final = 32
-HIGHEST_DEGREE: Final = 8
-WIDE: Final = 32  # bits
-LONG_SUM: Final = 6  # products by constants
+from rewriter.thresholds import THRESHOLDS
 
 
 class _Polynomial:
@@ -20,9 +16,9 @@ class _Polynomial:
 
     def __init__(self, shape: int, monomials: int, degree: int, multiples: int) -> None:
         self.shape = shape
-        self.monomials = min(monomials, MOST_MONOMIALS + 1)
-        self.degree = min(degree, HIGHEST_DEGREE + 1)
-        self.multiples = min(multiples, LONG_SUM)
+        self.monomials = min(monomials, THRESHOLDS.most_monomials + 1)
+        self.degree = min(degree, THRESHOLDS.highest_degree + 1)
+        self.multiples = min(multiples, THRESHOLDS.long_sum)
 
 
 _CONSTANT: Final = _Polynomial(0, 1, 0, 0)
@@ -62,11 +58,11 @@ def _polynomial_of(term: Term, args: list[_Polynomial]) -> _Polynomial:
                 shape, a.monomials * b.monomials, a.degree + b.degree, a.multiples + b.multiples + 1
             )
         product = _Polynomial(shape | shapes.PRODUCT, a.monomials * b.monomials, a.degree + b.degree, 0)
-        if product.monomials > MOST_MONOMIALS or product.degree > HIGHEST_DEGREE:
+        if product.monomials > THRESHOLDS.most_monomials or product.degree > THRESHOLDS.highest_degree:
             product.shape |= shapes.POLYNOMIAL
         return product
-    if ops.is_division(op) and term.width >= WIDE:
+    if ops.is_division(op) and term.width >= THRESHOLDS.wide_division:
         shape |= shapes.WIDE_DIVISION
-    elif op == ops.EQ and args[0].multiples + args[1].multiples >= LONG_SUM:
+    elif op == ops.EQ and args[0].multiples + args[1].multiples >= THRESHOLDS.long_sum:
         shape |= shapes.LINEAR_EQUATION
     return _Polynomial(shape, 1, 1, 0) if shape else _PLAIN

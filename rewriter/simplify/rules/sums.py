@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import evaluate, ops
 from rewriter.terms.term import Term
-
-MOST_SUMMANDS: Final = 4  # Reading stops past this many, so a long checksum costs a few steps.
-PLAIN_STEPS: Final = 4  # through sums and differences alone, such as those of a loop
-MOST_STEPS: Final = 64  # enough for a product that KLEE spelt as some twenty shifts
+from rewriter.thresholds import THRESHOLDS
 
 
 class Sum:
@@ -39,7 +34,7 @@ class Sum:
 
     def next_summand(self) -> Term | None:
         """The newest unread one. No other contains it, so its factor is complete."""
-        if not self._unread or len(self.factors) > MOST_SUMMANDS:
+        if not self._unread or len(self.factors) > THRESHOLDS.most_summands:
             return None
         return self._unread.pop(max(self._unread))
 
@@ -99,9 +94,9 @@ def cancel(s: Simplifier, t: Term) -> Term | None:
     if not t.args[0].support & t.args[1].support:
         return None
     total = Sum(t.width, t)
-    for step in range(MOST_STEPS):
+    for step in range(THRESHOLDS.most_sum_steps):
         term = total.next_summand()
-        if term is None or (step >= PLAIN_STEPS and total.is_plain):
+        if term is None or (step >= THRESHOLDS.plain_sum_steps and total.is_plain):
             break
         if not total.expand(term) and len(total.factors) > 1:
             total.is_plain = False
@@ -177,7 +172,7 @@ def divide_multiple(s: Simplifier, t: Term) -> Term | None:
     # (c * x) / c → x; (c * x) % c → 0, where the product does not overflow
     c = t.args[1].value
     total = Sum(t.width, t.args[0])
-    for _ in range(MOST_STEPS if c > 1 else 0):
+    for _ in range(THRESHOLDS.most_sum_steps if c > 1 else 0):
         term = total.next_summand()
         if term is None or not total.expand(term):
             break

@@ -171,9 +171,9 @@ def test_a_model_that_fails_its_check_is_withheld(monkeypatch):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_a_session_that_is_dropped_between_queries_answers_alike(solver):
-    session = Session(Options(solver=solver, shortcuts="none"))
-    session.budget, workspaces = 0, []
+def test_a_session_that_is_dropped_between_queries_answers_alike(solver, monkeypatch):
+    monkeypatch.setattr("rewriter.thresholds.THRESHOLDS.session_terms", 0)
+    session, workspaces = Session(Options(solver=solver, shortcuts="none")), []
     for unit in events((DATA / "semantics" / "nested-reads.kquery").read_text()):
         session.tidy()
         workspaces.append(session.workspace)

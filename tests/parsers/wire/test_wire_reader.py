@@ -138,9 +138,9 @@ def test_a_shape_that_only_resembles_a_lowering_keeps_its_meaning(name):
         assert differs(lifted(node), node) == "unsat"
 
 
-def test_answers_equal_z3s_while_sessions_are_dropped_and_lists_start_anew():
+def test_answers_equal_z3s_while_sessions_are_dropped_and_lists_start_anew(monkeypatch):
+    monkeypatch.setattr("rewriter.thresholds.THRESHOLDS.session_terms", 1500)
     session, requests = Session(Options()), Requests(1 << 20)
-    session.budget = 1500
     seen, workspaces = [], set()
     for seed in range(6 * ROUNDS):
         generator, encoder = Generator(Random(seed)), Encoder()

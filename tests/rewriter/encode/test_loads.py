@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from oracle import to_z3, verdict
 
 from memsight import rewrite_text
-from rewriter.encode import ENCODINGS, auto, implicit_writes, loads
+from rewriter.encode import ENCODINGS
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.walks import postorder
+from rewriter.thresholds import THRESHOLDS
 
 # An index is (variable, mask, offset), so it wraps around, leaves the table, and aliases others.
 indices = st.tuples(st.sampled_from("ij"), st.sampled_from([0, 0, 1, 3, 6, 10, 31, 511]), st.integers(-2, 9))
@@ -63,7 +64,7 @@ def test_a_load_sees_no_write_at_another_offset_from_its_own_base():
     terms = TermTable()
     base, other = terms.variable("base", 32), terms.variable("other", 32)
     array = terms.store(terms.array("a"), other, terms.const(8, 0))
-    for offset in range(2 * loads.EAGER_RECORDS):
+    for offset in range(2 * THRESHOLDS.eager_records):
         address = terms.binary(ops.ADD, base, terms.const(32, offset))
         array = terms.store(array, address, terms.variable(f"v{offset}", 8))
     assert Rewriter(terms, "tree").simplifier.simplify(terms.select(array, base)) is terms.variable("v0", 8)
@@ -124,11 +125,11 @@ def test_a_load_goes_through_a_constant_array_and_a_choice_of_arrays(encoding):
 
 
 def test_auto_leaves_to_the_solver_what_would_grow_too_large():
-    pairs = int((2 * implicit_writes.MOST_PAIRS) ** 0.5) + 2
+    pairs = int(THRESHOLDS.most_read_pairs**0.5) + 2
     reads = " ".join(f"(Eq {k} (Read w8 (Add w32 {k} {I}) big))" for k in range(pairs))
     many = f"{X}(query [{reads} (Ult {I} 4000)] (Eq 0 (Read w8 {J} big)) [] [x big])"
     version = "big"
-    for k in range(int(auto.NESTED_LOAD_BUDGET**0.5) + loads.EAGER_RECORDS):
+    for k in range(int(THRESHOLDS.nested_load_choices**0.5) + THRESHOLDS.eager_records):
         version = f"[(Add w32 {k} {I})=(Read w8 {J} U{k}:[{J}={k % 9}] @ {version})] @ U{k}"
         version = version.replace(f"[{J}=", f"[(Xor w32 {k} {J})=", 1)
     nested = f"{X}(query [] (Eq 77 (Read w8 (Xor w32 1 {I}) {version})))"

@@ -6,7 +6,6 @@ import random
 import pytest
 from harness import ROUNDS
 
-from memsight.engine import budgets
 from memsight.engine.paths.path import Path
 from memsight.engine.tally import Tally
 from rewriter.pipeline import Rewriter
@@ -14,6 +13,7 @@ from rewriter.terms import ops
 from rewriter.terms.table import TermTable
 from rewriter.terms.term import is_cell
 from rewriter.terms.walks import postorder
+from rewriter.thresholds import THRESHOLDS
 
 
 @functools.cache
@@ -43,7 +43,7 @@ def random_assertions(rng, terms):
     inputs = [terms.variable(f"v{number}", 16) for number in range(150)]
     inputs += [terms.cell(array, index) for array in arrays for index in range(20)]
     for _ in range(25):
-        count = rng.choice([1, 2, 2, 3, 3, 4, 4, 5] * 3 + [2 * budgets.LINKS_PER_TERM])
+        count = rng.choice([1, 2, 2, 3, 3, 4, 4, 5] * 3 + [2 * THRESHOLDS.links_per_term])
         total = functools.reduce(functools.partial(terms.binary, ops.XOR), rng.sample(inputs, count))
         if rng.random() < 0.1:
             total = terms.select(rng.choice(arrays), total)

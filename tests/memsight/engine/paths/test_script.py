@@ -7,12 +7,12 @@ import pytest
 import z3
 from harness import ROUNDS, answers, needs_kernel, units
 
-from memsight.engine import budgets
 from memsight.engine.session import Session
 from memsight.engine.workspace import Workspace
 from memsight.options import Options
 from parsers.text.limits import Limits
 from rewriter.terms.evaluate import Evaluator
+from rewriter.thresholds import THRESHOLDS
 
 NIBBLE = "(_ BitVec 4)"
 ARRAY = f"(Array {NIBBLE} {NIBBLE})"
@@ -72,7 +72,7 @@ class Writer:
         head = f"(declare-const a {ARRAY})(declare-const b {ARRAY})"
         head += "".join(f"(declare-const {name} {NIBBLE})" for name in self.levels[0])
         if self.rng.random() < 0.5:  # A long path of many inputs is mended, not solved again.
-            chain = ["v0", *[f"w{n}" for n in range(budgets.LONG_PATH)]]
+            chain = ["v0", *[f"w{n}" for n in range(THRESHOLDS.long_path)]]
             head += "".join(f"(declare-const {name} {NIBBLE})" for name in chain[1:])
             head += "".join(f"(assert (distinct {x} {y}))" for x, y in itertools.pairwise(chain))
             head += "(assert (bvuge (bvor w0 v1 v2) v3))(check-sat)"
@@ -135,7 +135,7 @@ LEVELS = {
 @needs_kernel
 @pytest.mark.parametrize("shape", LEVELS)
 def test_what_is_solved_grows_with_the_length_of_the_script(shape):
-    count = 6 * budgets.LONG_PATH
+    count = 6 * THRESHOLDS.long_path
     script = f"(declare-const a (Array {WORD} (_ BitVec 8)))(declare-const x0 {WORD})"
     script += "".join(LEVELS[shape].format(n=n, m=n + 1) for n in range(count))
     queries = units(script)

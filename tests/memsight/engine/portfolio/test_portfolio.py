@@ -7,7 +7,7 @@ import pytest
 from harness import answers, program, shared_files
 
 from backends import registry
-from memsight.engine import budgets
+from rewriter.thresholds import THRESHOLDS
 
 ARRAY = "array a[8] : w32 -> w8 = symbolic\n"
 X, Y = "(ReadLSB w32 0 a)", "(ReadLSB w32 4 a)"
@@ -95,7 +95,7 @@ def test_many_comparisons_of_arrays_go_unreduced_to_a_solver_that_takes_them(
     installed, monkeypatch, solvers, count, relation, result
 ):
     installed(*solvers)
-    monkeypatch.setattr(budgets, "COMPARED_CELLS", 10)
+    monkeypatch.setattr(THRESHOLDS, "compared_cells", 10)
     script = "(declare-const p (_ BitVec 32))(declare-const g Bool)(assert g)"
     script += "".join(f"(declare-const m{n} (Array (_ BitVec 32) (_ BitVec 8)))" for n in range(count + 1))
     script += "".join(
