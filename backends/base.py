@@ -14,8 +14,7 @@ class Backend(Target):
     """Keeps the solver's terms between queries. It may abort or hang, so it runs in a process of its own."""
 
     how_to_get = ""
-    # How a table that stays an array is given to it, as KLEE gives it: "equalities" or "stores".
-    tables = "equalities"
+    tables_as_stores = False  # Or else as equalities. Each solver gets them as KLEE gives them.
     whole_arrays = False  # Whether it takes FILL, and EQ and ITE of arrays.
     strategies = 1  # How many of its configurations are worth racing. The last is the solver's default.
     likes_as_read = False  # Whether its own simplifier often does better on a query that we have not touched.

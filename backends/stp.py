@@ -35,7 +35,7 @@ class Stp(Backend):
         "build it as https://github.com/stp/stp describes, then put `stp` or `klee` on the PATH "
         "or set MEMSIGHT_LIBSTP to libstp.so"
     )
-    tables = "stores"
+    tables_as_stores = True
 
     @staticmethod
     def locate(solver: str) -> str | None:

@@ -27,9 +27,7 @@ _ENCODINGS: Final[dict[str, Callable[[], Encoding]]] = {
 
 
 class Rewriter:
-    """A table that stays an array is its base array and an equality for each cell, unless `whole_tables`."""
-
-    def __init__(self, terms: TermTable, encoding: str, whole_tables: bool = False) -> None:
+    def __init__(self, terms: TermTable, encoding: str) -> None:
         self.terms = terms
         self.encoding = _ENCODINGS[encoding]()
         self.loads = Loads(self.encoding)
@@ -37,7 +35,7 @@ class Rewriter:
         rules[ops.SELECT] = [self.loads.eager]
         self.simplifier = Simplifier(terms, rules)
         self.functions = ByteFunctions()
-        self.encoder = Encoder(self.simplifier, self.loads, self.functions, whole_tables)
+        self.encoder = Encoder(self.simplifier, self.loads, self.functions)
 
     def simplify(self, assertions: list[Term]) -> list[Term]:
         """Conjuncts with the same models as `assertions`, which must not compare arrays."""

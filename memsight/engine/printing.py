@@ -10,6 +10,7 @@ from parsers.kquery.printer import print_query
 from parsers.smtlib.printer import Script
 from parsers.text.units import Event, Pause, Unit
 from rewriter.encode.extensionality import Extensionality
+from rewriter.encode.tables import TableEncoder, tables_in
 from rewriter.errors import InputError, UsageError
 from rewriter.terms import ops
 from rewriter.terms.query import Query
@@ -29,7 +30,7 @@ def rewrite_all(events: Iterable[Event], options: Options, to: str) -> Iterator[
             yield event
             continue
         if workspace is None or workspace.is_full():
-            workspace = Workspace(options.encoding, options.limits(), whole_tables=to == "kquery")
+            workspace = Workspace(options.encoding, options.limits())
         try:
             query = workspace.read(event)
             if to == "kquery":
@@ -41,7 +42,12 @@ def rewrite_all(events: Iterable[Event], options: Options, to: str) -> Iterator[
 
 
 def encode(workspace: Workspace, query: Query) -> list[Term]:
-    """Conjuncts that are satisfiable if and only if the query is."""
+    """Conjuncts with no TABLE that are satisfiable if and only if the query is."""
+    conjuncts = _with_tables(workspace, query)
+    return TableEncoder(workspace.terms).encode(conjuncts, tables_in(conjuncts))
+
+
+def _with_tables(workspace: Workspace, query: Query) -> list[Term]:
     assertions = Extensionality(workspace.terms, query.assertions(workspace.terms)).assertions
     return workspace.rewriter.encode(workspace.rewriter.prepare(assertions)).conjuncts
 
@@ -50,7 +56,7 @@ def as_kquery(workspace: Workspace, query: Query) -> str:
     terms = workspace.terms
     values = [terms.fresh("value", term.width) for term in query.values]
     ties = [terms.binary(ops.EQ, value, term) for value, term in zip(values, query.values, strict=True)]
-    conjuncts = encode(workspace, Query(query.constraints + ties, query.goal))
+    conjuncts = _with_tables(workspace, Query(query.constraints + ties, query.goal))
     conjuncts = substitute(terms, conjuncts, _cells(workspace, conjuncts))
     arrays = [request for request in query.requests if _has_size(request.term)]
     if values:  # kleaver takes a value only of satisfiable constraints, as KLEE's always are.

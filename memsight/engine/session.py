@@ -41,7 +41,7 @@ class Session:
 
     def _begin(self) -> None:
         options, tally = self._options, self._tally
-        self.workspace = Workspace(options.encoding, options.limits(), whole_tables=True)
+        self.workspace = Workspace(options.encoding, options.limits())
         rewriter = self.workspace.rewriter
         solvers = Solvers(self.portfolio, rewriter, tally)
         self._scheduler = Scheduler(rewriter, solvers, tally, options.shortcuts)

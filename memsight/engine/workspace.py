@@ -23,12 +23,10 @@ class Workspace:
     `verbatim` readers neither recover SMT-LIB's tables nor undo what KLEE lowers for its solver.
     """
 
-    def __init__(
-        self, encoding: str, limits: Limits, whole_tables: bool = False, verbatim: bool = False
-    ) -> None:
+    def __init__(self, encoding: str, limits: Limits, verbatim: bool = False) -> None:
         self._verbatim = verbatim
         self.terms = TermTable()
-        self.rewriter = Rewriter(self.terms, encoding, whole_tables)
+        self.rewriter = Rewriter(self.terms, encoding)
         self._limits = limits
         self._is_in_script = False  # whether the last step was SMT-LIB's
         self._readers: dict[str, Reader] = {}

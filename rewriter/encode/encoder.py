@@ -34,20 +34,18 @@ class Encoder:
     """Its memos hold across queries, because a read of a base array becomes a placeholder that says
     nothing of other reads. `implicit_writes.py` relates the placeholders of each query."""
 
-    def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions, whole_tables: bool) -> None:
+    def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions) -> None:
         self._s = s
         self._terms = s.terms
         self._loads = loads
         self._functions = functions
         self._encoding = loads.encoding
-        self._whole_tables = whole_tables
         self._encoded: dict[Term, Term] = {}
         self._plans: dict[Term, _Plan] = {}  # Most terms are only rebuilt, and have none.
         self._inputs: dict[Term, list[Term]] = {}
         self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
         self._roots: dict[Term, Term] = {}
-        self._equalities: dict[Term, list[Term]] = {}
         self.origins: dict[Term, Term] = {}  # placeholder → the read that it stands for
 
     def encode(self, root: Term) -> Term:
@@ -89,14 +87,6 @@ class Encoder:
             self._inputs[root] = found
         return found
 
-    def table_equalities(self, table: Term) -> list[Term]:
-        """What must be asserted of a TABLE that was kept."""
-        if self._whole_tables:
-            return []
-        if table not in self._equalities:
-            self._equalities[table] = tables.as_equalities(self._terms, table)
-        return self._equalities[table]
-
     def _plan(self, term: Term) -> _Plan:
         if term.op == ops.SELECT and not self._keeps_array(term):
             loaded = self._loads.load(self._s, term)
@@ -119,7 +109,7 @@ class Encoder:
             writes = self._loads.versions.replay(self._s, array).candidates(index)
             if not self._encoding.is_too_costly(writes):
                 return False
-        return self._root(array).op in (ops.ARRAY, ops.TABLE)  # Not every solver has the other kinds.
+        return self._root(array).op not in (ops.FILL, ops.ITE)  # Not every solver has those.
 
     def _root(self, array: Term) -> Term:
         versions: list[Term] = []
@@ -155,8 +145,8 @@ class Encoder:
             return self._look_up(term.width, terms.number(cells), cells, args[0], term.leaf.range)
         if term.op == ops.LOOKUP:
             return self._look_up(term.width, term.table_number, term.cells, args[0], term.args[0].range)
-        if term.op == ops.TABLE and not self._whole_tables:
-            return args[0]
+        if term.op == ops.OVERLAY:
+            return tables.stored(terms, args[0], term.cells)
         return terms.make(term.op, term.width, tuple(args), term.payload) if args else term
 
     def _look_up(self, width: int, number: int, cells: Cells, index: Term, index_range: Range) -> Term:

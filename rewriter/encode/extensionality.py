@@ -67,7 +67,7 @@ class Extensionality:
         for term in postorder(assertions):
             if term.op in (ops.SELECT, ops.STORE):
                 self._name(term.args[1])
-            elif term.op == ops.TABLE:
+            elif ops.is_tabular(term.op):
                 for index in range(len(term.cells)):
                     self._name(self._terms.const(term.index_width, index))
 

@@ -40,8 +40,6 @@ class Rewritten:
                 self._tie_to_array(array, reads)
             elif symbolic:
                 self._relate(symbolic, [read for read in reads if read.args[1].op == ops.CONST])
-        for table in self._tables:
-            self.conjuncts.extend(encoder.table_equalities(table))
 
     def _tie_to_array(self, array: Term, reads: list[Term]) -> None:
         terms, encode = self._s.terms, self._encoder.encode

@@ -21,7 +21,7 @@ class Loads:
         """The rewrite rule for SELECT."""
         array, index = read.args
         if not self.encoding.expands_reads:
-            return self.load(s, read) if array.op == ops.TABLE and index.op == ops.CONST else None
+            return self.load(s, read) if ops.is_tabular(array.op) and index.op == ops.CONST else None
         if array.op == ops.STORE:
             if array.args[1] is index:
                 return array.args[2]
@@ -32,7 +32,7 @@ class Loads:
             return _of_fewer_writes(s, read, memory.base, records)
         if array.op == ops.ARRAY and ranges.count(index.range) > THRESHOLDS.eager_cells:
             return None
-        if array.op == ops.TABLE and index.range.low < len(array.cells) <= index.range.high:
+        if ops.is_tabular(array.op) and index.range.low < len(array.cells) <= index.range.high:
             return None
         return self.load(s, read)
 
@@ -46,7 +46,7 @@ class Loads:
             return array.args[0]
         if array.op == ops.ITE:
             return s.ite(array.args[0], s.select(array.args[1], index), s.select(array.args[2], index))
-        if array.op == ops.TABLE:
+        if ops.is_tabular(array.op):
             return self._from_table(s, array, index)
         if index.op == ops.CONST or ranges.count(index.range) > THRESHOLDS.enumerated_cells:
             return None

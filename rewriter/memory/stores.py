@@ -63,7 +63,7 @@ class Versions:
         memory = self._versions.get(version) or Version(version, RecordStore(), 0)
         taken = 0 if memory.time else _table_writes(memory.base, stores)
         if taken:
-            memory = self._versions[stores[taken - 1]] = _as_table(s, memory.base, stores[:taken])
+            memory = self._versions[stores[taken - 1]] = _as_overlay(s, memory.base, stores[:taken])
         for store in stores[taken:]:
             memory = self._versions[store] = memory.store(store.args[1], store.args[2])
         return memory
@@ -71,7 +71,7 @@ class Versions:
 
 def _table_writes(base: Term, stores: list[Term]) -> int:
     """How many of the oldest stores go to constant indices, and leave no gap in a table from index 0 up."""
-    if base.op not in (ops.ARRAY, ops.TABLE):
+    if base.op != ops.ARRAY and not ops.is_tabular(base.op):
         return 0
     written: set[int] = set()
     size, length = len(base.cells), 0
@@ -90,15 +90,15 @@ def _table_writes(base: Term, stores: list[Term]) -> int:
     return taken if worth >= len(base.cells) else 0
 
 
-def _as_table(s: Simplifier, base: Term, stores: list[Term]) -> Version:
-    """The constants go into the table, and the other values stay writes."""
+def _as_overlay(s: Simplifier, base: Term, stores: list[Term]) -> Version:
+    """The constants go into the overlay's cells, and the other values stay writes."""
     newest = {store.args[1]: store.args[2] for store in stores}
     cells = list(base.cells)
     cells += [0] * (max([index.value for index in newest]) + 1 - len(cells))
     for index, value in newest.items():
         cells[index.value] = value.value
-    table = s.terms.table(base.args[0] if base.op == ops.TABLE else base, pack(base.width, cells))
-    memory = Version(s.simplify(table), RecordStore(), 0)
+    overlay = s.terms.overlay(base.args[0] if base.cells else base, pack(base.width, cells))
+    memory = Version(s.simplify(overlay), RecordStore(), 0)
     for index, value in newest.items():
         if value.op != ops.CONST:
             memory = memory.store(index, value)

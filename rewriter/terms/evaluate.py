@@ -164,7 +164,7 @@ class Evaluator:
                     return values[args[2]]
             elif array.op == ops.FILL:
                 return values[args[0]]
-            elif array.op == ops.TABLE and 0 <= index < len(array.cells):
+            elif 0 <= index < len(array.cells):
                 return array.cells[index]
             array = self._beneath(array)
         return self.input(array, index)

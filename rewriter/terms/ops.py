@@ -37,10 +37,14 @@ SLE: Final = 25
 ITE: Final = 26
 SELECT: Final = 27  # array `a` at index `b`
 ARRAY: Final = 28  # a base array; its size constrains nothing
-TABLE: Final = 29  # `cells` from index 0, and past their end the ARRAY `a`
+# A declared constant array: `cells` from index 0, and past their end the ARRAY `a`. No query depends on `a`
+# having other values in those cells.
+TABLE: Final = 29
 FILL: Final = 30  # the array with `a` in every cell
 STORE: Final = 31  # array `a` with `c` at index `b`
 WINDOW: Final = 32  # index `a`, which another conjunct holds between the constants `b` and `c`
+# Array `a` after `cells` were written over it from index 0. A query may still read `a` as it was before.
+OVERLAY: Final = 33
 
 # The width of a result.
 GIVEN: Final = 0  # by whoever makes the term
@@ -94,6 +98,7 @@ OPERATORS: Final = {
     FILL: Operator("fill", 1, OF_FIRST),
     STORE: Operator("store", 3, OF_FIRST),
     WINDOW: Operator("window", 3, OF_FIRST),
+    OVERLAY: Operator("overlay", 1, OF_FIRST),
 }
 
 # By their SMT-LIB names: those that take two bit-vectors of one width, but for `=`.
@@ -142,6 +147,11 @@ def is_comparison(op: int) -> bool:
 
 def is_ordering(op: int) -> bool:
     return ULT <= op <= SLE
+
+
+def is_tabular(op: int) -> bool:
+    """Whether it is an array that has `cells` from index 0, and past their end another array."""
+    return op in (TABLE, OVERLAY)
 
 
 def is_signed(op: int) -> bool:

@@ -96,9 +96,9 @@ class TermTable(Maker):
         for arg in args:
             if arg.depth >= term.depth:
                 term.depth = arg.depth + 1
-        if op in (ops.LOOKUP, ops.TABLE):
+        if op == ops.LOOKUP or ops.is_tabular(op):
             term.cells = self._tables[payload]
-        if op in (ops.STORE, ops.TABLE):
+        if op == ops.STORE or ops.is_tabular(op):
             term.index_width = args[0].index_width
         elif op == ops.ITE:
             term.index_width = args[1].index_width
@@ -132,13 +132,16 @@ class TermTable(Maker):
         return self.make(ops.FILL, value.width, (value,), index_width)
 
     def number(self, cells: Cells) -> int:
-        """The `table_number` of a LOOKUP or TABLE with these cells."""
+        """The `table_number` of a term with these cells."""
         number = self._numbers.get(cells)
         if number is None:
             number = self._numbers[cells] = len(self._tables)
             self._tables.append(cells)
             self.cell_count += len(cells)
         return number
+
+    def overlay(self, base: Term, cells: Cells) -> Term:
+        return self.make(ops.OVERLAY, base.width, (base,), self.number(cells))
 
     def table(self, base: Term, cells: Cells) -> Term:
         return self.make(ops.TABLE, base.width, (base,), self.number(cells)) if cells else base

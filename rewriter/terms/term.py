@@ -33,7 +33,7 @@ class Term:
         self.payload = payload
         self.value = payload if op == ops.CONST else 0  # A field, as it is read far more often than the rest.
         self.name = ""  # of a VAR or ARRAY
-        self.cells: Cells = b""  # of a LOOKUP or TABLE
+        self.cells: Cells = b""  # of a LOOKUP, TABLE or OVERLAY
         self.index_width = 0
         self.depth = 0
         self.constants: ConstantStores | None = None  # of a STORE; evaluation fills it in
@@ -51,7 +51,7 @@ class Term:
 
     @property
     def table_number(self) -> int:
-        """Of a LOOKUP or TABLE: the number under which the term table keeps its cells."""
+        """Of a term with `cells`: the number under which the term table keeps its cells."""
         return self.payload
 
     @property

@@ -38,7 +38,11 @@ def postorder(roots: Iterable[Term], done: Container[Term] = ()) -> list[Term]:
 
 def substitute(maker: Maker, roots: list[Term], replacements: dict[Term, Term]) -> list[Term]:
     """`roots` with each key of `replacements` replaced by its value, all at once."""
-    memo = dict(replacements)
+    return substitute_with_memo(maker, roots, dict(replacements))
+
+
+def substitute_with_memo(maker: Maker, roots: list[Term], memo: dict[Term, Term]) -> list[Term]:
+    """As `substitute`, but `memo` gains what each term became, so that a later call walks only new ones."""
     for term in postorder(roots, memo):
         args = tuple([memo[arg] for arg in term.args])
         memo[term] = term if args == term.args else maker.make(term.op, term.width, args, term.payload)

@@ -11,12 +11,13 @@ SMALLEST = {
     "few_writes": 0, "tabulated_cells": 0, "nested_load_choices": 0, "most_read_pairs": 0, "session_terms": 0,
     "reader_terms": 0, "weighing_interval": 1, "defining_ites": 0, "links_per_term": 1, "conflicts_tried": 0,
     "long_path": 1, "many_inputs": 0, "repair_rounds": 0, "first_turn_work": 1, "first_turn_work_per_gate": 0,
-    "last_winners_work": 0, "sweeps_share": 1, "least_patience": 0, "most_patience": 0, "patience_per_gate": 0,
-    "most_work": 0, "solver_alone_seconds": 0.0, "pivot_values": 0, "propagation_rounds": 1, "scanned_cells": 1,
-    "conjunct_bits": 1, "decision_bits": 1, "deepest_decision": 0, "first_failures": 1, "move_gates": 1,
-    "moves_to_restart": 1, "swept_values": 1, "swept_reads": 0, "search_bytes": 0, "elimination_steps": 0,
-    "solutions_tried": 0, "free_depth": 0, "compared_cells": 0, "most_monomials": 1, "highest_degree": 1,
-    "wide_division": 1, "long_sum": 1, "head_start_seconds": 0.0, "solver_megabytes": 0,
+    "last_winners_work": 0, "sweeps_share": 1, "least_patience": 0, "most_patience": 0,
+    "patience_per_gate": 0, "most_work": 0, "solver_alone_seconds": 0.0, "pivot_values": 0,
+    "propagation_rounds": 1, "scanned_cells": 1, "conjunct_bits": 1, "decision_bits": 1,
+    "deepest_decision": 0, "first_failures": 1, "move_gates": 1, "moves_to_restart": 1, "swept_values": 1,
+    "swept_reads": 0, "search_bytes": 0, "elimination_steps": 0, "solutions_tried": 0, "free_depth": 0,
+    "compared_cells": 0, "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,
+    "head_start_seconds": 0.0, "solver_megabytes": 0,
 }  # fmt: skip
 # These only share out the time of a long race.
 NOT_DRAWN = {

@@ -44,6 +44,7 @@ class Native:
         codes = {name.lower(): code for code, name in enumerate(module.OPERATORS.split())}
         self._other, self._input = codes["other"], codes["input"]
         self._codes = {op: codes.get(operator.name, self._other) for op, operator in ops.OPERATORS.items()}
+        self._codes[ops.OVERLAY] = codes["table"]  # The kernel asserts nothing of the array beneath either.
         self._numbers: dict[Term, int] = {}
         self._terms: list[Term] = []  # by their numbers
         self._wide_cells: dict[int, bytes] = {}  # by their table's number

@@ -5,7 +5,7 @@ Model checkers name each version of memory and tie it to the last with `=`. Repl
 
 from __future__ import annotations
 
-from rewriter.encode.tables import as_stores
+from rewriter.encode.tables import stored
 from rewriter.errors import MemSightError
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -213,9 +213,9 @@ class Definitions:
             return term
         if term.op == ops.EQ and args[0] is args[1]:
             return self._terms.const(1, 1)
-        rebuilt = self._terms.make(term.op, term.width, args, term.payload)
-        # A table stands only on a base array.
-        return as_stores(self._terms, rebuilt) if term.op == ops.TABLE else rebuilt
+        if term.op == ops.TABLE:  # A table stands only on a base array.
+            return stored(self._terms, args[0], term.cells)
+        return self._terms.make(term.op, term.width, args, term.payload)
 
 
 def _is_constant(term: Term) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from backends import registry
 from backends.base import Backend
 from memsight.child import Parent
-from rewriter.encode import tables
+from rewriter.encode.tables import TableEncoder
 from rewriter.errors import MemSightError
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
@@ -44,14 +44,14 @@ def _peak_megabytes() -> int:
 
 
 class _Copy:
-    """The session's terms, by the ids that they have there, with tables in the form that the solver likes."""
+    """The session's terms, by the ids that they have there."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._terms = TermTable()
         self._by_id: dict[int, Term] = {}
         self._input_ids: dict[Term, int] = {}
-        self._table_equalities: dict[int, list[Term]] = {}
+        self._tables = TableEncoder(self._terms, backend.tables_as_stores)
 
     def add(self, described: list[Any]) -> None:
         terms, by_id = self._terms, self._by_id
@@ -65,10 +65,7 @@ class _Copy:
                 )
                 self._input_ids[term] = number
             elif op == ops.TABLE:
-                table = terms.table(by_id[parts[0]], payload)
-                as_stores = self._backend.tables == "stores"
-                term = tables.as_stores(terms, table) if as_stores else table.args[0]
-                self._table_equalities[number] = [] if as_stores else tables.as_equalities(terms, table)
+                term = terms.table(by_id[parts[0]], payload)
             else:
                 term = terms.make(op, width, tuple([by_id[part] for part in parts]), payload)
             by_id[number] = term
@@ -76,8 +73,8 @@ class _Copy:
     def decide(self, lists: list[list[int]], has_arrays: bool, wants_model: bool) -> list[Any] | None:
         conjunct_ids, variable_ids, table_ids = lists
         conjuncts = [self._by_id[number] for number in conjunct_ids]
-        equalities = [term for number in table_ids for term in self._table_equalities.get(number, [])]
-        if not self._backend.check(conjuncts + equalities, has_arrays):
+        tables = [self._by_id[number] for number in table_ids if number in self._by_id]
+        if not self._backend.check(self._tables.encode(conjuncts, tables), has_arrays):
             return None
         found = _SolverModel(self._terms, self._backend)
         if wants_model:

@@ -38,7 +38,7 @@ def test_a_load_equals_a_select_under_every_assignment(encoding, cells, writes, 
     for address, value in writes:
         stored = terms.variable(value, 4) if isinstance(value, str) else terms.const(4, value)
         versions.append(terms.store(versions[-1], index(*address), stored))
-    rewriter = Rewriter(terms, encoding, whole_tables=True)
+    rewriter = Rewriter(terms, encoding)
     for version, address in reads:
         read = terms.select(versions[version % len(versions)], index(*address))
         loaded = rewriter.encoder.encode(rewriter.simplifier.simplify(read))

@@ -14,6 +14,7 @@ MEMBERS = {
     "is_arithmetic": ARITHMETIC,
     "is_comparison": f"eq {ORDERINGS}",
     "is_ordering": ORDERINGS,
+    "is_tabular": "table overlay",
     "is_signed": "sdiv srem ashr slt sle",
 }
 
