@@ -11,7 +11,7 @@ from memsight.live.attaching.command_line import CommandLine
 from rewriter.errors import UsageError
 
 # KLEE sets its time limit on just those queries whose failure it can handle, and so tells the shim which
-# may fail. Given this one, the shim enforces none.
+# may fail. If the user gives no limit, KLEE gets this one as a mark, and the shim does not enforce it.
 MARK = "1000000s"
 _NEEDS_REAL_Z3 = {
     "debug-z3-dump-queries": "--use-query-log=solver:smt2",

@@ -27,7 +27,7 @@ static uint64_t generation, time_limit;
 
 static Buffer inbox; /* so that a short reply takes one system call */
 static size_t inbox_used;
-static uint64_t verifying_since; /* or 0 */
+static uint64_t verifying_since; /* when the server began to verify its answer, or 0 */
 
 static LinkStatus wait_for(short event, uint64_t deadline) {
   uint64_t time = now();
@@ -136,7 +136,7 @@ static void check_listener(void) {
          (unsigned)peer.uid, settings.socket);
 }
 
-/* This and the next return NULL, or what went wrong. */
+/* `dial` and `receive_greeting` return what went wrong, or NULL. */
 static const char *dial(void) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   if (!settings.socket || strlen(settings.socket) >= sizeof address.sun_path)
@@ -177,7 +177,7 @@ void link_open(void) {
   if (greeted) return;
   uint64_t deadline = now() + settings.patience;
   for (;; poll(NULL, 0, RETRY_MS)) {
-    bool was_early = connection >= 0; /* Its failure is old news. */
+    bool was_early = connection >= 0; /* If that early connection has failed, the server may be up by now. */
     const char *problem = was_early ? NULL : dial();
     if (!problem && !(problem = receive_greeting(deadline))) return;
     link_close();

@@ -4,7 +4,7 @@
 
 uint64_t model_version = 1;
 static Buffer cells;
-static Map places; /* for each cell, one more than its place among those */
+static Map places; /* for each cell, its place in `cells` plus 1 */
 
 void model_clear(void) {
   model_version++;

@@ -42,7 +42,7 @@ typedef unsigned __int128 Value;
 
 typedef struct {
   char *name;
-  uint32_t size, first_bit; /* only where direct/ has made it */
+  uint32_t size, first_bit; /* set only by direct/: its cells, and the input bit of cell 0 */
   Buffer cells; /* the contents of a constant array, from index 0 */
 } Array;
 
@@ -59,8 +59,8 @@ typedef struct Node {
   bool is_wide;   /* It or a node below it has more than WIDEST bits. */
   bool is_ground; /* It is a constant or an array, or only writes constants, and so needs no evaluating. */
   bool is_held;   /* by direct/held.c */
-  uint64_t evaluated_at; /* the version of the model */
-  Value result;          /* under that */
+  uint64_t evaluated_at; /* the `model_version` at which `result` was computed */
+  Value result;
   const struct Inputs *inputs; /* see direct/notes.h */
   struct Formula *formula;
 } Node;

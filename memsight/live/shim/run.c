@@ -98,7 +98,7 @@ static Reply answer(Query query, uint64_t limit, Urgency urgency) {
   report->may_fail = urgency != NEEDED;
   if (urgency != PROBE) watch_query(index, start, urgency == NEEDED); /* A probe is too short to need cutting off. */
   Reply reply = urgency == NEEDED ? ask_without_timeout(index, query) : ask(index, query, limit);
-  watch_rest();
+  watch_query_ended();
   uint64_t verifying = report->verifying_time - verifying_before, time = now() - start - verifying;
   report->time += verifying; /* It counts for the run, but does not make this query a slow one. */
   report_answer(index, reply.status, reply.resends, time);

@@ -14,6 +14,6 @@ typedef struct {
 void spool_open(void);
 void spool_close(void);
 
-/* Resent ones too, since each request builds on the nodes of those before it. */
+/* A resent request is spooled too, since each request builds on the nodes of those before it. */
 void spool_request(uint64_t index, const Buffer *request);
 void spool_result(uint64_t index, Reply reply, uint64_t time);

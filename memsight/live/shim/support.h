@@ -14,7 +14,7 @@
 FORMAT(1) void warning(const char *format, ...);
 FORMAT(1) _Noreturn void stop(const char *format, ...);
 
-/* The calling process is KLEE itself from now on. True if another one was. */
+/* Takes the calling process to be KLEE itself from now on. True if that was another process until now. */
 bool claim_process(void);
 bool in_forked_child(void);
 

@@ -47,7 +47,7 @@ void watch_query(uint64_t index, uint64_t start, bool is_needed) {
   query.is_needed = is_needed;
 }
 
-void watch_rest(void) { query.running = false; }
+void watch_query_ended(void) { query.running = false; }
 
 /* Since when KLEE is to halt, or NEVER. */
 static uint64_t halting_time(void) {

@@ -4,9 +4,9 @@
 
 void watch_interrupts(void); /* once KLEE has set its own handler of SIGINT */
 
-/* One that is needed is never cut off. */
+/* A query that KLEE needs an answer to is never cut off. */
 void watch_query(uint64_t index, uint64_t start, bool is_needed);
-void watch_rest(void);
+void watch_query_ended(void);
 
 /* To be called several times a second while waiting. True if the query is to be cut off. */
 bool watch_cuts_off(void);

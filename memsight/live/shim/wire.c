@@ -4,7 +4,7 @@
 
 enum { HEADER_WORDS = 5, NODE_SIZE = 16, BUDGET = 1 << 21 /* bytes of nodes and tables */ };
 
-static Nodes sent; /* It holds them, since KLEE deletes its handles after each query and builds them again. */
+static Nodes sent; /* We keep references to them, since KLEE deletes its handles after each query and builds them again. */
 static Buffer message, strings;
 static size_t total_size, largest_request;
 

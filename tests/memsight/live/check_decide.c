@@ -44,29 +44,31 @@ static unsigned char read_in(unsigned model, Node *array, unsigned index) {
   return table->array->cells.data[index];
 }
 
+#define FILL(value)                                                                      \
+  for (unsigned model = 0; model < MODELS; model++) column[model] = (unsigned char)(value); \
+  break
+
 static const unsigned char *column_of(Node *node) {
   unsigned char *column = (unsigned char *)map_get(&columns, (uintptr_t)node, 0);
   if (column) return column;
   column = allocate(sizeof(Column));
   const unsigned char *args[3] = {column, column, column};
   for (int at = node->op == OP_READ; at < 3 && node->args[at]; at++) args[at] = column_of(node->args[at]);
-  for (unsigned model = 0; model < MODELS; model++) {
-    int a = args[0][model], b = args[1][model], value = (int)node->value;
-    switch (node->op) { /* An index is kept modulo 256, which tells the cells in use apart. */
-      case OP_CONST: break;
-      case OP_NOT: value = !a; break;
-      case OP_ZEXT: case OP_EXTRACT: value = a; break;
-      case OP_AND: value = a & b; break;
-      case OP_XOR: value = a ^ b; break;
-      case OP_ADD: value = a + b; break;
-      case OP_MUL: value = a * b; break;
-      case OP_EQ: value = a == b; break;
-      case OP_ULT: value = a < b; break;
-      case OP_ULE: value = a <= b; break;
-      case OP_ITE: value = a ? b : args[2][model]; break;
-      default: value = read_in(model, node->args[0], (unsigned)b);
-    }
-    column[model] = (unsigned char)value;
+  const unsigned char *a = args[0], *b = args[1], *c = args[2];
+  switch (node->op) { /* An index is kept modulo 256, which tells the cells in use apart. */
+    case OP_CONST: FILL(node->value);
+    case OP_NOT: FILL(!a[model]);
+    case OP_ZEXT:
+    case OP_EXTRACT: FILL(a[model]);
+    case OP_AND: FILL(a[model] & b[model]);
+    case OP_XOR: FILL(a[model] ^ b[model]);
+    case OP_ADD: FILL(a[model] + b[model]);
+    case OP_MUL: FILL(a[model] * b[model]);
+    case OP_EQ: FILL(a[model] == b[model]);
+    case OP_ULT: FILL(a[model] < b[model]);
+    case OP_ULE: FILL(a[model] <= b[model]);
+    case OP_ITE: FILL(a[model] ? b[model] : c[model]);
+    default: FILL(read_in(model, node->args[0], b[model]));
   }
   nodes_add(&program, node_retain(node));
   *map_at(&columns, (uintptr_t)node, 0) = (uintptr_t)column;

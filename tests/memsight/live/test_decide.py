@@ -16,7 +16,7 @@ SANITIZERS = ["-UNDEBUG", "-fsanitize=address,undefined", "-fno-sanitize-recover
 def explore(folder, programs, *flags):
     """How many questions were asked, how many reached the server, and how often all was forgotten."""
     sources = [Path(__file__).with_name("check_decide.c"), *(f"{build.SOURCES}/{n}.c" for n in FILES + BELOW)]
-    command = [program("cc"), *build.flags(), "-w", *flags, f"-iquote{build.SOURCES}", *sources]
+    command = [program("cc"), *build.flags(), "-w", "-O3", *flags, f"-iquote{build.SOURCES}", *sources]
     subprocess.run([*command, "-o", folder / "check"], check=True)
     done = subprocess.run([folder / "check", "0", str(programs * ROUNDS)], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -30,7 +30,7 @@ def test_answers_are_right(tmp_path):
 
 def test_answers_are_right_with_tiny_budgets(tmp_path):
     questions, _, forgettings = explore(tmp_path, 150, "-DTINY_BUDGETS")
-    assert 150 < forgettings < questions / 5  # Not at every question, though many a path is past the budget.
+    assert 150 < forgettings < questions / 10  # Not at every question, though many a path is past the budget.
 
 
 @pytest.mark.parametrize("flags", [[], ["-DTINY_BUDGETS"]])

@@ -28,6 +28,7 @@ Symbol klee_symbols[SYMBOL_COUNT] = {CLASSES(CLASS_ROW) SYMBOLS(SYMBOL_ROW)};
 #define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol].address)
 
 static uint64_t limit = NEVER, started_at, servers_time_before, verifying_time_before;
+static Nodes path;
 static KleeStatus status = LEFT_TO_CHAIN; /* of the newest query */
 static void *(*operator_new)(size_t);
 
@@ -51,7 +52,6 @@ Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffe
 
 /* Reads the path, and returns the goal. NULL if the query is left to KLEE's chain. */
 static Node *begin(const KleeQuery *query) {
-  static Nodes path;
   started_at = now();
   servers_time_before = report->time;
   verifying_time_before = report->verifying_time;
@@ -69,7 +69,7 @@ static Node *begin(const KleeQuery *query) {
 static bool end(bool is_answered) {
   static uint64_t unbilled; /* KLEE counts microseconds. */
   uint64_t time = now() - started_at;
-  unbilled += time - (report->verifying_time - verifying_time_before); /* No source line is to blame for that. */
+  unbilled += time - (report->verifying_time - verifying_time_before); /* KLEE must not bill --verify to a source line. */
   add_to(QUERY_TIME, unbilled / MICROSECOND);
   unbilled %= MICROSECOND;
   report->chain_time += time - (report->time - servers_time_before);
@@ -121,12 +121,14 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *ar
   return search->is_found || ++search->frames == MOST_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-/* KLEE first asks, under its time limit, whether a size has only one value. If not, it asks for a value again,
-   with no limit, and allocates that. Only such a repeated query is worth a look at the stack. */
+/* KLEE first asks, under its time limit, whether a size has only one value. If not, it asks for a value again on
+   the same path, with no limit, and allocates that. Only such a repeated query is worth a look at the stack. */
 static bool is_allocation_size(const Node *term) {
   static uintptr_t previous_term;
-  bool is_repeated = (uintptr_t)term == previous_term;
+  static size_t previous_length;
+  bool is_repeated = (uintptr_t)term == previous_term && path.count == previous_length;
   previous_term = (uintptr_t)term;
+  previous_length = path.count;
   CallerSearch search = {.function = &klee_symbols[EXECUTE_ALLOC]};
   if (is_repeated && limit == NEVER && search.function->address) _Unwind_Backtrace(look_at_frame, &search);
   return search.is_found;

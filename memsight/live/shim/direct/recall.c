@@ -17,7 +17,7 @@
 
 enum { BYTES_PER_MODEL = 64 };
 
-/* By the hash of some constraints that they satisfy. A clash is harmless, as each model is evaluated. */
+/* Kept models, by the hash of some constraints that they satisfy. A clash is harmless, as each model is evaluated. */
 static Map models;
 static uint64_t query_number;
 static const KeptModel *loaded; /* the current model, unless that has changed since `loaded_at` */
@@ -61,7 +61,7 @@ static const KeptModel *model_for(uint64_t hash) { return (const KeptModel *)map
 static bool is_current(const KeptModel *model) { return model == loaded && loaded_at == model_version; }
 
 static void load(const KeptModel *model) {
-  if (is_current(model)) return; /* So what has been evaluated stays known. */
+  if (is_current(model)) return; /* Loading it again would drop the cached values of nodes. */
   model_clear();
   for (size_t at = 0; at < model->count; at++) model_put(model->cells[at]);
   loaded = model, loaded_at = model_version;
@@ -104,7 +104,7 @@ bool recall_slice_model(const Slice *slice) {
   return false;
 }
 
-/* The slice's model, with the formula's inputs as they are in `other`. */
+/* Makes the current model from `base`, with the cells of `inputs` taken from `other`. */
 static void graft(const KeptModel *base, const KeptModel *other, const Inputs *inputs) {
   static Part own, rest;
   memset(own.inputs, 0, sizeof own.inputs);
@@ -125,7 +125,7 @@ bool recall_model(const Slice *slice, Formula *formula) {
   return false;
 }
 
-static void file(uint64_t hash, const KeptModel *model) {
+static void file_model(uint64_t hash, const KeptModel *model) {
   uintptr_t *kept = map_at(&models, hash, 0);
   if (!*kept) *kept = (uintptr_t)model;
 }
@@ -146,10 +146,10 @@ void keep_model(const Slice *slice, Formula *formula) {
     for (; model->count < count; model->count++) model->cells[model->count] = cells[model->count];
     loaded = model, loaded_at = model_version;
   }
-  file(slice->hash, loaded);
-  for (size_t at = 0; at < slice->part_count; at++) file(slice->parts[at].hash, loaded);
+  file_model(slice->hash, loaded);
+  for (size_t at = 0; at < slice->part_count; at++) file_model(slice->parts[at].hash, loaded);
   for (size_t at = 0; at < slice->constraints.count; at++) note_holding(slice->constraints.items[at]->formula, loaded);
   if (!formula) return;
-  file(slice->hash + formula->hash, loaded);
+  file_model(slice->hash + formula->hash, loaded);
   note_holding(formula, loaded);
 }

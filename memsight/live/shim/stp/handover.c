@@ -11,7 +11,7 @@
 #include "../run.h"
 
 static struct {
-  enum { UNTOUCHED, SPOILED, IN_STEP } connection;
+  enum { UNTOUCHED, SPOILED, IN_STEP } connection; /* what the child has done to it */
   Node *goal;
   size_t sent;
   bool owes_answer;
