@@ -166,6 +166,76 @@ static void make_arrays(void) {
   for (int at = 0; at < 4; at++) *buffer_extend(&table->array->cells, 1) = (unsigned char)below(4);
 }
 
+/* Sets of inputs and slices must be just what their definitions say: more would only be slow, but less is wrong. */
+
+typedef uint64_t Bits[INPUT_WORDS];
+
+static void add_bit(Bits bits, unsigned bit) { bits[bit / 64] |= UINT64_C(1) << bit % 64; }
+
+static void add_reads(Bits bits, const Node *node) {
+  bool is_cell = node->op == OP_READ && node->args[0]->op == OP_ARRAY && node->args[1]->op == OP_CONST;
+  const Node *array = is_cell ? node->args[0] : node;
+  if (array == table) return;
+  if (is_cell) add_bit(bits, input_bit(array, (uint32_t)node->args[1]->value));
+  else if (node->op == OP_ARRAY)
+    for (uint32_t at = 0; at < array->array->size; at++) add_bit(bits, input_bit(array, at));
+  else
+    for (int at = 0; at < 3 && node->args[at]; at++) add_reads(bits, node->args[at]);
+}
+
+static void add_inputs(Bits bits, const Inputs *inputs) {
+  for (unsigned at = inputs->first; at < inputs->end; at++) bits[at] |= inputs->words[at - inputs->first];
+}
+
+static bool meets(const Bits bits, const Inputs *inputs) {
+  uint64_t common = 0;
+  for (unsigned at = inputs->first; at < inputs->end; at++) common |= bits[at] & inputs->words[at - inputs->first];
+  return common;
+}
+
+static void check_inputs(Node *node) {
+  Bits found = {0}, expected = {0};
+  const Inputs *inputs = inputs_of(node);
+  add_inputs(found, inputs);
+  add_reads(expected, node);
+  CHECK(!memcmp(found, expected, sizeof found));
+  CHECK(inputs->first == inputs->end || (found[inputs->first] && found[inputs->end - 1]));
+}
+
+/* Cells that are a word of bits apart, whose sets look alike. */
+static void check_far_cells(void) {
+  Node *array = kept(node_array("long")), *terms[24];
+  array->array->size = 256;
+  for (uint32_t at = 0; at < COUNT(terms); at++) {
+    terms[at] = at < 6 ? make(OP_READ, 8, array, number(32, 64 * below(4) + below(2)), NULL)
+                       : make(OP_ADD, 8, terms[below(at)], terms[below(6)], NULL);
+    check_inputs(terms[at]);
+  }
+}
+
+static void check_slice(const Nodes *path, Node *goal) {
+  Formula *formulas[LONGEST_PATH];
+  Bits reached = {0};
+  add_inputs(reached, inputs_of(goal));
+  for (size_t at = 0; at < path->count; at++) formulas[at] = formula_of(path->items[at]);
+  for (size_t round = 0; round < path->count; round++)
+    for (size_t at = 0; at < path->count; at++)
+      if (meets(reached, formulas[at]->inputs)) add_inputs(reached, formulas[at]->inputs);
+  const Slice *slice = slice_of(formulas, path->count, inputs_of(goal));
+  size_t taken = 0;
+  uint64_t hash = 0, hash_of_parts = 0;
+  for (size_t at = 0; at < path->count; at++) {
+    if (!meets(reached, formulas[at]->inputs)) continue;
+    CHECK(taken < slice->constraints.count && slice->constraints.items[taken++] == path->items[at]);
+    hash += formulas[at]->hash;
+    int homes = 0;
+    for (size_t part = 0; part < slice->part_count; part++) homes += meets(slice->parts[part].inputs, formulas[at]->inputs);
+    CHECK(homes == 1);
+  }
+  for (size_t part = 0; part < slice->part_count; part++) hash_of_parts += slice->parts[part].hash;
+  CHECK(taken == slice->constraints.count && hash == slice->hash && hash == hash_of_parts);
+}
+
 /* The questions. */
 
 static void begin(const Nodes *path) {
@@ -237,6 +307,8 @@ static void explore(void) {
   Node *formulas[FORMULAS]; /* They are few, so that they come again on other paths. */
   make_arrays();
   for (int at = 0; at < FORMULAS; at++) formulas[at] = random_formula((int)below(3));
+  for (int at = 0; at < FORMULAS; at++) check_inputs(formulas[at]);
+  check_far_cells();
   for (int at = 0; at < PATHS; at++) paths[at].count = 0;
   for (int step = 0; step < STEPS; step++) {
     Nodes *path = &paths[below(PATHS)], *other = &paths[below(PATHS)];
@@ -244,6 +316,7 @@ static void explore(void) {
     uint32_t kind = below(12);
     server_fails = !below(10);
     begin(path);
+    check_slice(path, formula);
     if (kind < 6) check_validity(path, formula);
     else if (kind < 9) check_truth(path, formula);
     else if (kind < 11) check_value(path, make(OP_MUL, 8, formula->args[0], number(8, below(2) ? 1 : 37), NULL));

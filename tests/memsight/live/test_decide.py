@@ -25,7 +25,7 @@ def explore(folder, programs, *flags):
 
 def test_answers_are_right(tmp_path):
     questions, requests, forgettings = explore(tmp_path, 150)
-    assert 0 < requests < questions and not forgettings
+    assert 0 < requests < 0.75 * questions and not forgettings
 
 
 def test_answers_are_right_with_tiny_budgets(tmp_path):
