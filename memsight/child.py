@@ -27,7 +27,7 @@ class Parent:
         self._sink = open(replies, "wb")  # noqa: SIM115
 
     def messages(self) -> Iterator[Any]:
-        """They end when the parent does."""
+        """The parent's messages, until it ends."""
         while size := int.from_bytes(self._source.read(_SIZE_BYTES), "little"):
             yield marshal.loads(self._source.read(size))
 
@@ -44,6 +44,8 @@ class Child:
 
     It has a process group of its own, which the kernel kills when this process ends, however that happens.
     Only `call` and `stop` block: `register` it with a poll to wait for it.
+
+    The kernel learns of our end from the *lifeline*, a pipe that only we hold open and never write to.
 
     `keep` lists the descriptors that it inherits. `tied=False` leaves it in our group, with our signal
     settings, and lets it outlive us. `fork=False` starts a new interpreter, which is slower but safe in a
@@ -224,7 +226,7 @@ def _close_all_but(descriptors: tuple[int, ...]) -> None:
 def _tie(lifeline: int) -> None:
     if os.getpgrp() != os.getpid():
         os.setpgid(0, 0)  # The terminal's Ctrl-C is for the parent.
-    while signal.sigtimedwait(signal.sigpending(), 0):  # So is whatever came before that.
+    while signal.sigtimedwait(signal.sigpending(), 0):  # Drops the signals that came before that.
         pass
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):

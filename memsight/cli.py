@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from typing import Any, NoReturn
 
 from memsight.commands.program import BAD_INPUT, discard, run_program
 from memsight.version import VERSION
+
+TYPE_CHECKING = False  # Importing `typing` first would leave Ctrl-C unhandled for longer.
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 COMMANDS = {
     "solve": "answer every query of KQuery or SMT-LIB files",

@@ -108,10 +108,9 @@ class Summary:
                 f"{printable(solver)} {count} in {duration(self.solver_seconds[solver])}"
                 for solver, count in self.solver_queries.items()
             ]
-            line = f"solvers: {', '.join(shares)}"
-            if self.by_clock:
-                line += f"; timing chose the solver for {self.by_clock}, so another run's models may differ"
-            lines.append(line)
+            lines.append(f"solvers: {', '.join(shares)}")
+        if self.by_clock:  # One of our own searches may have won the race, so this is no count of solvers.
+            lines.append(f"timing chose the method for {self.by_clock}, so another run's models may differ")
         found = self.verifications
         if any(found.values()):
             counts = f"{found[CONFIRMED]} verified, {found[DISPUTED]} disputed"

@@ -7,7 +7,6 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from parsers.splitting import STDIN, find_logs
 from rewriter.errors import UsageError
 
 Path = str | os.PathLike[str]
@@ -38,8 +37,10 @@ def _files(inputs: Iterable[Path]) -> Iterator[tuple[str, Path | int]]:
     """Each file's name, and its path or descriptor."""
     for path in map(os.fsdecode, inputs):
         if path == "-":
-            yield STDIN, _STANDARD_INPUT
+            yield "<stdin>", _STANDARD_INPUT
         elif os.path.isdir(path):
+            from parsers.splitting import find_logs  # `memsight klee` starts sooner without it.
+
             with suppress(OSError):  # Its reader will say what is wrong.
                 yield from ((log, log) for log in find_logs(path))
         else:

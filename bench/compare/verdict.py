@@ -85,9 +85,9 @@ def verdict(runs: Runs) -> list[str]:
 
 
 def _credited(run: Run, ours: Run) -> Run:
-    """A stock run that was killed in a query lacks what it did between its last sample and that query.
+    """A stock run that was killed in a query has no counts for the time since its last sample.
 
-    It gets the benefit of the doubt: all that we had reached at our first sample beyond its last.
+    So as not to favour us, it is credited with all that we had reached at our first sample beyond that.
     """
     beyond = next((point for point in ours.progress if point.instructions > run.instructions), None)
     if run is ours or not run.stalled_seconds or beyond is None:

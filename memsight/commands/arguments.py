@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-import argparse
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from backends.registry import SOLVERS
 from memsight.options import SHORTCUTS, Options
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
+if TYPE_CHECKING:
+    import argparse
+
+Table = dict[str, dict[str, Any]]  # the keywords of `add_argument`, by option
+
+VERIFYING: Table = {
+    "--verify": {
+        "action": "store_true",
+        "default": None,
+        "help": "have a second solver decide each unsat again",
+    },
+    "--verify-with": {"metavar": "SOLVER", "help": "that solver (default: the other installed ones)"},
+    "--verify-timeout": {
+        "type": float,
+        "metavar": "SECONDS",
+        "help": "its time for each query (default: 10)",
+    },
+}
 _LIMITS = {
     "max_size": "characters in one statement, and bytes in one requested array",
     "max_depth": "levels of nesting",
@@ -19,16 +36,16 @@ _LIMITS = {
 }
 
 
-def _formatter(prog: str) -> argparse.HelpFormatter:
-    # Left to find the width itself, argparse imports shutil for every option that is added.
-    return argparse.HelpFormatter(
-        prog, width=min(os.get_terminal_size().columns or 80, 100) if os.isatty(1) else 100
-    )
-
-
 def new_parser(command: str, description: str) -> argparse.ArgumentParser:
+    import argparse
+
+    # Left to find the width itself, argparse imports shutil for every option that is added.
+    width = min(os.get_terminal_size().columns or 80, 100) if os.isatty(1) else 100
     return argparse.ArgumentParser(
-        prog=f"memsight {command}", description=description, formatter_class=_formatter, allow_abbrev=False
+        prog=f"memsight {command}",
+        description=description,
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=width),
+        allow_abbrev=False,
     )
 
 
@@ -61,13 +78,11 @@ def add_solving(parser: argparse.ArgumentParser, timeout: int | None = None) -> 
 
 
 def add_verifying(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--verify", action="store_true", default=None, help="have a second solver decide each unsat again")
-    add("--verify-with", metavar="SOLVER", help="that solver (default: the other installed ones)")
-    add("--verify-timeout", type=float, metavar="SECONDS", help="its time for each query (default: 10)")
+    for option, keywords in VERIFYING.items():
+        parser.add_argument(option, **keywords)
 
 
-def refuse_with_server(arguments: argparse.Namespace) -> None:
+def refuse_with_server(arguments: object) -> None:
     """A server has its own options, and ignoring the user's would mislead."""
     for name in Options().keywords():
         if getattr(arguments, name, None) is not None:
@@ -75,6 +90,6 @@ def refuse_with_server(arguments: argparse.Namespace) -> None:
             raise UsageError(f"--{name.replace('_', '-')} has no effect with --server; {advice}")
 
 
-def options_from(arguments: argparse.Namespace, **fixed: Any) -> Options:
+def options_from(arguments: object, **fixed: Any) -> Options:
     given = {name: getattr(arguments, name, None) for name in Options().keywords()}
     return Options(**{name: value for name, value in given.items() if value is not None} | fixed)

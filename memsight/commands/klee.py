@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 from time import monotonic_ns
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 from backends import registry, stp_location
 from memsight.answer import DISPUTED
@@ -15,66 +15,73 @@ from memsight.live.attaching import adapting, attach
 from memsight.live.attaching.command_line import CommandLine
 from memsight.live.recording.log_file import IN_OUTPUT_FOLDER, choose_log
 from memsight.live.running import launcher, signals
-from memsight.live.running.servers import PrivateServer, SharedServer
+from memsight.live.running.servers import PrivateServer, Server, shared_server
 from memsight.overwriting import refuse_overwriting
 from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
-    from memsight.live.verifying.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background import BackgroundVerifier
 
 PATIENCE = 30.0
 LEAST_MEMORY = 100  # megabytes; Python and a solver need most of that to load
 DISPUTED_STATUS = 1
-# None of these is an option of KLEE's, as --max-memory and --max-depth are.
-_SOLVING = ("--solver", "--encoding", "--shortcuts", "--verify-with", "--verify-timeout")
-_LIMITS = ("--timeout", "--solver-memory", "--max-terms", "--max-width")
-_VALUED = (*_SOLVING, *_LIMITS, "--server", "--server-wait", "--verify-budget", "--record", "--klee")
-_SWITCHES = ("--verify", "--verify-background", "--record-in-output", "--plain-fork", "--help", "-h")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _valued(metavar: str, kind: type, text: str) -> dict[str, Any]:
+    return {"metavar": metavar, "type": kind, "help": text}
+
+
+def _switch(text: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": text}
+
+
+# None of these is an option of KLEE's, as --max-memory and --max-depth are. One that is not given is None.
+_OPTIONS: shared.Table = {
+    "--solver": {"help": "as for `memsight solve` (default: auto)"},
+    "--encoding": {"choices": ENCODINGS, "help": "as for `memsight solve` (default: auto)"},
+    "--shortcuts": _valued("LIST", str, "as for `memsight solve` (default: all)"),
+    "--timeout": _valued("SECONDS", float, "for each query, like KLEE's --max-solver-time"),
+    "--solver-memory": _valued("MB", int, "for the worker and its solvers (default: no limit)"),
+    "--max-terms": _valued("N", int, "terms that one query may expand to (default: no limit)"),
+    "--max-width": _valued("N", int, "bits in one value (default: no limit)"),
+    **shared.VERIFYING,
+    "--verify-background": _switch("verify what spare time allows; KLEE never waits"),
+    "--verify-budget": _valued("SECONDS", float, "verify beside KLEE, for this long at most"),
+    "--record": _valued("FILE", str, "write the queries and their results as a KQuery log (or .gz, .xz)"),
+    "--record-in-output": _switch(f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder"),
+    "--server": _valued("PATH", str, "use this running `memsight serve`, not a private one"),
+    "--server-wait": _valued("SECONDS", float, f"for a server that is away or full (default: {PATIENCE:g})"),
+    "--plain-fork": _switch("let KLEE really fork for each query"),
+    "--klee": _valued("PATH", str, "KLEE's executable (default: klee on the PATH)"),
+}
+
+
+def _parse(argv: list[str]) -> tuple[CommandLine, SimpleNamespace]:
+    valued = [option for option, keywords in _OPTIONS.items() if "action" not in keywords]
+    line = CommandLine(argv, valued, (*_OPTIONS, "--help", "-h"))
+    arguments = SimpleNamespace(**{option[2:].replace("-", "_"): None for option in _OPTIONS})
+    if argv and not line.ours:  # Setting argparse up would be a fifth of our start.
+        return line, arguments
     parser = shared.new_parser("klee", "Run an unpatched KLEE with MemSight as its solver.")
     parser.usage = "memsight klee [OPTIONS] [KLEE'S OPTIONS] PROGRAM.bc [ITS ARGUMENTS]"
     parser.epilog = "Everything else goes to KLEE; `klee --help` lists its options."
-    add = parser.add_argument
-    add("--solver", help="as for `memsight solve` (default: auto)")
-    add("--encoding", choices=ENCODINGS, help="as for `memsight solve` (default: auto)")
-    add("--shortcuts", metavar="LIST", help="as for `memsight solve` (default: all)")
-    add("--timeout", type=float, metavar="SECONDS", help="for each query, like KLEE's --max-solver-time")
-    add("--solver-memory", type=int, metavar="MB", help="for the worker and its solvers (default: no limit)")
-    add("--max-terms", type=int, metavar="N", help="terms that one query may expand to (default: no limit)")
-    add("--max-width", type=int, metavar="N", help="bits in one value (default: no limit)")
-    shared.add_verifying(parser)
-    add("--verify-background", action="store_true", help="verify what spare time allows; KLEE never waits")
-    add("--verify-budget", type=float, metavar="SECONDS", help="verify beside KLEE, for this long at most")
-    add("--record", metavar="FILE", help="write the queries and their results as a KQuery log (or .gz, .xz)")
-    add("--record-in-output", action="store_true", help=f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder")
-    add("--server", metavar="PATH", help="use this running `memsight serve`, not a private one")
-    add(
-        "--server-wait",
-        type=float,
-        default=PATIENCE,
-        metavar="SECONDS",
-        help=f"how long the server may stay away before KLEE stops (default: {PATIENCE:g})",
-    )
-    add("--plain-fork", action="store_true", help="let KLEE really fork for each query")
-    add("--klee", default="klee", metavar="PATH", help="KLEE's executable (default: klee on the PATH)")
-    return parser
+    for option, keywords in _OPTIONS.items():
+        parser.add_argument(option, **keywords)
+    if not argv:
+        parser.error("the program to run is missing")
+    return line, parser.parse_args(line.ours, arguments)
 
 
 def main(argv: list[str]) -> int:
     start = monotonic_ns()
-    line = CommandLine(argv, _VALUED, _SWITCHES)
-    parser = _parser()
-    arguments = parser.parse_args(line.ours)
-    if not argv:
-        parser.error("the program to run is missing")
-    if not 0 <= arguments.server_wait < 1e9:
-        raise UsageError(f"server-wait must be a number of seconds, not {arguments.server_wait}")
+    line, arguments = _parse(argv)
+    patience = PATIENCE if arguments.server_wait is None else arguments.server_wait
+    if not 0 <= patience < 1e9:
+        raise UsageError(f"server-wait must be a number of seconds, not {patience}")
     launcher.fill_closed_streams()
     refuse_overwriting(line.inputs(), [arguments.record] if arguments.record else [])
-    klee = attach.find_klee(arguments.klee)
+    klee = attach.find_klee("klee" if arguments.klee is None else arguments.klee)
     attachment = attach.Attachment(klee, line.value("solver-backend"))
     stp_location.prefer_klee(klee)
     verifier = _background_verifier(arguments, line)
@@ -84,7 +91,7 @@ def main(argv: list[str]) -> int:
     for remark in adapting.remarks(line, attachment):
         print(f"memsight: {remark}", file=sys.stderr)
     settings = adapting.adapt(line, attachment)
-    settings["patience_ms"] = round(arguments.server_wait * 1000)
+    settings["patience_ms"] = round(patience * 1000)
     settings["plain_fork"] = arguments.plain_fork or not attachment.may_emulate_fork
     log = choose_log(arguments.record, arguments.record_in_output, line.value("output-dir"))
     record = launcher.run_klee(klee, line, server, log, verifier, settings, start)
@@ -95,7 +102,7 @@ def main(argv: list[str]) -> int:
     return status or (DISPUTED_STATUS if record.as_dict()["verification"][DISPUTED] else 0)
 
 
-def _background_verifier(arguments: argparse.Namespace, line: CommandLine) -> BackgroundVerifier | None:
+def _background_verifier(arguments: SimpleNamespace, line: CommandLine) -> BackgroundVerifier | None:
     """It takes its options out of `arguments`, since they are then not the server's."""
     budget = arguments.verify_budget
     if budget is None and not arguments.verify_background:
@@ -110,26 +117,26 @@ def _background_verifier(arguments: argparse.Namespace, line: CommandLine) -> Ba
     options = shared.options_from(arguments, max_memory=_solver_memory(arguments)).for_klee(arguments)
     registry.resolve(options.verify_with or "auto")
     arguments.verify_with = arguments.verify_timeout = None
-    from memsight.live.verifying.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background import BackgroundVerifier
 
     return BackgroundVerifier(options, budget, line.seconds("max-time"))
 
 
-def _solver_memory(arguments: argparse.Namespace) -> int | None:
+def _solver_memory(arguments: SimpleNamespace) -> int | None:
     memory: int | None = arguments.solver_memory
     if memory is not None and not LEAST_MEMORY <= memory < 1 << 40:
         raise UsageError(f"solver-memory must be a number of megabytes, {LEAST_MEMORY} or more, not {memory}")
     return memory
 
 
-def _server(arguments: argparse.Namespace) -> PrivateServer | SharedServer:
+def _server(arguments: SimpleNamespace) -> Server:
     memory = _solver_memory(arguments)
     if arguments.server is not None:
         shared.refuse_with_server(arguments)
         if memory is not None:
             raise UsageError("--solver-memory has no effect with --server; give the server --max-memory")
         # Absolute, since KLEE may change its folder.
-        return SharedServer(os.path.abspath(arguments.server), arguments.server_wait)
+        return shared_server(os.path.abspath(arguments.server), arguments.server_wait or 0)
     options = shared.options_from(arguments, max_memory=memory).for_klee(arguments)
     for solver in {options.solver, options.verify_with or options.solver}:
         registry.resolve(solver)  # A missing one is refused now, and not at each query.

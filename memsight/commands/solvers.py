@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import select
 import subprocess
 from contextlib import suppress
 
@@ -51,15 +50,11 @@ def _version(solver: str) -> str:
             parent.send((False, str(error)))
 
     child = Child(report)
-    replies: list[tuple[bool, str]] = []
-    while not replies and not child.hung_up:
-        select.select([child.source], [], [])
-        replies = child.receive()
+    is_usable, text = child.call(None) or (False, f"{location} crashes when it is loaded")
     child.stop()
-    is_usable, text = replies[0] if replies else (False, f"{location} crashes when it is loaded")
     if not is_usable:
         raise SolverMissingError(text)
-    return text
+    return str(text)
 
 
 def _klee_line(name: str) -> str:

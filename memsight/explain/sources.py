@@ -1,4 +1,4 @@
-"""The text of the lines that `run.istats` names, where the source is still at hand."""
+"""The text of the lines that `run.istats` names, where the source can still be found."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ class WholeRun(NamedTuple):
 
 
 def from_record(record: dict[str, Any], last: Sample | None) -> WholeRun:
-    """Our record has the query that was in hand at a kill. KLEE's figures have its own part of each query."""
+    """Only our record has the query that was running at a kill, and only KLEE's figures its own overhead."""
     last, seconds, chain = last or Sample(), record["seconds"], record.get("chain")
     verifying = record.get("seconds_by", {}).get("verifying", 0.0)
     waited = max(seconds["queries"] + (chain["seconds"] if chain else 0.0), last.solver_seconds)

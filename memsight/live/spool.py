@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 ENTRY = struct.Struct("=5Q")  # SpoolEntry of shim/spool.h
-PAUSE = 0.05  # seconds between looks at a spool that has no news
+PAUSE = 0.05  # seconds between reads of a spool that has nothing new
 CHUNK = 1 << 20
 _PUNCH_HOLE = 3  # FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE
 
@@ -35,7 +35,7 @@ class Spool:
         os.close(self._finish)
 
     def batches(self) -> Iterator[list[Entry]]:
-        """The entries as they come, or none after a pause, until KLEE is gone."""
+        """Lists of new entries, until KLEE is gone. After a pause with no entry, the list is empty."""
         unread, offset, is_last = bytearray(), 0, False
         while (more := os.pread(self._file, CHUNK, offset)) or not is_last:
             unread += more
@@ -47,7 +47,7 @@ class Spool:
                 is_last = bool(select.select([self._klee_is_gone], [], [], PAUSE)[0])
 
     def _free(self, size: int) -> None:
-        """Gives the disk back what has been read, where the file system can do that."""
+        """Frees the disk space of what has been read, where the file system can do that."""
         ctypes.CDLL(None).fallocate(self._file, _PUNCH_HOLE, ctypes.c_long(0), ctypes.c_long(size))
 
 

@@ -64,7 +64,7 @@ def _solve(server: str, source: int, name: str, check: bool) -> Iterator[Outcome
 
 
 def _exchange(connection: socket.socket, unsent: bytes, source: int) -> Iterator[bytes]:
-    """Sends the source while it yields what arrives: either side may stop reading until the other has."""
+    """Sends the source and yields the replies at once, or both sides could block on a full socket."""
     connection.setblocking(False)
     server, sources = connection.fileno(), [source]
     while True:

@@ -29,7 +29,7 @@ class _Client:
 
 
 class Daemon:
-    """From its making on, a stop signal ends `run` and not the process.
+    """Once a Daemon exists, a stop signal makes `run` return, and does not kill the process.
 
     `options` are for clients that send text, and `for_klee` for the shim. `owner_only` is for a socket that
     is no file, and so has no permissions to keep other users out.

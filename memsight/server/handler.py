@@ -27,7 +27,7 @@ def run(connection: socket.socket, options: Options, for_klee: Options) -> None:
 
 
 def _read_start(connection: socket.socket) -> bytes:
-    """Enough to tell the protocols apart, and no more than the magic."""
+    """Reads the first bytes: enough to tell the protocols apart, and no more than the shim's magic number."""
     start = b""
     while start != protocol.MAGIC and protocol.MAGIC.startswith(start):
         more = connection.recv(len(protocol.MAGIC) - len(start))

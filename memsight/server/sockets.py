@@ -16,6 +16,10 @@ _ROOT = 0
 _CREDENTIALS = Struct("iII")  # process, user, group
 
 
+class ServerAwayError(UsageError):
+    """No server listens at the path, or it has no room. That may pass."""
+
+
 def _check(path: str) -> None:
     if not 0 < len(os.fsencode(path)) <= LONGEST_PATH:
         raise UsageError(f"a socket's path must have 1 to {LONGEST_PATH} bytes, unlike {path!r}")
@@ -29,7 +33,7 @@ def connect(path: str) -> socket.socket:
         connection.connect(path)
     except OSError as error:
         connection.close()
-        raise UsageError(
+        raise ServerAwayError(
             f"no server answers at {path} ({error.strerror}); `memsight serve --socket PATH` starts one"
         ) from None
     user = user_of(connection)
@@ -49,7 +53,7 @@ def user_of(connection: socket.socket) -> int:
 
 
 def hang_up(connection: socket.socket) -> None:
-    """Closing on unread input would reset the connection, and the peer would see an error for its end."""
+    """Drains the connection first. Closing it with unread input would give the peer an error, not an end."""
     with suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)  # No more can arrive, so the loop is short.
         while connection.recv(1 << 16, socket.MSG_DONTWAIT):
@@ -72,7 +76,7 @@ class Listener:
         self._file = os.lstat(path)
 
     def _bind_in_turn(self) -> None:
-        """Of two servers that start at once, one must not take the other's new socket for a stale one."""
+        """Under a lock: of two servers that start at once, one could remove the other's socket as stale."""
         folder = os.open(os.path.dirname(self.path) or ".", os.O_RDONLY | os.O_DIRECTORY)
         mask = os.umask(0o177)
         try:

@@ -23,7 +23,7 @@ Chunks = Iterator[bytes | int]
 
 
 def converse(connection: socket.socket, start: bytes, options: Options) -> None:
-    """`start` has been read already."""
+    """Serves one client, whose first bytes, `start`, have been read already."""
     gc.enable()
     chunks = chain([start], decoding.read_chunks(connection.fileno()))
     with connection.makefile("w", encoding="ascii") as sink:

@@ -7,7 +7,7 @@ from parsers.text.units import Unit
 
 
 def explain_difference(unit: Unit, answer: Answer) -> str:
-    """An `unsat` has been through verification."""
+    """If the answer is `unsat`, a second solver must have been asked already."""
     text = f"the log recorded {answer.recorded}, but the query is {answer.result}"
     if answer.result == "unsat" and answer.verification != CONFIRMED:
         return f"{text}; a second solver did not finish, so either may be wrong"

@@ -44,7 +44,7 @@ def serve(parent: Parent) -> None:
 
 
 def set_limits(options: Options) -> None:
-    """For a process that is to hold a session."""
+    """Sets the resource limits of a process that will hold a session."""
     _set_limit(resource.RLIMIT_STACK, STACK)
     _set_limit(resource.RLIMIT_CORE, 0)
     if options.max_memory:
@@ -61,7 +61,7 @@ def _set_limit(kind: int, wanted: int) -> None:
 
 @contextmanager
 def deadline(seconds: float | None) -> Iterator[None]:
-    """Past it, SIGALRM ends this process, even inside C code."""
+    """After `seconds`, SIGALRM kills this process, even inside C code."""
     signal.setitimer(signal.ITIMER_REAL, seconds or 0)
     try:
         yield
@@ -76,7 +76,7 @@ def answer_in_time(session: Session, unit: Unit, timeout: float | None) -> tuple
         if timeout is None:
             answer = session.answer(unit)
         else:
-            session.portfolio.start()  # Loading it is not the query's time.
+            session.portfolio.start()  # Loading the solver does not count against the timeout.
             with deadline(timeout):  # Verifying has a limit of its own.
                 answer = session.answer(unit)
         session.verify(unit, answer)

@@ -16,13 +16,13 @@ from parsers.text.units import Event, Pause, Unit
 from rewriter.errors import InputError, UsageError
 
 BATCH = 128  # units in one message
-NAP = 0.003  # seconds in which answers gather: being woken for each would cost both sides more
-LONGEST_RUN = 2000  # Neighbours share most of their terms, so a worker takes them together.
-# How much is read before its answers are out. Several workers need more each: whole runs to choose from.
+NAP = 0.003  # seconds to sleep while answers pile up; waking for each one would slow both processes
+LONGEST_RUN = 2000  # units. A run is neighbouring units, which share most terms and so go to one worker.
+# How far we read ahead of the answers. With several workers it is further, so that each can take a whole run.
 UNITS_AHEAD, UNITS_AHEAD_EACH = 768, 6000
 CHARACTERS_AHEAD, CHARACTERS_AHEAD_EACH = 4 << 20, 24 << 20
 HEARTBEAT = 200  # milliseconds
-GRACE = 5.0  # seconds past its deadline after which a worker has evidently lost its own alarm
+GRACE = 5.0  # seconds past its deadline after which we kill a worker, whose own alarm has failed
 
 Outcome = Answer | InputError | Pause
 
@@ -149,11 +149,11 @@ class Supervisor:
         return answer
 
     def _verified(self, unit: Unit) -> Answer:
-        """Solves it again, with verification. Its worker could not know of the difference."""
+        """Solves the unit again, with verification. Its worker did not know that the log differs."""
         with Supervisor(self._options.replace(verify=True, jobs=1), self._fork) as supervisor:
             (answer,) = supervisor.run([unit])
         assert isinstance(answer, Answer)
-        if answer.result == "sat":  # What the first worker remembered has misled it, and that must show.
+        if answer.result == "sat":  # The first worker's cache was wrong, which the user must see.
             answer = Answer("unknown", "MemSight found unsat, but finds sat for this query by itself")
             answer.verification = DISPUTED
         return answer

@@ -23,7 +23,7 @@ class Worker:
         self.child = Child(loop.serve, fork=fork)
         self.child.widen_pipes()
         self.child.send(options.keywords())
-        self.retired = False  # It ended of its own accord, so the next unit is not to blame.
+        self.retired = False  # It exited after an `unknown`, so the next unit did not kill it.
         self._context: list[Any] | None = None
         self._count = 0
 

@@ -64,9 +64,10 @@ class CommandLine:
         return self.value(name) not in (None, *_FALSE)
 
     def seconds(self, name: str) -> float | None:
-        """A span of time. 0 or a missing one means "no limit". None if it is bad, which KLEE will say."""
+        """An option's span of time, or 0 for no limit. None if it is malformed, which KLEE will report."""
+        span = self.value(name)
         try:
-            return min(timespan.seconds(self.value(name) or ""), _LONGEST_SPAN)
+            return min(timespan.seconds(span), _LONGEST_SPAN) if span else 0.0
         except ValueError:
             return None
 
@@ -86,7 +87,7 @@ class CommandLine:
         self.changed.append(kept[0])
 
     def for_klee(self) -> list[str]:
-        """KLEE's arguments. If they came from an @file that no command could hold, they go back into one."""
+        """KLEE's arguments. If they are too long for a command line, they go into an @file."""
         words = [*self.options, *self.program]
         if sum(len(os.fsencode(word)) + 9 for word in words) < os.sysconf("SC_ARG_MAX") // 2:
             return words

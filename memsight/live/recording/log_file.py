@@ -1,4 +1,4 @@
-"""Where `--record` writes. A log that is there already stays until KLEE runs the program."""
+"""Where `--record` writes. An existing log is not emptied until KLEE has started the program."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class LogFile:
 
     @contextmanager
     def begin(self, output_folder: str) -> Iterator[Any]:
-        """The emptied file, which compresses what is written if its name asks for that."""
+        """Opens the file and empties it. What is written is compressed if the name ends in .gz or .xz."""
         with open(self.path(output_folder) if self.descriptor is None else self.descriptor, "wb") as file:
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 file.truncate(0)
@@ -46,7 +46,7 @@ class LogFile:
                 yield file
 
     def abandon(self) -> None:
-        """KLEE did not start."""
+        """Removes the file if we made it. For a KLEE that never ran the program."""
         if self._is_new:
             with suppress(OSError):
                 os.unlink(self._path)

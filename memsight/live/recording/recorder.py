@@ -24,7 +24,7 @@ class Recorder:
     """The launcher's handle on that process."""
 
     def __init__(self, log: LogFile, spool: int, report: shim.Report) -> None:
-        self._log = log
+        self.log = log
         self._spool = Spool(spool)
         self._report = report
         kept = (*self._spool.descriptors, *([] if log.descriptor is None else [log.descriptor]))
@@ -56,20 +56,20 @@ class Recorder:
         batches = filter(None, self._spool.batches())
         first = next(batches, [])
         if not self._report.started_at:
-            self._log.abandon()
+            self.log.abandon()
             return
-        with self._log.begin(self._report.folder()) as file:
+        with self.log.begin(self._report.folder()) as file:
             for batch in chain([first], batches):
                 for entry in batch:
                     file.write(printer.text(entry).encode())
-                file.flush()  # If everything is killed, the log still has the query that was in hand.
+                file.flush()  # If everything is killed, the log still has the current query.
 
 
 class _LogPrinter:
-    """The comments are those of KLEE's own logs."""
+    """Prints queries and results with the same comments as KLEE's own logs."""
 
     def __init__(self) -> None:
-        # A query that the server refuses is one that the user will want to see.
+        # No limits: the user will want to see a query that the server refused as too large.
         self._printer = RequestPrinter(Limits(UNLIMITED, UNLIMITED, UNLIMITED, UNLIMITED))
         self._requests = Requests(UNLIMITED)
         self._newest = -1

@@ -1,4 +1,4 @@
-"""What to try next, drawn from a run that has ended. In doubt it says nothing."""
+"""Advice on what to try next, from a run that has ended. Where the cause is in doubt, there is none."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from memsight.display import duration, percentage, source_place
 from memsight.explain import klee_output, whole_run
 from memsight.explain.klee_output import Sample
 
-SHORT_RUN = 5.0  # seconds of exploring, from which nothing can be learnt
+SHORT_RUN = 5.0  # seconds of exploring; a shorter run's times tell nothing
 STALL_SHARE = 1 / 3  # of the exploring, in one query
 LEAST_STALL = 2.0  # seconds, of a query that never got its answer
-LEAST_ANSWERED_STALL = 10.0  # seconds. A shorter wait is worth the path that a limit would lose.
+LEAST_ANSWERED_STALL = 10.0  # seconds; a shorter wait is better than losing the path to a timeout
 LONGEST_TIMEOUT = 30  # seconds
 _UNANSWERED = ("cut off", "unfinished")
 
@@ -50,7 +50,7 @@ def lines(record: dict[str, Any], run: Circumstances) -> list[str]:
 def _stall(query: dict[str, Any], record: dict[str, Any], run: Circumstances) -> str | None:
     seconds = query["seconds"]
     least = LEAST_STALL if query["result"] in _UNANSWERED else LEAST_ANSWERED_STALL
-    # No limit bears on the second solver, and only a `sat` query surely never went to it.
+    # --timeout does not limit --verify, and any query but a `sat` one may have spent its time there.
     may_be_verifying = run.waits_for_verifying and query["result"] != "sat"
     if seconds < least or not query["may_fail"] or run.has_time_limit or may_be_verifying:
         return None
@@ -63,7 +63,7 @@ def _stall(query: dict[str, Any], record: dict[str, Any], run: Circumstances) ->
 
 
 def _place_of(query: dict[str, Any], record: dict[str, Any]) -> str:
-    """KLEE keeps times by line, not by query. So it is known where just one line cost that much."""
+    """KLEE keeps times by line, not by query, so the place is known only if just one line cost that much."""
     if record["status"] != 0:  # KLEE may have ended without billing the query.
         return ""
     suspects = [line for line in record["lines"] if line["seconds"] >= 0.99 * query["seconds"]]
@@ -80,7 +80,7 @@ def _plateau(samples: list[Sample], run: Circumstances) -> str | None:
     if not was_halted or not samples or not samples[-1].covered:
         return None
     grown = next(sample.seconds for sample in samples if sample.covered == samples[-1].covered)
-    # Writing the halt's tests is no exploring.
+    # Exploring ends at the last instruction. After that KLEE only writes tests.
     halted = next(sample.seconds for sample in samples if sample.instructions == samples[-1].instructions)
     if halted < SHORT_RUN or grown > halted / 2:
         return None

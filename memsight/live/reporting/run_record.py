@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic_ns
@@ -44,7 +43,7 @@ class RunRecord:
     def __init__(self, report: shim.Report, start: int, front_end: str, changed_options: list[str]) -> None:
         self.report = report
         self.status: int | None = None  # KLEE's, or minus its signal
-        self.weighed_megabytes = 0
+        self.measured_megabytes = 0
         self.log: str | None = None
         self.recorder_seconds = 0.0  # of CPU, beside KLEE
         self.recorder_wait = 0  # after KLEE's end
@@ -74,12 +73,12 @@ class RunRecord:
         folder = Path(self.report.folder())
         self._errors, self._findings = len(klee_output.errors(folder)), findings.read(folder)
         if self.report.by_status[shim.CUT_OFF] and any(folder.glob("test*")):
-            # KLEE may take the halt for an error of any kind. We put its files right, but not its messages.
+            # KLEE may report the halt as an error. Its files have been corrected, but not its messages.
             self._errors = sum(not path.name.endswith(".solver.err") for path in folder.glob("test*.err"))
         if not self.report.started_at:
             return  # KLEE is setting its statistics up, and a reader's lock would stop it.
         if not (folder / "run.istats").exists():
-            return  # It counts no coverage, and writes 0.
+            return  # KLEE then counts no coverage, and writes 0 for it.
         if last := klee_output.last_sample(folder):
             self._covered = last.covered
         elif self._klees_end:
@@ -88,11 +87,12 @@ class RunRecord:
 
     def as_dict(self) -> dict[str, Any]:
         report, counts = self.report, self.report.servers_counts()
-        if report.verifying_time > counts.get(_VERIFYING, 0):  # The server tells of none that is cut off.
+        # The server does not report the time of a verification that was cut off.
+        if report.verifying_time > counts.get(_VERIFYING, 0):
             counts[_VERIFYING] = report.verifying_time
         solvers = _solvers(counts)
         sat, unsat = report.by_status[protocol.SAT], report.by_status[protocol.UNSAT]
-        in_hand = self._query_in_hand()
+        current = self._current_query()
         failures = {
             result: report.by_status[status]
             for status, result in _RESULTS.items()
@@ -100,9 +100,9 @@ class RunRecord:
         }
         if lost := report.queries - sum(report.by_status):
             failures["unfinished"] = lost
-        cut_off = report.cut_off if report.by_status[shim.CUT_OFF] else in_hand
-        slowest = [*report.slowest, *([in_hand] if in_hand else [])]
-        query_time = report.time + (in_hand.time if in_hand else 0)
+        cut_off = report.cut_off if report.by_status[shim.CUT_OFF] else current
+        slowest = [*report.slowest, *([current] if current else [])]
+        query_time = report.time + (current.time if current else 0)
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -122,7 +122,7 @@ class RunRecord:
                 "recorder": round(self.recorder_seconds, 6),
             },
             "seconds_by": _seconds_by(counts, query_time, report.failed_time + query_time - report.time),
-            "solver_peak_mb": max(counts.get(protocol.PEAK_MEGABYTES, 0), self.weighed_megabytes),
+            "solver_peak_mb": max(counts.get(protocol.PEAK_MEGABYTES, 0), self.measured_megabytes),
             "unfinished": cut_off and {"index": cut_off.index, "seconds": _seconds(cut_off.time)},
             "status": self.status,
             "attached_through": self._front_end,
@@ -145,7 +145,7 @@ class RunRecord:
             "verifies_in_background": self.verifies_in_background,
             "verification": self._verification(counts),
             "lines": self._lines,
-            # KLEE's own chain times each query, and cannot be told to leave a part out.
+            # KLEE's own chain times each query whole, so it includes the wait for --verify.
             "lines_include_verifying": bool(report.verifying_time and not report.is_above_chain),
             "log": self.log,
         }
@@ -168,7 +168,7 @@ class RunRecord:
         disputed += report.disputed
         return {CONFIRMED: confirmed, DISPUTED: disputed, UNFINISHED: unfinished, "unchecked": unchecked}
 
-    def _query_in_hand(self) -> shim.TimedQuery | None:
+    def _current_query(self) -> shim.TimedQuery | None:
         since = self.report.running_since
         if not since:
             return None
@@ -180,11 +180,13 @@ class RunRecord:
         if not self.report.folder():
             return
         self._read_klees_figures()
-        path = os.path.join(self.report.folder(), NAME)
-        draft = f"{path}.new"  # A reader never sees half a record.
-        with open(draft, "w", encoding="ascii") as file:
-            file.write(json.dumps(self.as_dict()) + "\n")
-        os.replace(draft, path)
+        path = Path(self.report.folder(), NAME)
+        draft = path.with_name(f"{NAME}.new")  # A reader never sees half a record.
+        try:
+            draft.write_text(json.dumps(self.as_dict()) + "\n", "ascii")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _chain(report: shim.Report) -> dict[str, Any] | None:
@@ -195,7 +197,7 @@ def _chain(report: shim.Report) -> dict[str, Any] | None:
 
 
 def _seconds_by(counts: dict[str, int], total: int, unanswered: int) -> dict[str, float]:
-    """What the server has not accounted for went on the way there and back."""
+    """The queries' time by step. Whatever the server did not report is billed to the socket."""
     prefix = f"{protocol.TIME_BY} "
     times = {key.removeprefix(prefix): time for key, time in counts.items() if key.startswith(prefix)}
     if unanswered:

@@ -16,7 +16,7 @@ MOST_FINDINGS = 5  # of bugs, and of losses
 
 
 def say(text: str) -> None:
-    with suppress(OSError):  # KLEE's run counts for more than our remarks.
+    with suppress(OSError):  # A message that cannot be written must not end KLEE's run.
         os.write(2, f"memsight: {text}\n".encode(errors="backslashreplace"))
 
 
@@ -86,7 +86,7 @@ def _source_line(line: dict[str, Any]) -> str:
 
 
 def _steps(seconds: dict[str, float]) -> str:
-    """The run record has them all."""
+    """The costliest steps. The run record has them all."""
     ranked = sorted(seconds.items(), key=lambda step: -step[1])
     text, rest = shares_of_time(dict(ranked[:MOST_STEPS])), sum(time for _, time in ranked[MOST_STEPS:])
     return f"{text}, the rest {duration(rest)}" if rest else text

@@ -1,4 +1,4 @@
-"""A run that halts has found no bug by that. KLEE's files and status say otherwise, and are put right."""
+"""KLEE can take its own halt for an error, in its files and its exit status. This corrects both."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from memsight.explain import klee_output
 from memsight.explain.halt import HALTING
 from memsight.live.report import CUT_OFF, Report
 
-# How KLEE ends a path after a failed query: at once, or since a value that must be concrete is not.
+# The errors with which KLEE ends a path after a failed query: a timeout, or a value that stayed symbolic.
 _AFTER_FAILURE = (".solver.err", ".exec.err", ".user.err")
 _TIMED_OUT = b"Error: Query timed out"
 _EXITING = b"KLEE: ERROR: EXITING ON ERROR:\n"
 _ERROR_STATUS = 1
 
 
-def settle(report: Report, status: int) -> tuple[int, list[str]]:
-    """Once KLEE has ended with `status`. Returns the run's status, and remarks on what was changed."""
+def correct(report: Report, status: int) -> tuple[int, list[str]]:
+    """Call it once KLEE has ended with `status`. Returns the run's status, and what to tell the user."""
     if not report.folder():
         return status, []
     folder, remarks = Path(report.folder()), []
@@ -38,7 +38,7 @@ def settle(report: Report, status: int) -> tuple[int, list[str]]:
 
 
 def _mark_as_halted(error: Path) -> str:
-    """Its test is a true one, of a path that is unfinished like any other at the halt."""
+    """Renames the error file. Its test is kept, like that of any other path that the halt left unfinished."""
     early = error.rename(error.with_name(f"{error.name.partition('.')[0]}.early"))
     early.write_bytes(HALTING)
     return early.name

@@ -1,5 +1,5 @@
-"""Starts KLEE with the shim in it. Nothing that they share has a name in the file system, so no way of
-dying can leave anything behind."""
+"""Starts KLEE with the shim in it. The files and the socket that we share with it have no names, so
+nothing is left behind, however a process dies."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from memsight.live.attaching import build, environment
 from memsight.live.attaching.command_line import CommandLine
 from memsight.live.recording.log_file import LogFile
 from memsight.live.report import new_report
-from memsight.live.running.servers import PrivateServer, SharedServer
+from memsight.live.running.servers import Server
 from memsight.live.running.signals import AWAITED
 from rewriter.errors import UsageError
 
 if TYPE_CHECKING:
     from memsight.live.reporting.run_record import RunRecord
-    from memsight.live.verifying.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background import BackgroundVerifier
 
 _READ_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
 _LEAST_DESCRIPTORS, _AMPLE_DESCRIPTORS = 21, 1024  # Three pipes lead to each child process.
@@ -29,7 +29,7 @@ _LEAST_DESCRIPTORS, _AMPLE_DESCRIPTORS = 21, 1024  # Three pipes lead to each ch
 def run_klee(
     klee_path: str,
     line: CommandLine,
-    server: PrivateServer | SharedServer,
+    server: Server,
     log: LogFile | None,
     verifier: BackgroundVerifier | None,
     settings: dict[str, Any],
@@ -44,7 +44,7 @@ def run_klee(
     resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
     library = build.shim_library()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would lose us KLEE's status.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it were ignored, KLEE's status would be lost.
     report, counters = new_report()
     log_spool = _new_spool() if log else None
     verifying_spool = _new_spool() if verifier else None
@@ -67,17 +67,20 @@ def run_klee(
     try:
         resource.setrlimit(resource.RLIMIT_NOFILE, our_limit)
         os.close(counters)
-        server.start()  # It and all the rest load while KLEE does.
+        server.start()  # The server and the modules below load while KLEE does.
         from memsight.live.reporting.run_record import RunRecord
-        from memsight.live.running.supervisor import Escort
+        from memsight.live.running.supervisor import Supervisor
 
         record = RunRecord(report, start, settings["front_end"], line.changed)
-        escort = Escort(klee, server, record)
+        recorder = None
         if log and log_spool:
-            escort.record_queries(log, log_spool)
+            from memsight.live.recording.recorder import Recorder
+
+            recorder = Recorder(log, log_spool, report)
         if verifier and verifying_spool:
-            escort.verify_answers(verifier, verifying_spool)
-        escort.see_out()
+            verifier.start(verifying_spool, report)
+            record.verifies_in_background = True
+        Supervisor(klee, server, record, recorder, verifier).run()
         return record
     except BaseException:
         _end(klee)
@@ -87,7 +90,7 @@ def run_klee(
 
 
 def _descriptor_limits() -> tuple[tuple[int, int], tuple[int, int]]:
-    """The user's, which KLEE keeps, and those for our own processes. Raises UsageError if too few."""
+    """The user's limits on open files, which KLEE keeps, and ours. Raises UsageError if they are too low."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     needed = len(os.listdir("/proc/self/fd")) + _LEAST_DESCRIPTORS
     if hard < needed:
@@ -98,7 +101,7 @@ def _descriptor_limits() -> tuple[tuple[int, int], tuple[int, int]]:
 
 
 def _end(klee: int) -> None:
-    """It must not run on with nobody to look after it."""
+    """Kills KLEE, which must not go on unsupervised."""
     with suppress(ChildProcessError):  # It has been waited for.
         if not os.waitpid(klee, os.WNOHANG)[0]:
             os.kill(klee, signal.SIGKILL)
@@ -106,7 +109,7 @@ def _end(klee: int) -> None:
 
 
 def fill_closed_streams() -> None:
-    """Or a file of ours would get a standard stream's number. KLEE still finds them closed."""
+    """Opens /dev/null in their place, so that no file of ours gets their numbers. KLEE finds them closed."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) < 3:
         pass
     os.close(descriptor)
@@ -120,7 +123,7 @@ def _new_spool() -> int:
 
 
 def _fix_addresses() -> None:
-    """KLEE's objects' addresses are constants in its queries, so random ones would change the models from
-    run to run. A container may forbid this, which costs only that."""
+    """Turns address randomization off. KLEE's queries hold addresses, so random ones would change the models
+    from run to run. Where a container forbids this, the run goes on with random ones."""
     personality = ctypes.CDLL(None).personality
     personality(personality(ctypes.c_ulong(_READ_PERSONALITY)) | _ADDR_NO_RANDOMIZE)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import sys
+import time
 from contextlib import suppress
 
 from memsight.child import Child, Parent
@@ -12,61 +13,75 @@ from memsight.server import protocol, sockets
 from rewriter.errors import UsageError
 
 MOST_RESTARTS = 10
+GREETING_TIME = 5.0  # seconds, at least
+RETRY_PAUSE = 0.05  # seconds
 
 
-class SharedServer:
-    """A running `memsight serve`, which looks after itself. Raises UsageError if it is of no use."""
+class Server:
+    """A running `memsight serve`. It looks after itself, so the methods do nothing."""
 
-    def __init__(self, path: str, patience: float) -> None:
-        self.address = path
-        hello = _greeting(path, patience)
-        if hello.startswith(b"{"):
-            raise UsageError(f"{path}: {protocol.BUSY}")
-        magic, version, milliseconds = protocol.SERVER_HELLO.unpack(hello.ljust(protocol.SERVER_HELLO.size))
-        if magic != protocol.MAGIC:
-            raise UsageError(f"what listens at {path} does not answer as a MemSight server")
-        if version != protocol.SHIM_VERSION:
-            raise UsageError(
-                f"the server at {path} speaks version {version} of the shim's protocol, "
-                f"not {protocol.SHIM_VERSION}; start it again with this MemSight"
-            )
-        self.timeout: float | None = milliseconds / 1000 or None
-        self.is_known_to_verify = False  # Its greeting does not say.
+    def __init__(self, address: str, timeout: float | None, is_known_to_verify: bool = False) -> None:
+        self.address = address
+        self.timeout = timeout  # for each query
+        self.is_known_to_verify = is_known_to_verify
 
     def start(self) -> None:
         pass
 
-    def keep_up(self) -> None:
+    def restart_if_dead(self) -> None:
         pass
 
-    def weigh(self) -> int:
+    def measure_memory(self) -> int:
         return 0
 
     def stop(self) -> None:
         pass
 
 
-def _greeting(path: str, patience: float) -> bytes:
-    """The server's, which may be cut short."""
+def shared_server(path: str, patience: float) -> Server:
+    """Waits for `patience` seconds while it is away or full. Raises UsageError if it cannot be used."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            hello = _greeting(path, max(deadline - time.monotonic(), GREETING_TIME))
+            break
+        except sockets.ServerAwayError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(RETRY_PAUSE)
+    magic, version, milliseconds = protocol.SERVER_HELLO.unpack(hello.ljust(protocol.SERVER_HELLO.size))
+    if magic != protocol.MAGIC:
+        raise UsageError(f"what listens at {path} does not answer as a MemSight server")
+    if version != protocol.SHIM_VERSION:
+        raise UsageError(
+            f"the server at {path} speaks version {version} of the shim's protocol, "
+            f"not {protocol.SHIM_VERSION}; start it again with this MemSight"
+        )
+    return Server(path, milliseconds / 1000 or None)
+
+
+def _greeting(path: str, timeout: float) -> bytes:
+    """The server's first bytes, or as many of them as came."""
+    hello = b""
     with sockets.connect(path) as connection, connection.makefile("rb") as source, suppress(OSError):
-        connection.settimeout(max(patience, 5))
+        connection.settimeout(timeout)
         connection.sendall(protocol.CLIENT_HELLO.pack(protocol.MAGIC, protocol.SHIM_VERSION))
-        return source.read(protocol.SERVER_HELLO.size)
-    return b""
+        hello = source.read(protocol.SERVER_HELLO.size)
+    if hello.startswith(b"{"):  # A refusal is in JSON.
+        raise sockets.ServerAwayError(f"{path}: {protocol.BUSY}; --server-wait SECONDS waits for room")
+    return hello
 
 
-class PrivateServer:
-    """A daemon in a child process, which loads while KLEE does. It ends with this process, come what may."""
+class PrivateServer(Server):
+    """A daemon in a child process, which loads while KLEE does and never outlives this process."""
 
     def __init__(self, options: Options) -> None:
-        self.timeout = options.timeout
-        self.is_known_to_verify = options.verify
         self._options = options
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind("")  # The kernel picks an abstract name, which is no file.
         self._listener.listen()
         self._listener.setblocking(False)
-        self.address = "@" + self._listener.getsockname()[1:].decode()
+        super().__init__("@" + self._listener.getsockname()[1:].decode(), options.timeout, options.verify)
         self._restarts = 0
         self._child: Child | None = None
 
@@ -81,19 +96,19 @@ class PrivateServer:
         except Exception as error:
             print(f"memsight: the server failed: {error!r}", file=sys.stderr, flush=True)
 
-    def keep_up(self) -> None:
-        """Starts it again if it has died."""
+    def restart_if_dead(self) -> None:
+        """Restarts the daemon if it has died."""
         if self._child is not None and self._child.has_ended():
             self.stop()
             self._restarts += 1
             if self._restarts <= MOST_RESTARTS:
                 self.start()
 
-    def weigh(self) -> int:
+    def measure_memory(self) -> int:
         """The megabytes that its workers and their solvers hold now, with shared pages counted once.
 
-        The kernel caps each of them. If together they are past that cap, the heaviest solver is killed, or
-        the worker once it has none.
+        The kernel holds each process to --solver-memory. If their total is past it, this kills the largest
+        solver, or the worker if no solver is left.
         """
         import psutil
 
@@ -115,7 +130,7 @@ class PrivateServer:
         return total
 
     def stop(self) -> None:
-        """Its workers end by their lifelines; waiting for them to give back their memory would take time."""
+        """The workers die with the daemon. We do not wait for them, since freeing their memory is slow."""
         child, self._child = self._child, None
         if child is not None:
             child.stop()

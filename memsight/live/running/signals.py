@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,21 +15,21 @@ GROUP_DELAY = 0.05  # seconds; `timeout` signals its child first and the whole g
 
 
 class Witness:
-    """KLEE shares our process group, so that the terminal treats it as usual. A signal does not say whether
-    it went to that group or to us alone, but an idle third member can. FORWARDED must be blocked.
+    """An idle child that tells whether a signal went to our whole process group.
 
-    It also calls `last_wish` if this process is killed.
+    KLEE is in our group, so that the terminal treats it as usual. A signal does not say whether it was sent
+    to the group or to us alone. If the witness got it too, then so did KLEE. FORWARDED must be blocked.
+
+    The witness also calls `on_kill` if this process is killed.
     """
 
-    def __init__(self, last_wish: Callable[[], None]) -> None:
-        self._child = Child(lambda parent: _watch(parent, last_wish), tied=False)
+    def __init__(self, on_kill: Callable[[], None]) -> None:
+        self._child = Child(lambda parent: _watch(parent, on_kill), tied=False)
 
     def forward(self, number: int, pid: int) -> None:
         """Sends a signal that we got to `pid`, unless that got it too."""
-        self._child.send(int(number))
-        select.select([self._child.source], [], [])
-        if any(self._child.receive()):
-            signal.sigtimedwait([number], 0)  # We may have got it both ways.
+        if self._child.call(int(number)):
+            signal.sigtimedwait([number], 0)  # We may have got it twice: by our id, and with the group.
         else:
             os.kill(pid, number)
 
@@ -38,10 +37,10 @@ class Witness:
         self._child.stop()
 
 
-def _watch(parent: Parent, last_wish: Callable[[], None]) -> None:
+def _watch(parent: Parent, on_kill: Callable[[], None]) -> None:
     for number in parent.messages():
         parent.send(signal.sigtimedwait([number], GROUP_DELAY) is not None)
-    last_wish()
+    on_kill()
 
 
 def die_like(number: int) -> None:

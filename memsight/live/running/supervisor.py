@@ -1,4 +1,4 @@
-"""Stays with a running KLEE: passes signals on, keeps the server up and the run record fresh."""
+"""Supervises a running KLEE: forwards signals, restarts the server, and rewrites the run record."""
 
 from __future__ import annotations
 
@@ -10,63 +10,61 @@ from time import monotonic_ns
 from typing import TYPE_CHECKING, Any
 
 from memsight.live.attaching.adapting import MARK
-from memsight.live.recording.log_file import LogFile
 from memsight.live.reporting import advice, summary
 from memsight.live.reporting.run_record import NAME, RunRecord
 from memsight.live.running import halting
-from memsight.live.running.servers import PrivateServer, SharedServer
+from memsight.live.running.servers import Server
 from memsight.live.running.signals import AWAITED, FORWARDED, Witness
 
 if TYPE_CHECKING:
     from memsight.live.recording.recorder import Recorder
-    from memsight.live.verifying.background_verifier import BackgroundVerifier
+    from memsight.live.verifying.background import BackgroundVerifier
 
 TICK = 0.25  # seconds
-TICKS_PER_RECORD = 4
+RECORD_INTERVAL = 1_000_000_000  # nanoseconds
+RECORD_COST = 20  # Rewriting the record takes at most one part in this many of the time.
 LONG_QUERY = 100_000_000  # nanoseconds
 LONG_WAIT = 2_000_000_000  # nanoseconds
 
 
-class Escort:
+class Supervisor:
     """The signals in AWAITED must be blocked."""
 
-    def __init__(self, klee: int, server: PrivateServer | SharedServer, record: RunRecord) -> None:
+    def __init__(
+        self,
+        klee: int,
+        server: Server,
+        record: RunRecord,
+        recorder: Recorder | None,
+        verifier: BackgroundVerifier | None,
+    ) -> None:
         self._klee = klee
         self._server = server
         self._record = record
-        self._recording: tuple[Recorder, LogFile] | None = None
-        self._verifier: BackgroundVerifier | None = None
+        self._recorder = recorder
+        self._verifier = verifier
         self._is_interrupted = False
-        self._ticks = 0
+        self._record_due = 0
 
-    def record_queries(self, log: LogFile, spool: int) -> None:
-        from memsight.live.recording.recorder import Recorder
-
-        self._recording = Recorder(log, spool, self._record.report), log
-
-    def verify_answers(self, verifier: BackgroundVerifier, spool: int) -> None:
-        verifier.start(spool, self._record.report)
-        self._verifier, self._record.verifies_in_background = verifier, True
-
-    def see_out(self) -> None:
+    def run(self) -> None:
         """Returns when KLEE has ended, the log and the record are written, and the summary is printed."""
         record = self._record
-        witness = Witness(last_wish=self._update_record)
+        witness = Witness(on_kill=self._update_record)
         # Not `sigtimedwait`, which can make up a signal when this process has been stopped and continued.
         signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
-        status, remarks = halting.settle(record.report, self._wait(witness))
+        status, remarks = halting.correct(record.report, self._wait(witness))
         witness.stop()
         self._server.stop()
-        if self._recording:
-            self._recording[0].finish()
+        if self._recorder:
+            self._recorder.finish()
         if self._verifier:
             self._verifier.finish()
         record.end(status)
         if self._verifier:
             self._wait_for_verifier(self._verifier)
-        if self._recording:
+        if self._recorder:
             self._update_record()  # The wait may be long.
-            self._wait_for_log(*self._recording)
+            self._wait_for_log(self._recorder)
         try:
             record.write()
         except OSError as error:
@@ -98,7 +96,7 @@ class Escort:
             if number == signal.SIGALRM:
                 self._tick()
             elif number == signal.SIGCHLD:
-                self._server.keep_up()
+                self._server.restart_if_dead()
                 if self._verifier:
                     self._verifier.notice_end()
             else:
@@ -107,16 +105,16 @@ class Escort:
     def _tick(self) -> None:
         record = self._record
         since = record.report.running_since
-        # A worker tells its memory with its answers, and a long query may never get one.
+        # A worker reports its memory with each answer, so during a long query we have to measure it.
         if since and monotonic_ns() - since > LONG_QUERY:
-            record.weighed_megabytes = max(record.weighed_megabytes, self._server.weigh())
-        if record.report.folder():
-            if self._ticks % TICKS_PER_RECORD == 0:
-                self._update_record()  # A SIGKILL of the whole group would leave no time for it.
-            self._ticks += 1
+            record.measured_megabytes = max(record.measured_megabytes, self._server.measure_memory())
+        # Written as the run goes, since a SIGKILL of the whole process group would leave no time for it.
+        if record.report.folder() and (start := monotonic_ns()) >= self._record_due:
+            self._update_record()
+            self._record_due = start + max(RECORD_INTERVAL, RECORD_COST * (monotonic_ns() - start))
 
     def _update_record(self) -> None:
-        with suppress(OSError):  # The last write tells of that.
+        with suppress(OSError):  # If the last write fails too, the user is told.
             self._record.write()
 
     def _wait_for_verifier(self, verifier: BackgroundVerifier) -> None:
@@ -132,7 +130,7 @@ class Escort:
             self._is_interrupted = signal.sigwait(AWAITED) in FORWARDED
         verifier.stop()
 
-    def _wait_for_log(self, recorder: Recorder, log: LogFile) -> None:
+    def _wait_for_log(self, recorder: Recorder) -> None:
         record, start, has_told = self._record, monotonic_ns(), False
         while not recorder.child.has_ended():
             number = signal.sigwait(AWAITED)
@@ -146,4 +144,4 @@ class Escort:
             summary.say("the log is cut short: its writing was stopped")
         record.recorder_seconds, record.recorder_wait = seconds or 0.0, monotonic_ns() - start
         if record.report.started_at:
-            record.log = log.path(record.report.folder())
+            record.log = recorder.log.path(record.report.folder())

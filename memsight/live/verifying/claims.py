@@ -23,18 +23,18 @@ _ARITY = [ops.OPERATORS[op].arity for op in OPERATORS]
 
 @dataclass
 class Claim:
-    """That the roots of `unit` have no model."""
+    """An `unsat` answer: the roots of `unit` have no model."""
 
     query: int
     unit: WireUnit
-    depth: int  # of its roots together, which foretells how hard it is
+    depth: int  # of its roots together, which predicts how hard it is
     position: int  # how many nodes and roots came before it
     limit: float  # seconds for its next try
     is_tried: bool = False
 
 
 class Claims:
-    """It keeps the report's counts of the confirmed and the unfinished ones."""
+    """The waiting claims. This class also updates the report's counts of confirmed and unfinished ones."""
 
     def __init__(self, report: Report, longest_limit: float) -> None:
         self._report = report
@@ -71,8 +71,8 @@ class Claims:
             depths.append(1 + max([depths[operand] for operand in operands], default=0))
 
     def next_round(self) -> list[Claim]:
-        """Those that have had the least time. A solver takes seconds over most claims of a deep run, and
-        milliseconds over the shallow ones that each part of it has, so those go first."""
+        """The claims with the shortest limit, shallowest first. A solver needs seconds for most claims of a
+        deep run, but only milliseconds for the shallow ones, and those come from all parts of the run."""
         least = min(claim.limit for claim in self._waiting.values())
         claims = [claim for claim in self._waiting.values() if claim.limit == least]
         return sorted(claims, key=lambda claim: (claim.depth, -claim.query))

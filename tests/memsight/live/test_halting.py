@@ -19,8 +19,8 @@ def test_earlier_timeouts_and_true_errors_stay(tmp_path):
     kept = ["test999998.solver.err", "test999999.user.err", "test1000001.ptr.err"]
     for name in [*kept, "test1000000.solver.err"]:
         (tmp_path / name).write_text(TIMED_OUT)
-    assert halting.settle(report_of(tmp_path), 0) == (0, [])
-    assert halting.settle(report_of(tmp_path, 2), 0)[0] == 0
+    assert halting.correct(report_of(tmp_path), 0) == (0, [])
+    assert halting.correct(report_of(tmp_path, 2), 0)[0] == 0
     assert {path.name for path in tmp_path.iterdir()} == {*kept, "test1000000.early"}
     assert (tmp_path / "test1000000.early").read_text() == "Execution halting.\n"
 
@@ -37,4 +37,4 @@ def test_earlier_timeouts_and_true_errors_stay(tmp_path):
 )
 def test_exit_on_error_fails_the_run_only_for_an_error(tmp_path, reason, errors_before_cut_off, status):
     (tmp_path / "warnings.txt").write_text(f"KLEE: ERROR: EXITING ON ERROR:\n{reason}\n" if reason else "")
-    assert halting.settle(report_of(tmp_path, errors_before_cut_off), 1)[0] == status
+    assert halting.correct(report_of(tmp_path, errors_before_cut_off), 1)[0] == status

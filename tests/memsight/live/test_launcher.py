@@ -135,6 +135,36 @@ def test_a_shared_server_and_the_plain_fork(klee):
         driver.end()
 
 
+def test_a_full_server_is_waited_for_only_with_server_wait(klee):
+    with serving("--max-clients", "1") as server, server.connect() as occupant:
+        for options in ([], ["--server-wait=0.2"]):
+            done = run("klee", "--klee", klee, "--server", server.path, *options, "a.bc")
+            assert done.returncode == 2 and "--max-clients" in done.stderr
+        with launch(klee, "--server", server.path, "--server-wait=20") as driver:
+            with pytest.raises(subprocess.TimeoutExpired):
+                driver.process.wait(1)
+            occupant.close()
+            assert driver.ask([]).status == SAT and driver.end()[0] == 0
+
+
+def test_a_full_disk_leaves_no_draft_of_the_record(klee, tmp_path):
+    out = tmp_path / "out"
+    with launch(klee, f"--output-dir={out}") as driver:
+        assert driver.ask([]).status == SAT
+        resource.prlimit(driver.process.pid, resource.RLIMIT_FSIZE, (10, 10))
+        assert "cannot write memsight.json" in driver.end()[1]
+    assert not (out / "memsight.json.new").exists()
+
+
+@pytest.mark.parametrize("module", ["memsight.cli", "memsight.commands.smt", "kleaver_compat.cli"])
+def test_ctrl_c_during_a_commands_imports_prints_nothing(module):
+    script = f"""import os, sys
+sys.addaudithook(lambda event, of: event == "import" and of[0] == "contextlib" and os.kill(os.getpid(), 2))
+import {module}"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
 def test_klee_gets_the_users_arguments_and_gives_its_status(libstp, tmp_path):
     text = """#include <stdio.h>
         int vc_query(void);

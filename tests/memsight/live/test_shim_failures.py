@@ -98,7 +98,7 @@ def test_after_a_workers_crash_the_shim_resends(sanitized, server, mode):
             if value % 2:
                 continue
             (worker,) = until(lambda: len(found := children(server.pid)) == 1 and found)
-            os.kill(worker, signal.SIGSTOP)  # so that it dies with the query in hand
+            os.kill(worker, signal.SIGSTOP)  # so that it dies during the query
             driver.start([apply("eq", word(A, 1), const(8, 100 + value))], wanted=[A])
             os.kill(worker, signal.SIGSEGV)
             os.kill(worker, signal.SIGCONT)
