@@ -21,7 +21,7 @@ def feof(call: Any, file: Term) -> Term:
     if getattr(descriptor.read_storage, "has_end", False):
         return claripy.If(descriptor.saw_end, claripy.BVV(1, state.arch.sizeof["int"]), 0)
     ends = (state.solver.BVS("input_ends", 1) == 1) & (word(state, descriptor.read_pos) != 0)
-    refuse_if(state, ends, "feof cannot become true on an endless input: use a SimFile with has_end=True")
+    refuse_if(state, ends, "feof on an endless input: use a SimFile with a symbolic size and has_end=True")
     return NotImplemented
 
 
