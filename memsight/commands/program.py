@@ -57,6 +57,7 @@ def discard(descriptor: int) -> None:
 
 def run_program(program: str, command: Callable[[list[str]], int], failure: int = BAD_INPUT) -> NoReturn:
     """Run `command` on the process's arguments and exit, with no traceback whatever happens."""
+    gc.set_threshold(20_000)  # Imports make many objects and no garbage: collect less often.
     if hasattr(sys, "set_int_max_str_digits"):  # Before 3.10.7 there is no limit to lift.
         sys.set_int_max_str_digits(0)
     if sys.stderr is None:

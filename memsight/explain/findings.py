@@ -44,9 +44,11 @@ _LOSSES = (
     ("unsupported", "unsupported unexpected xxx", r"^_Unwind_|^longjmp unsupported"),
 )
 # These losses leave no error, only a warning. An expression in one may take many lines.
-_FIXED_VALUE = r"(?s)silently concretizing \(reason: (.*?)\) expression .*? to value \S+ \(([^\n]*):(\d+)\)\n"
+_FIXED_VALUE = re.compile(
+    r"(?s)silently concretizing \(reason: (.*?)\) .*? to value \S+ \(([^\n]*):(\d+)\)\n"
+)
 _REASONS = {"floating point": "float", "external call": "external", "resolveOne failure": "timeout"}
-_KILLED = r"WARNING: killing (\d+) states \(over memory cap"
+_KILLED = re.compile(r"WARNING: killing (\d+) states \(over memory cap")
 _UNFORKED = "skipping fork (memory cap exceeded)"
 _TOO_DEEP = "WARNING: Maximum stack size reached."
 
@@ -136,8 +138,8 @@ def _bug(report: ErrorReport) -> Bug:
 
 def _warned_losses(warnings: str) -> Iterator[tuple[str, str, int, int]]:
     """Each one's kind, file, line and paths."""
-    for reason, file, line in re.findall(_FIXED_VALUE, warnings):
+    for reason, file, line in _FIXED_VALUE.findall(warnings):
         if reason in _REASONS:
             yield _REASONS[reason], file, int(line), 1
-    yield "memory", "", 0, sum(map(int, re.findall(_KILLED, warnings))) + warnings.count(_UNFORKED)
+    yield "memory", "", 0, sum(map(int, _KILLED.findall(warnings))) + warnings.count(_UNFORKED)
     yield "stack", "", 0, warnings.count(_TOO_DEEP)

@@ -7,6 +7,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+try:
+    import sqlite3  # Here, so that `memsight klee` loads it while KLEE runs, and not after.
+
+    _HAS_SQLITE = True
+except ImportError:  # Python can be built without it.
+    _HAS_SQLITE = False
+
 RECORD = "memsight.json"
 _ERROR = "KLEE: ERROR: "
 _SAMPLE = "WallTime / 1e6, Instructions, CoveredInstructions, QueryTime / 1e6, SolverTime / 1e6"
@@ -24,9 +31,7 @@ class Sample(NamedTuple):
 
 def newest_rows(folder: Path, columns: str, most: int = -1) -> list[Any]:
     """Of `run.stats`, the newest first. Empty if KLEE did not get as far as running the program."""
-    try:
-        import sqlite3
-    except ImportError:  # Python can be built without it.
+    if not _HAS_SQLITE:
         return []
     # Until KLEE closes the file, its rows are in the write-ahead log. Neither mode leaves a new file behind.
     mode = "mode=ro" if (folder / "run.stats-wal").exists() else "immutable=1&mode=ro"
