@@ -8,15 +8,23 @@ from typing import Final
 
 from parsers.text.names import shown
 from parsers.text.units import Statement
-from rewriter.errors import InputError, past_limit
+from rewriter.errors import InputError, LimitError, past_limit
 
 _BETWEEN_COMMANDS: Final = re.compile(r"[(;]|[^\s(;][^\n(;]*")
 _IN_COMMAND: Final = re.compile(r'[()|";]')
 _CLOSERS: Final = {"|": "|", '"': '"', ";": "\n"}
 
 
+class OversizeError(LimitError):
+    """A command is past the size limit. `start` is the part of it that was kept."""
+
+    def __init__(self, cause: str, start: Statement) -> None:
+        super().__init__(cause, *start[1:])
+        self.start = start
+
+
 class CommandCutter:
-    """Unlike the splitter of logs it guesses at no damage: a client may be in the middle of anything."""
+    """Unlike the splitter of logs, it never takes an open command for damage: the client may finish it."""
 
     def __init__(self, max_size: int) -> None:
         self._max_size = max_size
@@ -64,9 +72,9 @@ class CommandCutter:
 
     def _keep(self, piece: str) -> None:
         self._advance(piece)
-        self._size += len(piece)
         if self._size <= self._max_size:
             self._pieces.append(piece)
+        self._size += len(piece)
 
     def _advance(self, text: str) -> None:
         lines = text.count("\n")
@@ -78,5 +86,5 @@ class CommandCutter:
         self._pieces, self._size = [], 0
         if size > self._max_size:
             cause = past_limit("the size of this command", size, self._max_size, "max-size").cause
-            return InputError(cause, *self._start)
+            return OversizeError(cause, (text, *self._start))
         return text, *self._start

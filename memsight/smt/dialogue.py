@@ -8,6 +8,8 @@ from typing import Final
 
 from memsight.answer import Answer
 from memsight.options import Options
+from memsight.smt.commands import OversizeError
+from memsight.smt.omissions import Omissions
 from memsight.smt.settings import Settings
 from memsight.smt.solver import StackSolver
 from memsight.smt.values import symbol_text
@@ -17,7 +19,7 @@ from parsers.smtlib.sexpressions import string_literal
 from parsers.smtlib.splitter import level_count
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.names import shown
-from parsers.text.units import Statement, error_at, text_of
+from parsers.text.units import Statement, text_of
 from rewriter.errors import InputError, MemSightError
 
 SUCCESS: Final = "success"
@@ -30,9 +32,7 @@ _ADDITIONS: Final = (
     "assert", "declare-const", "declare-fun", "declare-sort", "define-const", "define-fun", "define-sort",
     "declare-datatype", "declare-datatypes", "define-fun-rec", "define-funs-rec",
 )  # fmt: skip
-_LACKING: Final = (
-    "declare-sort-parameter", "get-assertions", "get-assignment", "get-proof",
-)  # fmt: skip
+_LACKING: Final = ("get-assertions", "get-assignment", "get-proof")
 _INFO: Final = {
     ":name": '"MemSight"',
     ":version": f'"{VERSION}"',
@@ -46,6 +46,7 @@ class Dialogue:
         self.settings = settings
         self.has_ended = False
         self._solver = StackSolver(options)
+        self._omissions = Omissions()
         self._has_logic = False
         self._answer: Answer | None = None  # to the last check, until the assertions change
         self._checks = 0
@@ -54,6 +55,7 @@ class Dialogue:
             **dict.fromkeys(_LACKING, lambda _: UNSUPPORTED),
             "check-sat": self._check,
             "check-sat-assuming": self._check,
+            "declare-sort-parameter": self._declare_sort_parameter,
             "echo": self._echo,
             "exit": self._exit,
             "get-info": self._get_info,
@@ -76,11 +78,13 @@ class Dialogue:
         self.settings.output.flush()
 
     def respond(self, command: Statement | InputError) -> None:
-        """Writes the response, by the next `flush` at the latest. A command that fails changes nothing."""
+        """Writes the response, by the next `flush` at the latest. A failed command leaves the stack alone."""
         if not isinstance(command, InputError) and _name_of(command) in _ADDITIONS:
             self._additions.append(command)
             return
         self._add_waiting()
+        if isinstance(command, OversizeError) and _name_of(command.start) not in self._handlers:
+            self._omit(command.start, command)
         self._write(_error(str(command)) if isinstance(command, InputError) else self._execute(command))
 
     def flush(self) -> None:
@@ -95,15 +99,29 @@ class Dialogue:
         commands, self._additions = self._additions, []
         for command, error in zip(commands, self._solver.add(commands), strict=True):
             # A declaration keeps the model, as in Z3: clients define the terms that they ask for.
-            if error is None and _name_of(command) == "assert":
+            if error is not None:
+                self._omit(command, error)
+            elif _name_of(command) == "assert":
                 self._answer = None
             self._write(SUCCESS if error is None else _failure(command, error))
+
+    def _omit(self, command: Statement, error: InputError) -> None:
+        self._omissions.note(_name_of(command), _placed(command, error), self._solver.stack)
+        if self._omissions.assertion is not None and self._answer and self._answer.result == "sat":
+            self._answer = None
+
+    def _declare_sort_parameter(self, command: Statement) -> str:
+        self._omit(command, InputError(UNSUPPORTED))
+        return UNSUPPORTED
 
     def _execute(self, command: Statement) -> str:
         name = _name_of(command)
         try:
             if name not in self._handlers:
-                raise InputError(f"{shown(name)} is not a command")
+                unknown = InputError(f"{shown(name)} is not a command")
+                if name.startswith(("declare", "define")):  # Another solver's way to introduce a name.
+                    self._omit(command, unknown)
+                raise unknown
             return self._handlers[name](command)
         except MemSightError as error:
             return _failure(command, error)
@@ -118,18 +136,20 @@ class Dialogue:
         if levels > stack.depth:
             raise InputError(f"cannot pop {levels} with {stack.depth} pushed")
         stack.pop(levels)
+        self._omissions.retract(stack.depth + 1)
         self._answer = None
         return SUCCESS
 
     def _reset_assertions(self, command: Statement) -> str:
         _operands(command, "")
         self._solver.stack.reset_assertions()
+        self._omissions.retract(0)
         self._answer = None
         return SUCCESS
 
     def _reset(self, command: Statement) -> str:
         _operands(command, "")
-        self._solver.stack = AssertionStack()
+        self._solver.stack, self._omissions = AssertionStack(), Omissions()
         self.settings.reset()
         self._answer, self._has_logic = None, False
         return SUCCESS
@@ -145,12 +165,14 @@ class Dialogue:
         if answer.result == "error":
             self._answer = None
             return _error(answer.reason or "")
+        if answer.result == "sat" and self._omissions.assertion is not None:
+            answer = Answer("unknown", f"an assertion was refused at {self._omissions.assertion}")
         self._answer = answer
         self._checks += 1
         return answer.result
 
     def _require(self, what: str, option: str, result: str) -> None:
-        """That the option is on, and that the last check had this result and still stands."""
+        """Raises InputError unless the option is on, and the last check had this result and still stands."""
         if not self.settings.is_on(option):
             cause = f"{option} is false"
         elif self._answer is None:
@@ -237,9 +259,15 @@ def _name_of(command: Statement) -> str:
     return head.group(1) if head else ""
 
 
+def _placed(command: Statement, error: MemSightError) -> InputError:
+    placed = error if isinstance(error, InputError) else InputError(str(error))
+    if not placed.line:
+        _, placed.line, placed.column = command
+    return placed
+
+
 def _failure(command: Statement, error: MemSightError) -> str:
-    is_placed = isinstance(error, InputError) and error.line
-    return _error(str(error if is_placed else error_at(command, str(error))))
+    return _error(str(_placed(command, error)))
 
 
 def _operands(command: Statement, form: str) -> list[str]:

@@ -11,7 +11,9 @@ from memsight.smt import worker
 from parsers.smtlib.sexpressions import elements
 from parsers.smtlib.stack import AssertionStack
 from parsers.text.units import Statement, text_of
-from rewriter.errors import InputError, UndecidedError
+from rewriter.errors import InputError, LimitError, TheoryError, UndecidedError
+
+_ERRORS = {kind.__name__: kind for kind in (InputError, LimitError, TheoryError)}
 
 
 class StackSolver:
@@ -97,4 +99,7 @@ class StackSolver:
         if reply is None:
             raise UndecidedError(cause_of_death(self.close(), self._timeout))
         result, error = reply
-        return result, None if error is None else InputError(*error)
+        if error is None:
+            return result, None
+        kind, *details = error
+        return result, _ERRORS[kind](*details)

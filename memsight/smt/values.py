@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 
+from parsers.smtlib.lambdas import LAMBDA
+from parsers.smtlib.printer import lambda_text
 from parsers.smtlib.scope import Declared, Sort
 from parsers.text.names import unmask
 from rewriter.terms.evaluate import DEFAULT, Evaluator
 from rewriter.terms.query import Request
+from rewriter.terms.table import TermTable
+from rewriter.terms.term import Term
+from rewriter.terms.walks import postorder
 
 _SIMPLE_SYMBOL = re.compile(r"[A-Za-z~!@$%^&*_+=<>.?/-][\w~!@$%^&*+=<>.?/-]*", re.ASCII)
 _RESERVED = re.compile(
@@ -25,6 +30,8 @@ def symbol_text(key: str) -> str:
 def value_text(evaluator: Evaluator, request: Request, sort: Sort) -> str:
     if sort.index is None:
         return _literal(evaluator.value(request.term), sort)
+    if request.term.op == LAMBDA:
+        return lambda_text(*_with_values(evaluator, *request.term.args), sort.index, sort.element())
     default, others = _elements(evaluator, request, sort)
     stores = [f" {_literal(index, sort.index)} {element})" for index, element in others]
     return f"{'(store ' * len(stores)}((as const {sort}) {default}){''.join(stores)}"
@@ -62,6 +69,29 @@ def _elements(evaluator: Evaluator, array: Request, sort: Sort) -> tuple[str, li
         }
     default = texts[DEFAULT]
     return default, [(index, text) for index, text in sorted(texts.items()) if text != default]
+
+
+def _with_values(evaluator: Evaluator, variable: Term, body: Term) -> tuple[Term, Term]:
+    """Copies of a lambda's arguments, in which each term that does not hold the variable is its value."""
+    terms = TermTable()
+    copies = {variable: terms.fresh(variable.name, variable.width)}
+
+    def copy_of(term: Term) -> Term:
+        if term in copies:
+            return copies[term]
+        value = evaluator.value(term)
+        if not term.index_width:
+            return terms.const(term.width, value)
+        array = terms.fill(term.index_width, terms.const(term.width, evaluator.read(term, DEFAULT)))
+        for index in sorted(evaluator.known_indices(term)):
+            cell = terms.const(term.width, evaluator.read(term, index))
+            array = terms.store(array, terms.const(term.index_width, index), cell)
+        return array
+
+    for term in postorder([body]):
+        if any(arg in copies for arg in term.args):
+            copies[term] = terms.make(term.op, term.width, tuple(map(copy_of, term.args)), term.payload)
+    return copies[variable], copy_of(body)
 
 
 def _literal(value: int, sort: Sort) -> str:

@@ -1,4 +1,4 @@
-"""The worker's side of `memsight smt`. It knows terms and models, but no responses."""
+"""The worker's side of `memsight smt`. It holds the terms and models; the parent words the responses."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from typing import Any
 from memsight.child import Parent
 from memsight.engine.session import Session
 from memsight.options import Options
-from memsight.smt.cores import assertion_names, narrow
+from memsight.smt.cores import assertion_name, narrow
 from memsight.smt.values import definition_text, value_text
 from memsight.workers import loop
 from parsers.smtlib.flattening import Flattening
 from parsers.smtlib.reader import SmtlibReader
-from parsers.smtlib.scope import symbol
 from parsers.text.units import Statement, Unit
-from rewriter.errors import InputError
+from rewriter.errors import InputError, TheoryError
 from rewriter.terms.term import Term
 
 
@@ -29,7 +28,7 @@ def serve(parent: Parent, options: Options) -> None:
         try:
             parent.send((getattr(stack, method)(argument), None))
         except InputError as error:
-            parent.send((stack.accepted, (error.cause, error.line, error.column)))
+            parent.send((stack.accepted, (type(error).__name__, error.cause, error.line, error.column)))
 
 
 class _Stack:
@@ -40,7 +39,7 @@ class _Stack:
         self._session = Session(options)
 
     def _reader(self, count: int) -> SmtlibReader:
-        """Brought up to that many entries of the context."""
+        """The reader, with the first `count` entries of the context in its scope."""
         reader = self._session.workspace.smtlib_reader()
         reader.enter(self.context, count)
         return reader
@@ -57,6 +56,11 @@ class _Stack:
         command, self._timeout = request
         unit = Unit("smtlib", [command], self.context, len(self.context))
         answer, _ = loop.answer_in_time(self._session, unit, self._timeout)
+        if answer.result == "error":
+            try:
+                self._reader(len(self.context)).flatten()
+            except TheoryError as error:  # The assertions are at fault, together, and not this command.
+                return "unknown", error.cause
         return answer.result, answer.reason
 
     def core(self, assumptions: list[str]) -> tuple[list[str], list[str]]:
@@ -64,12 +68,14 @@ class _Stack:
         reader = self._reader(len(self.context))
         asked = reader.asked_terms((f"(get-value ({' '.join(assumptions)}))", 1, 1)) if assumptions else []
         assumed = [term for term, _ in asked]
-        assertions = reader.scope.assertions + assumed
+        asserted = reader.scope.assertions
+        count = len(asserted)
         # The session knows flattened assertions, whose places are not those of the script's.
-        blamed = assertions if reader.flattening else [assertions[place] for place in self._session.core()]
-        core = set(narrow(blamed, self._refutes))
-        constants = reader.scope.constants
-        names = [name for name in assertion_names(self.context) if constants[symbol(name)] in core]
+        places = range(count + len(assumed)) if reader.flattening else self._session.core()
+        blamed = {place: asserted[place] if place < count else assumed[place - count] for place in places}
+        core = set(narrow(list(blamed.values()), self._refutes))
+        commands = [reader.command_of(place) for place in places if place < count and blamed[place] in core]
+        names = [name for name in map(assertion_name, commands) if name is not None]
         return names, [text for text, term in zip(assumptions, assumed, strict=True) if term in core]
 
     def _refutes(self, assertions: list[Term]) -> bool:

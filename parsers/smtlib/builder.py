@@ -37,16 +37,17 @@ _VECTOR_LITERAL: Final = re.compile(r"#x[0-9a-fA-F]+|#b[01]+")
 _Z3_LITERAL: Final = re.compile(r"bv(?:hex([0-9a-fA-F]+)|bin([01]+))")
 _THEORIES: Final = (
     (
-        r"Int|[0-9]+|[-+*<>]|[<>]=|div|mod|abs|to_int|[us]?bv2(?:nat|int)|[us]bv_to_int|(?:int|nat)2bv|int_to_bv",
+        r"Int|-?[0-9]+|[-+*<>]|[<>]=|div|mod|abs|to_int|[us]?bv2(?:nat|int)|[us]bv_to_int|(?:int|nat)2bv|int_to_bv",
         "Ints",
     ),
-    (r"Real|[0-9]+\.[0-9]+|/|to_real", "Reals"),
+    (r"Real|-?[0-9]+\.[0-9]+|/|to_real|is_int", "Reals"),
     (
         r"FloatingPoint|Float[0-9]+|RoundingMode|fp|fp\..*|to_fp.*|[-+](?:oo|zero)|NaN|R[NT][EAPNZ]",
         "FloatingPoint",
     ),
     (r'String|RegLan|Seq|(?:str|re|seq)\..*|(?s:".*)', "Strings"),
     (r"Set|Bag|Relation|(?:set|bag|rel)\..*", "sets"),
+    (r"FiniteField|ff\..*", "finite fields"),
     (r"forall|exists|lambda|eqrange", "quantifiers"),
     (r"declare-datatypes?|match", "datatypes"),
     (r"bv(?:[us]div|[us]rem|smod)0", "unspecified division by zero"),  # Z3's
@@ -60,11 +61,12 @@ def unsupported(theory: str) -> InputError:
     )
 
 
-def unknown(word: str, kind: str) -> InputError:
+def unknown(word: str, kind: str, is_indexed: bool = False) -> InputError:
+    """A script cannot declare an indexed name, so an unknown one is from some other theory."""
     for pattern, theory in _THEORIES:
         if re.fullmatch(pattern, word):
             return unsupported(theory)
-    return InputError(f"the {kind} {shown(word)} is not declared")
+    return (TheoryError if is_indexed else InputError)(f"the {kind} {shown(word)} is not declared")
 
 
 def is_predicate(function: str) -> bool:
@@ -109,7 +111,7 @@ class Builder:
 
     def indexed_constant(self, name: str, indices: list[str]) -> Term:
         if not name.startswith("bv") or len(indices) != 1:
-            raise unknown(name, "constant")
+            raise unknown(name, "constant", is_indexed=True)
         width = self.width(indices[0])
         spelled = None if name[2:3].isdigit() else _Z3_LITERAL.fullmatch(name)
         if spelled is None:
@@ -196,7 +198,7 @@ class Builder:
 
     def _indexed(self, name: str, indices: list[int], args: list[Term]) -> Term:
         if name not in _INDEXED:
-            raise unknown(name, "function")
+            raise unknown(name, "function", is_indexed=True)
         terms, a = self.terms, args[0]
         _count(name, args, 1)
         _need(name, args, a.width)

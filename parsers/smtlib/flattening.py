@@ -1,4 +1,4 @@
-"""Takes arrays of arrays out of a query, one dimension at a time.
+"""Takes lambdas out of a query, and then arrays of arrays, one dimension at a time.
 
 Each row that is read from a declared array becomes an array of its own, unless its index equals that of a
 row that was read before. One more, the default row, stands for all the rows that no index names.
@@ -7,6 +7,7 @@ row that was read before. One more, the default row, stands for all the rows tha
 from __future__ import annotations
 
 from parsers.smtlib import nested_arrays
+from parsers.smtlib.lambdas import LAMBDA, Reduction
 from rewriter.terms import ops
 from rewriter.terms.query import Request
 from rewriter.terms.table import TermTable
@@ -15,23 +16,30 @@ from rewriter.terms.walks import BOTH, NEGATIVE, POSITIVE, polarities, postorder
 
 
 class Flattening:
-    """`assertions` is satisfiable if and only if the given ones are, and holds no array of arrays."""
+    """`assertions` is satisfiable if and only if the given ones are, and holds only plain arrays."""
 
     def __init__(self, terms: TermTable, assertions: list[Term]) -> None:
         self._terms = terms
         self._levels: dict[int, _Level] = {}
+        self._reduction = Reduction(terms, assertions)
+        assertions = self._reduction.assertions
         for dimensions in range(_most_dimensions(assertions), 1, -1):
             level = self._levels[dimensions] = _Level(terms, dimensions)
             assertions = level.eliminate(assertions)
-        self.assertions = list(assertions)  # The caller may go on to change its own list.
+        self.assertions = assertions
 
     def request(self, request: Request) -> Request:
         """The same request, of a model of `assertions`."""
+        request = self._reduction.request(request)
         for dimensions in range(_most_dimensions([request.term, *(request.indices or [])]), 1, -1):
             self._levels.setdefault(dimensions, _Level(self._terms, dimensions))
         for dimensions in sorted(self._levels, reverse=True):
             request = self._levels[dimensions].request(request)
         return request
+
+    def reportable(self, requests: list[Request]) -> list[Request]:
+        """Leaves out each whole array that a lambda defines, since no list of cells can show it."""
+        return [request for request in map(self.request, requests) if request.term.op != LAMBDA]
 
 
 def _most_dimensions(roots: list[Term]) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from typing import Any, Final
 
 from parsers.smtlib import tables
@@ -37,6 +38,10 @@ _ARRAY_USE: Final = re.compile(r"\((?:select|store) +([^\s()|?][^\s()|]*)")
 _BYTES: Final = Sort(8, index=Sort(32))
 
 
+def _assertions_before(mark: Mark) -> int:
+    return mark.assertions
+
+
 class SmtlibReader(Reader):
     """A `verbatim` one recovers no tables."""
 
@@ -52,7 +57,7 @@ class SmtlibReader(Reader):
         self._in_scope: list[Statement] = []  # what those entries leave
         self._executed: list[str] = []  # the commands that the scope has been through
         self._marks: list[Mark] = []  # the scope before each of them
-        self.flattening: Flattening | None = None  # of the last query, if it has arrays of arrays
+        self.flattening: Flattening | None = None  # of the last query, if it needed one
         self._blocks: dict[str, tables.Block | None] = {}
         self._cell_requests: dict[str, dict[str, list[Term]]] = {}
 
@@ -61,8 +66,8 @@ class SmtlibReader(Reader):
         mark = self.scope.mark()
         try:
             requests = self._execute_all(unit.statements)
-            if flattening := self._flatten():
-                return Query(flattening.assertions, requests=[flattening.request(r) for r in requests])
+            if flattening := self.flatten():
+                return Query(flattening.assertions, requests=flattening.reportable(requests))
             query = Query(list(self.scope.assertions), requests=requests)
             return query if self._verbatim else tables.recover(self._terms, query)
         finally:
@@ -75,18 +80,18 @@ class SmtlibReader(Reader):
         mark = scope.mark()
         try:
             requests = self._execute_all(unit.statements)
-            if flattening := self._flatten():
+            if flattening := self.flatten():
                 scope.kept = 0  # A new index adds to what older assertions say.
-                return Step(0, flattening.assertions, [flattening.request(r) for r in requests], [])
+                return Step(0, flattening.assertions, flattening.reportable(requests), [])
             step = Step(scope.kept, scope.assertions[scope.kept :], requests, [])
             scope.kept = len(scope.assertions)
             return step
         finally:
             scope.restore(mark)
 
-    def _flatten(self) -> Flattening | None:
+    def flatten(self) -> Flattening | None:
         scope = self.scope
-        self.flattening = Flattening(self._terms, scope.assertions) if scope.has_nested_arrays else None
+        self.flattening = Flattening(self._terms, scope.assertions) if scope.needs_flattening else None
         return self.flattening
 
     def request(self, term: Term) -> Request:
@@ -102,6 +107,10 @@ class SmtlibReader(Reader):
             return list(asked_terms(self._builder, self.scope, get_value))
         finally:
             self.scope.restore(mark)
+
+    def command_of(self, place: int) -> str:
+        """The text that made the assertion at that place of the scope."""
+        return self._executed[bisect_right(self._marks, place, key=_assertions_before) - 1]
 
     def enter(self, context: list[Any], count: int) -> None:
         """Bring the scope to `context[:count]`, keeping the commands that it shares with the last one."""

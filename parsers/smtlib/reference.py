@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from parsers.smtlib import nested_arrays, sexpressions
+from parsers.smtlib import lambdas, nested_arrays, sexpressions
 from parsers.smtlib.builder import SYNONYMS, Builder, is_predicate, sort_name, unknown, unsupported
 from parsers.smtlib.other_theories import introduced_names
 from parsers.smtlib.scope import BOOL, Macro, Scope, Sort, SortDefinition, symbol
 from parsers.text import grammars
 from parsers.text.names import shown, unmask
 from parsers.text.units import Statement, text_of
-from rewriter.errors import InputError, TheoryError
+from rewriter.errors import InputError, LimitError, TheoryError
 from rewriter.terms.query import Request
 from rewriter.terms.term import Term
 
@@ -67,7 +67,7 @@ class _Elaborator(grammars.Actions):
         except InputError as error:
             raise self.locate(error, self.token) from None
         except RecursionError:
-            raise self.error("a sort is nested too deeply", self.token) from None
+            raise self.locate(LimitError("a sort is nested too deeply"), self.token) from None
 
     def _assertion(self, keyword: Token, *trees: Tree[Token]) -> None:
         for tree in trees:
@@ -187,7 +187,7 @@ class _Elaborator(grammars.Actions):
         name = symbol(head)
         if tree.data == "indexed_sort":
             if name not in ("BitVec", "bv") or len(tree.children) != 2:  # Z3 has the second name.
-                raise unknown(name, "sort")
+                raise unknown(name, "sort", is_indexed=True)
             return Sort(self.builder.width(tree.children[1]))
         if name in bound and len(tree.children) == 1:
             return bound[name]
@@ -205,7 +205,7 @@ class _Elaborator(grammars.Actions):
             index, element = args
             if index.index is not None:
                 raise unsupported("arrays indexed by arrays")
-            self.scope.has_nested_arrays |= element.index is not None
+            self.scope.needs_flattening |= element.index is not None
             return element.array(index)
         if name != "Bool" or args:
             raise unknown(name, "sort")
@@ -232,6 +232,8 @@ class _Elaborator(grammars.Actions):
             return self._constant(children[0])
         if kind == "let":
             return (yield from self._let(children[:-1], children[-1]))
+        if kind == "binder":
+            return (yield from self._binder(children[0], children[1:-1], children[-1]))
         if kind == "annotated":
             return self._name((yield children[0]), children[1:])
         if kind == "other_theory":
@@ -301,6 +303,26 @@ class _Elaborator(grammars.Actions):
         values: dict[str, Sorted] = {}
         for binding in bindings:
             values[symbol(binding.children[0])] = yield binding.children[1]
+        return (yield from self._bind(values, body))
+
+    def _binder(self, keyword: Token, parameters: list[Any], tree: Tree[Token]) -> _Step:
+        """A `lambda` or a `forall` over the indices of one array."""
+        terms, (name, sort_tree) = self.builder.terms, parameters[0].children
+        index = self._sort(sort_tree, {})
+        if len(parameters) > 1 or index.index is not None:
+            self._other_theory(keyword)
+        variable = terms.fresh(lambdas.BOUND, index.width)
+        body = yield from self._bind({symbol(name): Sorted(variable, index)}, tree)
+        self.token, self.scope.needs_flattening = keyword, True
+        if keyword == "forall":
+            if not BOOL.fits(body.term):
+                raise InputError("the body of a forall must be a Bool")
+            return Sorted(lambdas.make_forall(terms, variable, body.term), BOOL)
+        if body.term.index_width:
+            raise unsupported("lambdas that give arrays")
+        return Sorted(lambdas.make_lambda(terms, variable, body.term), body.sort.array(index))
+
+    def _bind(self, values: dict[str, Sorted], body: Tree[Token]) -> _Step:
         for name, value in values.items():
             self.locals.setdefault(name, []).append(value)
         result = yield body

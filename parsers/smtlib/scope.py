@@ -119,7 +119,7 @@ class Mark:
         self.assertions: int = len(scope.assertions)
         self.odd_names: int = len(scope.odd_names)
         self.has_read_terms: bool = scope.has_read_terms
-        self.has_nested_arrays: bool = scope.has_nested_arrays
+        self.needs_flattening: bool = scope.needs_flattening
 
 
 class _Change:
@@ -152,7 +152,7 @@ class Scope:
         self.kept = 0  # How many of the first assertions are unchanged since the reader's last `read_step`.
         self.odd_names: list[str] = []  # those that KLEE should have quoted
         self.has_read_terms = False  # If so, a term may hold a declared array, which then cannot be rebound.
-        self.has_nested_arrays = False
+        self.needs_flattening = False  # Whether a term may hold an array of arrays, or a lambda.
         self.trail: list[_Change] = []
         self._parameters: dict[tuple[int, int, int], Term] = {}
 
@@ -203,7 +203,7 @@ class Scope:
         self.define_macro(name, Macro(formals, nested_arrays.select(terms, array, index), result))
         self._set(self.functions, name, Declared(array, sort, parameters))
         self.declared.append(name)
-        self.has_nested_arrays |= sort.row is not None
+        self.needs_flattening |= sort.row is not None
 
     def declare_unusable(self, name: str, cause: str) -> None:
         """Tools declare their whole prelude in every query, so only a use of the name is an error."""
@@ -246,7 +246,7 @@ class Scope:
         del self.odd_names[mark.odd_names :]
         self.kept = min(self.kept, mark.assertions)
         self.has_read_terms = mark.has_read_terms
-        self.has_nested_arrays = mark.has_nested_arrays
+        self.needs_flattening = mark.needs_flattening
 
     def assume(self, term: Term) -> None:
         if not BOOL.fits(term):

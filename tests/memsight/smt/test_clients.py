@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MEMSIGHT, program
+from harness import DATA, MEMSIGHT, program
 from pysmt.environment import Environment
 from pysmt.logics import QF_ABV
 from pysmt.typing import BV8, BV32, ArrayType
@@ -71,14 +71,36 @@ def test_yosys_smtbmc(tmp_path, room, verdict):
         ("grid.c", "APART=0", "FAILED"),
     ],
 )
-@pytest.mark.parametrize(
-    "mode", [["--z3"], ["--incremental-smt2-solver", "z3 -smt2 -in"]], ids=["file", "pipe"]
-)
+@pytest.mark.parametrize("mode", ["file", "pipe"])
 def test_cbmc(tmp_path, source, macro, verdict, mode):
-    command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace", *mode]
-    ours, z3s = (drive(command, tmp_path, "z3", solver) for solver in (STAND_IN, program("z3")))
-    properties = re.compile(r"^\[main\..*", re.MULTILINE)
-    assert f"VERIFICATION {verdict}" in ours and properties.findall(ours) == properties.findall(z3s) != []
+    command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace"]
+    ours = cbmc_with_us_and_z3(command, tmp_path, mode)
+    assert f"VERIFICATION {verdict}" in ours
     if verdict == "FAILED":
         values = dict(re.findall(r"^  (\w+)=(\d+)u? ", ours, re.MULTILINE))
         assert values["head"] == "4" if source == "ring.c" else values["row"] == values["other"]
+
+
+@pytest.mark.parametrize(
+    ("source", "mode", "verdict"),
+    [
+        ("cbmc-struct.c", "file", "FAILED"),
+        ("cbmc-memcpy.c", "file", "SUCCESSFUL"),
+        ("cbmc-memcpy.c", "lambdas", "SUCCESSFUL"),
+        ("cbmc-heap-copies.c", "file", "FAILED"),
+    ],
+)
+def test_cbmc_on_structs_and_copies(tmp_path, source, mode, verdict):
+    command = [program("cbmc"), DATA / "clients" / source, "--trace"]
+    assert f"VERIFICATION {verdict}" in cbmc_with_us_and_z3(command, tmp_path, mode)
+
+
+def cbmc_with_us_and_z3(command, folder, mode):
+    """Its output with us, once each property has had the same verdict with Z3."""
+    z3s = ["--incremental-smt2-solver", "z3 -smt2 -in"] if mode == "pipe" else ["--z3"]
+    name, options = ("bitwuzla", ["--bitwuzla"]) if mode == "file" else ("z3", z3s)
+    ours = drive(command + options, folder, name, STAND_IN)
+    properties = re.compile(r"^\[\w+\..*", re.MULTILINE)
+    assert properties.findall(ours) == properties.findall(drive(command + z3s, folder, "z3", program("z3")))
+    assert properties.search(ours)
+    return ours

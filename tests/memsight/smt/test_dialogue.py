@@ -83,7 +83,7 @@ def test_a_bad_command_changes_nothing_and_the_dialogue_goes_on():
         ("what now", "(error \"4:1: unexpected 'what'; expected '('\")"),
         ("(get-value (x))", '(error "5:1: there is no model'),
         ("(pop 1)", '(error "6:1: cannot pop 1 with 0 pushed")'),
-        ('(assert "a""b")', '(error "7:9: the theory of Strings'),
+        ('(check-sat-assuming ("a""b"))', '(error "7:22: the theory of Strings'),
         ("(assert (and (! false :named n) y))", ERROR),
         ("(declare-const n Undeclared)", ERROR),
         ("(declare-const n Bool)", ""),
