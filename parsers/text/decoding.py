@@ -1,9 +1,10 @@
-"""From a file's bytes to text: compression, encoding and line ends, all told by content."""
+"""From a file's bytes to text: compression, encoding and line ends, all recognised from the content."""
 
 from __future__ import annotations
 
 import codecs
 import io
+import json
 import os
 import re
 import select
@@ -18,7 +19,7 @@ from rewriter.errors import InputError
 CHUNK = 1 << 16
 PATIENCE = 0.25  # seconds of silence after which a writer is taken to be waiting for an answer
 
-# These stand among the chunks from a pipe.
+# A pipe's chunks have these markers between them.
 WAITING = 0  # Nothing can be read just now.
 IDLE = 1  # Nothing has come for PATIENCE.
 
@@ -77,7 +78,7 @@ def compression(head: bytes) -> str | None:
 
 
 def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
-    """What unpacks one stream, and what it raises on damage. Imported late, for a quick start."""
+    """The factory of a decompressor for one stream, and its error. Imported late, for a quick start."""
     if kind == "gzip":
         import zlib
 
@@ -95,9 +96,9 @@ def _decompressor(kind: str) -> tuple[Callable[[], Any], type[Exception]]:
 
 
 def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
-    """Not by the libraries' `open`, which blocks on a silent pipe, with answers still held back.
+    """The libraries' `open` cannot do this: it blocks on a silent pipe, while answers are still held back.
 
-    For xz and bzip2 it also ends with no error at padding, or at a later stream whose start is damaged.
+    `lzma.open` and `bz2.open` also drop, with no error, a stream that follows padding or starts with damage.
     """
     new_stream, damage = _decompressor(kind)
     stream: Any = None
@@ -127,22 +128,18 @@ def _unpack(chunks: Iterator[bytes | int], kind: str) -> Iterator[bytes | int]:
         raise InputError(f"the {kind} data is cut short")
 
 
-def _encoding(head: bytes) -> str:
+def _refuse_other_formats(head: bytes, encoding: str) -> None:
+    """Names the kind of a file that was given by mistake."""
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
         raise InputError("this is a tar archive; unpack it first")
     for mark, what in _UNREADABLE.items():
         if head.startswith(mark):
             raise InputError(f"this is {what}")
-    start = head[:64]
-    if start.isascii() and b"\0" not in start:  # The usual case, which is spared the import.
-        return "utf-8"
-    import json
-
-    encoding = json.detect_encoding(start)
-    text = codecs.getincrementaldecoder(encoding)("replace").decode(start)  # It may end inside a character.
-    if b"\0" in start and re.search(_NO_TEXT, text):
+    start = head[:64]  # It may end inside a character, which only an incremental decoder allows.
+    if b"\0" in start and re.search(
+        _NO_TEXT, codecs.getincrementaldecoder(encoding)("replace").decode(start)
+    ):
         raise InputError("this is binary data, not KQuery or SMT-LIB text")
-    return encoding
 
 
 def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
@@ -150,7 +147,8 @@ def decode(chunks: Iterator[bytes | int]) -> Iterator[str | int]:
     head, chunks = _peek(chunks, max(map(len, _PACKED)))
     if kind := compression(head):
         head, chunks = _peek(_unpack(chunks, kind), 4)
-    encoding = _encoding(head)
+    encoding = json.detect_encoding(head)
+    _refuse_other_formats(head, encoding)
     errors = "surrogateescape" if "utf-8" in encoding else "replace"  # KLEE's names can be any bytes.
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     for chunk in chunks:

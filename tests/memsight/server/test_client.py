@@ -44,6 +44,12 @@ def test_it_prints_what_solve_prints_by_itself(server, tmp_path):
     assert "m = {9: 5}" in run("solve", "--server", server.path, stdin=SPARSE).stdout
 
 
+def test_an_array_of_arrays_keeps_its_indices(server):
+    grid = "(declare-const g (Array (_ BitVec 8) (Array (_ BitVec 8) (_ BitVec 8))))"
+    script = f"{grid}(assert (= (select (select g #x05) #x07) #x03))(check-sat)(get-model)"
+    assert "g = {5: {7: 3}," in run("solve", "--server", server.path, stdin=script).stdout
+
+
 def test_much_input_and_much_output_do_not_deadlock(server):
     text = "array z[3000] : w32 -> w8 = symbolic\n" + f"(query [] false [] [z]) #{'.' * 3000}\n" * 600
     done = run("solve", "--server", server.path, "--format", "jsonl", stdin=text)

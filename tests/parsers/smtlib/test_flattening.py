@@ -1,13 +1,11 @@
 """Uninterpreted functions and arrays of arrays, against Z3."""
 
-import json
 import random
 
 import pytest
 import z3
 from harness import answers, run
 
-from memsight.server.client import _answer
 from parsers.smtlib import sexpressions
 
 PAIR, BYTE = "(_ BitVec 2)", "(_ BitVec 8)"
@@ -97,7 +95,6 @@ def test_a_model_gives_rows_by_index_and_functions_by_joined_arguments():
     facts = "(= (select (select v4a #x05) #x07) #b11) (= (f #x01 true #b10) #x2a)"
     (answer,) = answers(f"{DECLARATIONS}(assert (and {facts}))(check-sat)(get-model)")
     assert (answer.model["v4a"][5][7], answer.model["f"][0b1_1_10]) == (3, 42)
-    assert _answer(json.loads(json.dumps({**answer.as_dict(), "stages": {}}))).model == answer.model
 
 
 @pytest.mark.parametrize(
