@@ -51,7 +51,7 @@ _OPTIONS: shared.Table = {
     "--record": _valued("FILE", str, "write the queries and their results as a KQuery log (or .gz, .xz)"),
     "--record-in-output": _switch(f"write it as {IN_OUTPUT_FOLDER} in KLEE's folder"),
     "--server": _valued("PATH", str, "use this running `memsight serve`, not a private one"),
-    "--server-wait": _valued("SECONDS", float, f"for a server that is away or full (default: {PATIENCE:g})"),
+    "--server-wait": _valued("SECONDS", float, f"if it is away or full (default: {PATIENCE:g}; 0 at start)"),
     "--plain-fork": _switch("let KLEE really fork for each query"),
     "--klee": _valued("PATH", str, "KLEE's executable (default: klee on the PATH)"),
 }

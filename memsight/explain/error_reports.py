@@ -30,15 +30,15 @@ _RENAMED_MAIN = ("__user_main", "__klee_posix_wrapped_main")
 class Frame(NamedTuple):
     """Without debug information `file` is empty and `line` is 0."""
 
-    file: str = ""
-    line: int = 0
+    file: str
+    line: int
     function: str = ""
 
 
 class ErrorReport(NamedTuple):
     kind: str  # as in the file's name: `ptr` for test000001.ptr.err
     message: str
-    stack: list[Frame]  # the innermost first
+    stack: list[Frame]  # the innermost first; never empty
     test: str | None = None  # the name of its .ktest
     seconds: float | None = None  # since KLEE had loaded the program
 
@@ -46,7 +46,7 @@ class ErrorReport(NamedTuple):
         """The innermost frame outside the libraries: the call of `memcpy`, and not a line of memcpy.c."""
         own = [frame for frame in self.stack if not re.search(_LIBRARY, frame.file)]
         with_line = [frame for frame in own if frame.file]
-        return (with_line or own or self.stack or [Frame()])[0]
+        return (with_line or own or self.stack)[0]
 
 
 def read(folder: Path) -> list[ErrorReport]:
@@ -69,9 +69,8 @@ def _from_message(text: str) -> ErrorReport:
 def _from_file(path: Path) -> ErrorReport | None:
     """None if it is no report, or KLEE has yet to write it."""
     found = re.match(_REPORT, klee_output.text_of(path))
-    if not found:
+    if not found or not (frames := re.findall(_FRAME, found[2])):
         return None
-    frames = re.findall(_FRAME, found[2])
     stack = [Frame(file, int(line or 0), _readable(function)) for function, file, line in frames]
     stem, _, suffix = path.name.partition(".")
     test = path.with_name(f"{stem}.ktest")

@@ -53,10 +53,10 @@ def solve_all(events: Iterable[Event], options: Options) -> Iterator[Solved | In
 
 
 def arrays_of(unit: Unit, options: Options) -> list[ArrayUse] | str:
-    """Or why they cannot be shown.
+    """How the query uses its arrays, or the reason why that cannot be shown.
 
-    In a process that can be killed: rewriting may be just what made the query slow, and compiled code does
-    not notice Ctrl-C.
+    The work is done in a process that can be killed: rewriting may be just what made the query slow, and
+    compiled code does not notice Ctrl-C.
     """
 
     def work(parent: Parent) -> None:

@@ -97,6 +97,7 @@ def test_a_timeout_is_a_loss_and_on_a_seeds_path_it_is_the_seeds(tmp_path):
 def test_the_memory_cap_and_a_report_that_is_not_yet_written(tmp_path):
     (tmp_path / "messages.txt").write_text("KLEE: ERROR: a.c:1: abort failure\n")
     (tmp_path / "test000001.abort.err").touch()
+    (tmp_path / "test000002.solver.err").write_text("Error: Query timed out (fork).\nStack: \n\t#0")
     (tmp_path / "warnings.txt").write_text(
         "KLEE: WARNING ONCE: skipping fork (memory cap exceeded)\n"
         "KLEE: WARNING: killing 40 states (over memory cap: 2101MB)\n"
