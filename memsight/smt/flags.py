@@ -7,13 +7,13 @@ from typing import Final
 
 from rewriter.errors import UsageError
 
-# These ask for what is always so, or tune a search that is not ours.
-_IDLE: Final = (
+# These flags ask for what we always do, or tune another solver's search.
+_IGNORED: Final = (
     "-in", "-smt2", "--smt2", "-st", "-nw", "-i", "--incremental", "--interactive", "--no-interactive",
     "--no-interactive-prompt", "-q", "--quiet", "-m", "--produce-models", "--arrays-exp", "--abstraction",
     "--smt2-model-format", "--bvconst-in-decimal",
 )  # fmt: skip
-_IDLE_WITH_VALUE: Final = (
+_IGNORED_WITH_VALUE: Final = (
     "--bv-output-format", "--bv-solver", "--sat-solver", "--solve-bv-as-int", "--iand-mode", "--seed",
     "model", "smt.threads", "smt.random_seed", "sat.random_seed",
 )  # fmt: skip
@@ -35,7 +35,7 @@ HELP: Final = (
     f"Limits for each check, in milliseconds: {' '.join(_MILLISECONDS)}; in seconds: {' '.join(_SECONDS)} -t "
     "(-t is in milliseconds if this program is started as bitwuzla). "
     f"Options of the script: {' '.join(_SWITCHES)}. The language, SMT-LIB only: {' '.join(_LANGUAGE)}. "
-    f"With no effect: {' '.join(_IDLE + _IDLE_WITH_VALUE)}."
+    f"With no effect: {' '.join(_IGNORED + _IGNORED_WITH_VALUE)}."
 )
 
 
@@ -52,7 +52,7 @@ def translate(argv: list[str], started_as: str) -> tuple[list[str], list[str]]:
         is_file = argument == flag and not flag.startswith("-")
         if argument in _SWITCHES:
             switched_on.append(_SWITCHES[argument])
-        elif not is_file and flag in (*per_second, *_LANGUAGE, *_IDLE_WITH_VALUE):
+        elif not is_file and flag in (*per_second, *_LANGUAGE, *_IGNORED_WITH_VALUE):
             if argument == flag and not flag.endswith(":"):
                 value = next(arguments, "")
             if not value:
@@ -61,7 +61,7 @@ def translate(argv: list[str], started_as: str) -> tuple[list[str], list[str]]:
                 raise UsageError(f"{flag} {value}: the only language is SMT-LIB 2")
             if flag in per_second:
                 limits.append(_time(flag, value) / per_second[flag])
-        elif argument not in _IDLE:
+        elif argument not in _IGNORED:
             own.append(argument)
     limits = [seconds for seconds in limits if seconds]  # 0 is no limit.
     return ([f"--timeout={min(limits)}"] if limits else []) + own, switched_on

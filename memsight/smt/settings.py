@@ -21,7 +21,7 @@ _DEFAULTS: Final = {
     _OUTPUT: '"stdout"',
     ":diagnostic-output-channel": '"stderr"',  # Nothing is ever written there.
 }
-# The standard's other options. They can be read, and set to what they are.
+# The standard's other options. They can be read, and set only to these values.
 _FIXED: Final = {
     ":interactive-mode": "false",
     ":produce-assertions": "false",
@@ -53,7 +53,7 @@ class Settings:
         return self._values.get(_standard_name(option)) or _FIXED.get(option)
 
     def set(self, option: str, value: str) -> bool:
-        """False if that is not supported."""
+        """Returns whether the option supports this value."""
         option, value = _standard_name(option), value.strip("|")
         if option not in self._values:
             return _FIXED.get(option) == value

@@ -17,7 +17,7 @@ _ERRORS = {kind.__name__: kind for kind in (InputError, LimitError, TheoryError)
 
 
 class StackSolver:
-    """The stack holds text, so a worker that has died is simply replaced. Its model is lost with it."""
+    """The stack holds text, so a worker that has died is replaced. Only the last model is lost with it."""
 
     def __init__(self, options: Options) -> None:
         self.stack = AssertionStack()
@@ -44,7 +44,7 @@ class StackSolver:
             try:
                 accepted, error = self._request("add", len(rest))
             except UndecidedError:
-                # They stay, unread: without an assertion, the next check could give a wrong `sat`.
+                # The commands stay on the stack, unread, or the next check could give a wrong `sat`.
                 accepted, error = len(rest), None
             errors += [None] * accepted
             if error is not None:
@@ -53,7 +53,7 @@ class StackSolver:
         return errors
 
     def check(self, command: Statement, timeout: float | None) -> Answer:
-        """The shorter of `timeout` and the options' own holds."""
+        """The time limit is the shorter of `timeout` and that of the options."""
         self._last_check, self._core = command, None
         self._timeout = min(filter(None, [timeout, self._options.timeout]), default=None)
         try:

@@ -42,7 +42,8 @@ _THEORIES: Final = (
     ),
     (r"Real|-?[0-9]+\.[0-9]+|/|to_real|is_int", "Reals"),
     (
-        r"FloatingPoint|Float[0-9]+|RoundingMode|fp|fp\..*|to_fp.*|[-+](?:oo|zero)|NaN|R[NT][EAPNZ]",
+        r"FloatingPoint|Float[0-9]+|RoundingMode|fp|fp\..*|to_fp.*|[-+](?:oo|zero)|NaN|R[NT][EAPNZ]"
+        r"|round(?:Nearest|Toward).*",
         "FloatingPoint",
     ),
     (r'String|RegLan|Seq|(?:str|re|seq)\..*|(?s:".*)', "Strings"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ class Sorted(NamedTuple):
     sort: Sort
 
 
+_NAMED = re.compile(r":named\s+(\|[^|]*\||[^\s()]+)")
 _TREES = grammars.Actions()  # With no rule of its own it builds trees: `let` has to be read top-down.
 _Step = Generator[Any, Sorted, Sorted]  # yields the trees whose terms it needs
 
@@ -87,7 +89,8 @@ class _Elaborator(grammars.Actions):
             self.scope.restore(mark)
             self.locals.clear()
             self.token = name
-            self.scope.declare_unusable(symbol(name), error.cause)
+            for word in {name, *_NAMED.findall(text_of(self.statement))}:
+                self.scope.declare_unusable(symbol(word), error.cause)
 
     def _declare_const(self, name: Token, sort: Tree[Token]) -> None:
         self._declare_fun(name, Tree("sorts", []), sort)

@@ -14,7 +14,7 @@ from parsers.text.names import shown
 from parsers.text.units import Statement, place, text_of
 from rewriter.errors import InputError
 
-LOCK = threading.Lock()  # A grammar's parser is shared, and its actions hold the statement in hand.
+LOCK = threading.Lock()  # A grammar's parser is shared, and its actions hold the current statement.
 
 
 class Actions(Transformer[Token, Any]):

@@ -9,6 +9,8 @@ OPTIONS = ("--max-width", 64, "--max-size", 200, "--max-depth", 20)
 REFUSED = [
     "(assert (< 1 0))",
     "(assert (exists ((p Bool)) false))",
+    "(assert (distinct roundTowardZero roundTowardZero))",
+    "(define-fun q () Bool (! (< 1 0) :named p))(assert p)",
     "(assert ((_ at-most 0) true))",
     "(declare-const n Int)(assert (distinct n n))",
     "(assert (= (_ bv0 99) (_ bv1 99)))",
