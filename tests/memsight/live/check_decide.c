@@ -23,7 +23,7 @@ static Node *arrays[ARRAYS], *table;
 static uint32_t offsets[ARRAYS]; /* of each array's two cells */
 static Nodes program;            /* It keeps nodes alive across the shim's forgetting, as KLEE's expressions do. */
 static Map columns;
-static bool server_fails, has_failed;
+static bool server_fails, has_failed, is_searching;
 static unsigned long questions, requests, forgettings;
 
 #define CHECK(condition) ((condition) || (printf("seed %lu, line %d: %s\n", seed, __LINE__, #condition), exit(1), 0))
@@ -59,6 +59,7 @@ static const unsigned char *column_of(Node *node) {
     case OP_CONST: FILL(node->value);
     case OP_NOT: FILL(!a[model]);
     case OP_ZEXT:
+    case OP_CONCAT: /* Only its high byte is ever extracted. */
     case OP_EXTRACT: FILL(a[model]);
     case OP_AND: FILL(a[model] & b[model]);
     case OP_XOR: FILL(a[model] ^ b[model]);
@@ -100,6 +101,7 @@ static void take_model(const Column fits) {
 Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
   Column fits;
   requests++;
+  CHECK(is_probe == is_searching);
   if (server_fails && !below(2)) return has_failed = true, FAILED;
   if (solve(constraints, formula, fits)) return take_model(fits), POSSIBLE;
   Node *items[LONGEST_PATH + 1];
@@ -144,7 +146,9 @@ static Node *random_term(int depth) {
   Node *a = random_term(depth - 1), *b = random_term(depth - 1);
   if (kind < 14) return make(BINARY[kind - 11], 8, a, b, NULL);
   if (kind == 14) return make(OP_ITE, 8, random_formula(0), a, b);
-  return make(OP_EXTRACT, 8, make(OP_ZEXT, below(2) ? WIDEST + 8 : WIDEST, a, NULL, NULL), NULL, NULL);
+  uint32_t low_bits = below(2) ? WIDEST : WIDEST - 8; /* The shim cannot evaluate the first kind. */
+  Node *shifted = make(OP_CONCAT, low_bits + 8, a, number(low_bits, 3), NULL);
+  return kept(node_make(OP_EXTRACT, 8, shifted, NULL, NULL, low_bits));
 }
 
 static Node *random_formula(int depth) {
@@ -272,7 +276,9 @@ static void check_value(const Nodes *path, Node *term) {
   if (finding == FAILED || term->is_wide) return;
   uint64_t value = (uint64_t)evaluate(term);
   CHECK(can_equal(path, term, value));
+  is_searching = true;
   uint64_t least = decide_least(term, value);
+  is_searching = false;
   CHECK(can_equal(path, term, least) && (!value || (least && least <= value)));
   Column fits;
   solve(path, number(1, true), fits);

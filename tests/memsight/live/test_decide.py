@@ -25,7 +25,8 @@ def explore(folder, programs, *flags):
 
 def test_answers_are_right(tmp_path):
     questions, requests, forgettings = explore(tmp_path, 150)
-    assert 0 < requests < 0.75 * questions and not forgettings
+    assert requests and not forgettings
+    assert ROUNDS > 1 or requests < 0.75 * questions  # A longer run is for answers alone.
 
 
 def test_answers_are_right_with_tiny_budgets(tmp_path):
