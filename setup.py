@@ -68,7 +68,7 @@ def extensions():
         return []
     sources, headers = (
         sorted(files("memsight/engine/kernel/*.c")),
-        sorted(files("memsight/engine/kernel/*.h")),
+        sorted(files("memsight/engine/**/*.h")),
     )
     found = [Extension("memsight.engine._kernel", sources, depends=headers, extra_compile_args=["-O3"])]
     # In an editable install Python stays Python: a stale binary would hide every edit.
