@@ -46,6 +46,7 @@ class Thresholds:
     conflicts_tried = 32  # per conjunct, newest first; older ones seldom fit the current path
     long_path = 200  # assertions; on a longer path, local repair of the last model beats solving a part
     many_inputs = 64  # in a part; with fewer, any change reaches most of it
+    repair_share = 4  # local repair gives up once it involves one in so many of the path's assertions
     repair_rounds = 6  # a change that has spread so often is not local
 
     # The scheduler.

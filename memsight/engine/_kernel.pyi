@@ -18,7 +18,7 @@ class Kernel:
     def load(self, conjuncts: list[int], /) -> int:
         """Makes these nodes the problem that `search` works on, and returns how many gates it has."""
 
-    def search(self, method: int, budget: int, /, *rivals: int) -> int:
+    def search(self, method: str, budget: int, /, *rivals: int) -> int:
         """0 if the budget ran out, 1 if there is a model, 2 if there is none, 3 if the method is stuck.
 
         The budget also ends when one of `rivals`, at most two descriptors, can be read.

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 from backends import registry
 from memsight.answer import Answer
 from memsight.engine import reporting
-from memsight.engine.methods.solvers import Solvers
-from memsight.engine.path_solver import PathSolver
+from memsight.engine.paths.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
-from memsight.engine.scheduler import Scheduler
+from memsight.engine.stage import Tools
 from memsight.engine.tally import Tally
 from memsight.engine.workspace import Workspace
 from memsight.options import Options
@@ -40,13 +39,9 @@ class Session:
         self._begin()
 
     def _begin(self) -> None:
-        options, tally = self._options, self._tally
-        self.workspace = Workspace(options.encoding, options.limits())
-        rewriter = self.workspace.rewriter
-        solvers = Solvers(self.portfolio, rewriter, tally)
-        self._scheduler = Scheduler(rewriter, solvers, tally, options.shortcuts)
-        self._paths = PathSolver(rewriter, self._scheduler, tally, options.shortcuts)
-        solvers.assertions = self._paths.path.assertions
+        self.workspace = Workspace(self._options.encoding, self._options.limits())
+        self.tools = Tools(self.workspace.rewriter, self.portfolio, self._tally)
+        self._paths = PathSolver(self.tools, self._options.shortcuts)
         self._queries = self._weighed_at = 0
         self._size = self._largest = 0  # of the memos, and the most that one query has added to them
 
@@ -56,7 +51,7 @@ class Session:
         interval = THRESHOLDS.weighing_interval
         if self._queries % interval and self.workspace.terms.count < self._weighed_at + interval:
             return
-        size = self.workspace.size() + self._scheduler.size() + self._paths.size()
+        size = self.workspace.size() + self.tools.size() + self._paths.size()
         self._largest, self._size = max(self._largest, size - self._size), size
         self._weighed_at = self.workspace.terms.count
         # The budget grows to hold a few of the largest queries, or each would be followed by a fresh start.
@@ -93,9 +88,9 @@ class Session:
         return self._paths.core()
 
     def refutes(self, assertions: list[Term]) -> bool:
-        """Whether these terms of the script in hand have no model. They become the last query."""
+        """Whether these terms of the current script have no model. They become the last query."""
         self.workspace.leave_script()
-        return not self._paths.decide(0, assertions)
+        return not self._paths.decide(0, assertions, is_script=True)
 
     def answer(self, unit: Unit) -> Answer:
         answer, tally = Answer("unknown"), self._tally
@@ -103,8 +98,7 @@ class Session:
         try:
             step = self.workspace.read_step(unit, self._paths.definitions.assertions)
             answer.seconds["parse"] = tally.lap()
-            self._paths.is_script = unit.language == "smtlib"
-            self._solve(step, answer)
+            self._solve(step, unit.language == "smtlib", answer)
         except InputError as error:
             answer.result, answer.reason = "error", str(unit.locate(error))
         except MemSightError as error:
@@ -120,8 +114,8 @@ class Session:
             answer.solver = max(tally.solver_seconds, key=tally.solver_seconds.__getitem__)
         return answer
 
-    def _solve(self, step: Step, answer: Answer) -> None:
-        is_satisfiable = self._paths.decide(step.kept, step.added)
+    def _solve(self, step: Step, is_script: bool, answer: Answer) -> None:
+        is_satisfiable = self._paths.decide(step.kept, step.added, is_script)
         if is_satisfiable:
             model = self._paths.checker
             answer.values = [model.value(term) for term in step.values]

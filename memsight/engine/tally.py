@@ -1,10 +1,13 @@
-"""What happened to the query in hand."""
+"""What the current query has cost, and what settled its parts."""
 
 from __future__ import annotations
 
 from time import perf_counter
+from typing import Final
 
 from rewriter.terms.term import Term
+
+REWRITING: Final = "rewriting"
 
 
 class Tally:
@@ -31,7 +34,7 @@ class Tally:
         return self._lap_start - start
 
     def bill(self, method: str) -> None:
-        self.method_seconds[method] = self.method_seconds.get(method, 0.0) + self.lap()
-
-    def bill_rewriting(self) -> None:
-        self.rewriting_seconds += self.lap()
+        if method == REWRITING:
+            self.rewriting_seconds += self.lap()
+        else:
+            self.method_seconds[method] = self.method_seconds.get(method, 0.0) + self.lap()

@@ -6,10 +6,9 @@ import pytest
 from harness import run
 
 from memsight import installation
-from memsight.engine import scheduler
-from memsight.engine.methods import kernel
+from memsight.engine import native, scheduler
 
-IS_COMPILED = kernel.is_built() and not scheduler.__file__.endswith(".py")
+IS_COMPILED = native.is_built() and not scheduler.__file__.endswith(".py")
 QUERY = "(query [] true)\n"
 
 

@@ -29,12 +29,12 @@ LOADS, RULES = "tests/rewriter/encode/test_loads.py", "tests/rewriter/simplify/t
 GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_ranges.py"]
 SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
+ENCODERS = ("encoder", "tables", "tree", "chain", "runs", "extensionality", "translate")
 SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
 DEFINITIONS = "tests/memsight/engine/paths/test_definitions.py"
 SHIM_TESTS = ["tests/memsight/live/test_decide.py", "-k", "answers_are_right"]
 TESTS = {
     "memsight/engine/paths/[a-z]*.py": SESSIONS,
-    "memsight/engine/path_solver.py": SESSIONS,
     "memsight/engine/methods/byte_domains.py": SESSIONS,
     "memsight/engine/scheduler.py": ["tests/memsight/engine/test_witnessed.py", *SESSIONS],
     "memsight/engine/checker.py": ["tests/memsight/engine/test_checker.py", DEFINITIONS],
@@ -53,12 +53,13 @@ TESTS = {
         "-k",
         "an_encoding or goes_through",
     ],
+    **{f"rewriter/encode/{name}.py": ["tests/rewriter/encode/test_encoders.py"] for name in ENCODERS},
     "rewriter/encode/implicit_writes.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
     "memsight/engine/methods/linear_system.py": [
         f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],
     "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
-    "memsight/engine/methods/free_terms.py": [f"{METHODS}/test_free_terms.py"],
+    "memsight/engine/passes/free_terms.py": ["tests/memsight/engine/passes/test_free_terms.py"],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
     **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},

@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from backends import registry
-from memsight.engine.methods import kernel
+from memsight.engine import native
+from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.session import Session
+from memsight.engine.stage import Tools
+from memsight.engine.tally import Tally
 from memsight.options import Options
 from parsers.splitting import split_text
 from parsers.text.limits import Limits
@@ -25,7 +28,7 @@ MEMSIGHT = [str(Path(sys.executable).with_name("memsight"))]
 ROUNDS = int(os.environ.get("MEMSIGHT_FUZZ", "1"))
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
-needs_kernel = pytest.mark.skipif(not kernel.is_built(), reason="the C kernel is not built")
+needs_kernel = pytest.mark.skipif(not native.is_built(), reason="the C kernel is not built")
 SOLVERS = [
     pytest.param(name, marks=pytest.mark.skipif(not registry.locate(name), reason=f"{name} is not installed"))
     for name in registry.SOLVERS
@@ -64,6 +67,11 @@ def answers(text, **options):
         return found
     finally:
         session.close()
+
+
+def tools_for(rewriter):
+    """For a pass or a method by itself. They have no solver."""
+    return Tools(rewriter, Portfolio([]), Tally())
 
 
 def results(text, **options):

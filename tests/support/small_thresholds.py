@@ -18,6 +18,7 @@ SMALLEST = {
     "swept_reads": 0, "search_bytes": 0, "elimination_steps": 0, "solutions_tried": 0, "free_depth": 0,
     "compared_cells": 0, "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,
     "head_start_seconds": 0.0, "solver_megabytes": 0,
+    "repair_share": 0,
 }  # fmt: skip
 # These only share out the time of a long race.
 NOT_DRAWN = {

@@ -82,14 +82,19 @@ static Outcome propagate_and_try(Problem *p, uint64_t Py_UNUSED(budget)) {
 }
 
 static PyObject *kernel_search(Kernel *self, PyObject *arguments) {
-  static Outcome (*const METHODS[])(Problem *, uint64_t) = {propagate_and_try, repair, branch, sweep};
-  unsigned method;
+  static const struct {
+    const char *name;
+    Outcome (*run)(Problem *, uint64_t);
+  } METHODS[] = {{"propagate", propagate_and_try}, {"repair", repair}, {"branch", branch}, {"sweep", sweep}};
+  const char *name;
   unsigned long long budget;
   int *rivals = self->problem.rivals;
   rivals[0] = rivals[1] = NONE;
-  if (!PyArg_ParseTuple(arguments, "IK|ii", &method, &budget, &rivals[0], &rivals[1])) return NULL;
-  if (method >= sizeof METHODS / sizeof *METHODS) return PyErr_Format(PyExc_ValueError, "no method %u", method);
-  return PyLong_FromLong(self->loaded == UNDECIDED ? METHODS[method](&self->problem, budget) : self->loaded);
+  if (!PyArg_ParseTuple(arguments, "sK|ii", &name, &budget, &rivals[0], &rivals[1])) return NULL;
+  for (size_t at = 0; at < sizeof METHODS / sizeof *METHODS; at++)
+    if (!strcmp(name, METHODS[at].name))
+      return PyLong_FromLong(self->loaded == UNDECIDED ? METHODS[at].run(&self->problem, budget) : self->loaded);
+  return PyErr_Format(PyExc_ValueError, "no method %s", name);
 }
 
 static PyObject *kernel_work(Kernel *self, PyObject *Py_UNUSED(nothing)) {

@@ -1,3 +1,1 @@
-"""The ways of answering a part. The scheduler calls them, and none calls another."""
-
-IN_KERNEL = ("propagate", "repair", "branch", "sweep")  # in the order of their numbers there
+"""The ways of answering a task. `stages.py` lists them, and none calls another."""

@@ -1,26 +1,22 @@
-"""The shortcut `bytes`: a part that is about one input byte keeps the set of values that it leaves."""
+"""The shortcut `bytes`: tries all values of a task that depends on one input byte."""
 
 from __future__ import annotations
 
-from memsight.engine.methods.base import Finding
-from memsight.engine.paths.parts import Part
-from rewriter.analysis.byte_functions import ByteFunctions
+from memsight.engine.stage import Method
+from memsight.engine.task import Finding, Task
 from rewriter.terms.evaluate import input_key
-from rewriter.terms.term import Term
 
 
-def solve(functions: ByteFunctions, part: Part, leaf: Term) -> Finding:
-    unknown: list[Part] = []
-    oldest = part
-    while oldest.domain < 0:
-        unknown.append(oldest)
-        if not oldest.parents:
-            break
-        oldest = oldest.parents[0]
-    domain = oldest.domain
-    for younger in reversed(unknown):
-        domain = younger.domain = domain & functions.domain(younger.conjunct)
-    if not domain:
-        return Finding(None)
-    lowest_bit = domain & -domain
-    return Finding({input_key(leaf): lowest_bit.bit_length() // 8})  # A domain has a byte for each value.
+class ByteDomains(Method):
+    name = "bytes"
+
+    def accepts(self, task: Task) -> bool:
+        leaf = task.conjuncts[-1].leaf
+        return leaf is not None and all(conjunct.leaf is leaf for conjunct in task.conjuncts)
+
+    def step(self, task: Task, budget: int) -> Finding | None:
+        [(leaf, domain)] = self.tools.rewriter.functions.domains(task.conjuncts).items()
+        if not domain:
+            return Finding(None)
+        lowest_bit = domain & -domain
+        return Finding({input_key(leaf): lowest_bit.bit_length() // 8})  # A domain has a byte for each value.

@@ -1,131 +1,37 @@
-"""The methods that run in the C kernel, which an install without a C compiler lacks."""
+"""The methods that run in the C kernel. Each one's file in `kernel/` explains it."""
 
 from __future__ import annotations
 
-import sys
-from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
-from memsight.engine.methods import IN_KERNEL
-from memsight.engine.methods.base import Finding, Method, Task
 from memsight.engine.reuse import reuse
-from rewriter.terms import ops
+from memsight.engine.stage import Method, Tools
+from memsight.engine.task import Finding, Task
 from rewriter.terms.evaluate import Model
-from rewriter.terms.term import Term, is_cell
-from rewriter.terms.walks import postorder
 from rewriter.thresholds import THRESHOLDS
 
-if TYPE_CHECKING:
-    from memsight.engine._kernel import Kernel
-
-MODULE: Final = "memsight.engine._kernel"
 UNDECIDED: Final = 0
 SATISFIED: Final = 1
 REFUTED: Final = 2
-WIDEST: Final = 64  # bits
-_WORD: Final = (1 << WIDEST) - 1  # From Python 3.15, passing a wider number to C is deprecated.
-_NONE: Final = -1
-
-
-@cache
-def is_built() -> bool:
-    return find_spec(MODULE) is not None
-
-
-class Native:
-    """One kernel for a session. Its methods share the task that is loaded, and the ranges found in that."""
-
-    def __init__(self) -> None:
-        module = import_module(MODULE)
-        self.kernel: Kernel = module.Kernel(THRESHOLDS)
-        self.gates = 0  # of the task
-        codes = {name.lower(): code for code, name in enumerate(module.OPERATORS.split())}
-        self._other, self._input = codes["other"], codes["input"]
-        self._codes = {op: codes.get(operator.name, self._other) for op, operator in ops.OPERATORS.items()}
-        self._codes[ops.OVERLAY] = codes["table"]  # The kernel asserts nothing of the array beneath either.
-        self._numbers: dict[Term, int] = {}
-        self._terms: list[Term] = []  # by their numbers
-        self._wide_cells: dict[int, bytes] = {}  # by their table's number
-        self._task: Task | None = None
-        self._starts: list[Model] = []  # that the kernel has yet to be given
-
-    def size(self) -> int:
-        """In terms that would take as much memory."""
-        return len(self._terms) // 8 + self.kernel.bytes_held() // 512
-
-    def load(self, task: Task) -> None:
-        if task is self._task:
-            return
-        numbers = self._numbers
-        for conjunct in task.conjuncts:
-            if conjunct not in numbers:
-                for term in postorder([conjunct], numbers):
-                    numbers[term] = self._add(term)
-                    self._terms.append(term)
-        self.gates = self.kernel.load([numbers[conjunct] for conjunct in task.conjuncts])
-        self._task, self._starts = task, task.starts
-
-    def give_hints(self) -> None:
-        for model in self._starts:
-            for (term, index), value in model.items():
-                number = self._numbers.get(term)
-                if number is not None and index >= 0 and max(term.width, term.index_width) <= WIDEST:
-                    self.kernel.hint(number, index, value)
-        self._starts = []
-
-    def model(self) -> Model:
-        words = self.kernel.model()
-        return {(self._terms[words[at]], words[at + 1]): words[at + 2] for at in range(0, len(words), 3)}
-
-    def _add(self, term: Term) -> int:
-        if term.width > WIDEST:
-            return self.kernel.add(self._other, term.width, _NONE, _NONE, _NONE, 0, 0, 0, 0, 0, b"")
-        args = [self._numbers[arg] for arg in term.args] + [_NONE, _NONE, _NONE]
-        code, payload = self._codes[term.op], term.payload
-        is_whole_array = term.op in (ops.EQ, ops.ITE) and term.args[1].index_width > 0
-        if is_whole_array or term.index_width > WIDEST:
-            code = self._other
-        elif term.op == ops.VAR:
-            code, payload = self._input, 0
-        elif is_cell(term):
-            code, payload, args[1] = self._input, term.args[1].value, _NONE
-        if code == self._other or payload < 0 or payload > _WORD:
-            payload = 0
-        return self.kernel.add(
-            code, term.width, args[0], args[1], args[2], payload,
-            term.range.low, term.range.high, term.range.zeros, term.range.ones, self._cells(term),
-        )  # fmt: skip
-
-    def _cells(self, term: Term) -> bytes:
-        """They must outlive the kernel, which does not copy them."""
-        cells = term.cells
-        if isinstance(cells, bytes):
-            return cells
-        if term.table_number not in self._wide_cells:
-            self._wide_cells[term.table_number] = b"".join(
-                [cell.to_bytes(8, sys.byteorder) for cell in cells]
-            )
-        return self._wide_cells[term.table_number]
 
 
 class KernelMethod(Method):
-    def __init__(self, name: str, native: Native) -> None:
-        super().__init__(name)
-        self._native = native
-        self._number = IN_KERNEL.index(name)
+    def accepts(self, task: Task) -> bool:
+        return self.tools.native is not None
 
-    def attempt(self, task: Task, budget: int) -> Finding | None:
-        native = self._native
+    def step(self, task: Task, budget: int) -> Finding | None:
+        native = self.tools.native
+        assert native is not None
         self.is_stuck = True
         try:
             native.load(task)
         except MemoryError:
             return None
-        if self.name != "propagate":  # It seldom finds a model, and the hints cost more than it does.
+        if self.is_search:  # Propagation seldom finds a model, and the hints cost more than it does.
             native.give_hints()
-        outcome = native.kernel.search(self._number, budget, *task.rivals)
+        work_before = native.kernel.work()
+        outcome = native.kernel.search(self.name, budget, *task.rivals)
+        self.work = native.kernel.work() - work_before
         if outcome == REFUTED:
             flags = native.kernel.reason()
             return Finding(None, [task.conjuncts[at] for at in range(len(flags)) if flags[at]])
@@ -137,3 +43,26 @@ class KernelMethod(Method):
             merged = {key: value for start in [*task.starts, model] for key, value in start.items()}
             model = reuse(merged, task.conjuncts)
         return None if model is None else Finding(model)
+
+
+class Propagate(KernelMethod):
+    name = "propagate"
+
+
+class Repair(KernelMethod):
+    name = "repair"
+    is_search = True
+
+
+class Branch(KernelMethod):
+    name = "branch"
+    is_search = True
+
+
+class Sweep(KernelMethod):
+    name = "sweep"
+    is_search = True
+
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self.share = THRESHOLDS.sweeps_share

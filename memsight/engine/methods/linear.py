@@ -5,9 +5,9 @@ from __future__ import annotations
 import heapq
 from random import Random
 
-from memsight.engine.methods.base import Finding, Method, Task
 from memsight.engine.methods.linear_system import LinearSystem
-from rewriter.simplify.simplifier import Simplifier
+from memsight.engine.stage import Method, Tools
+from memsight.engine.task import Finding, Task
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.term import Term, is_cell
@@ -56,18 +56,20 @@ class _Sum:
 
 
 class Linear(Method):
-    def __init__(self, simplifier: Simplifier) -> None:
-        super().__init__("linear")
-        self._simplifier = simplifier
+    name = "linear"
+
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self._simplifier = tools.rewriter.simplifier
         self._random = Random(1)
 
-    def attempt(self, task: Task, budget: int) -> Finding | None:
+    def step(self, task: Task, budget: int) -> Finding | None:
         conjuncts = task.conjuncts
         equalities = [conjunct for conjunct in conjuncts if conjunct.op == ops.EQ and conjunct.leaf is None]
         width = max([equality.args[0].width for equality in equalities], default=0)
         sums = [_Sum(equality, width) for equality in equalities]
         terms = list({term: None for total in sums for term in total.multiples})
-        if not sums or (len(sums) + len(terms)) * len(sums) * len(terms) > budget:
+        if not sums or (len(sums) + len(terms)) * len(sums) * len(terms) > THRESHOLDS.elimination_steps:
             return None
         unknowns, columns = self._unknowns(terms)
         rows = [[0] * len(unknowns) + [total.constant] for total in sums]

@@ -1,136 +1,93 @@
-"""The last method: encode, ask the solvers, and map the model back."""
+"""The last method: a race of the solvers, which run in other processes and are polled."""
 
 from __future__ import annotations
 
+from time import monotonic
+
 from backends.shapes import WHOLE_ARRAYS
-from memsight.engine.methods.base import Finding
-from memsight.engine.portfolio.portfolio import Portfolio, Verdict
+from memsight.engine.passes.encoding import Encoded
+from memsight.engine.portfolio.portfolio import Verdict
 from memsight.engine.portfolio.question import Question
-from memsight.engine.portfolio.shape_finder import ShapeFinder
-from memsight.engine.reuse import reuse
+from memsight.engine.portfolio.race import Race
+from memsight.engine.stage import NANOSECOND, Method, Tools
 from memsight.engine.tally import Tally
-from rewriter.encode.implicit_writes import Rewritten
+from memsight.engine.task import Finding, Task
+from rewriter.encode.extensionality import compared_cells
 from rewriter.encode.problem import Problem, verbatim_problem
 from rewriter.errors import UndecidedError
-from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator, Model
-from rewriter.terms.term import Term
 from rewriter.thresholds import THRESHOLDS
 
 
-class WholeAnswer(Exception):
-    """Leaves the scheduler with an answer to the whole query, which says nothing of the part in hand."""
+class Solvers(Method):
+    name = "solver"
+    is_stuck = False
 
-    def __init__(self, model: Model | None) -> None:
-        self.model = model
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self._race: Race | None = None
+
+    def step(self, task: Task, budget: int) -> Finding | None:
+        portfolio, tally = self.tools.portfolio, self.tools.tally
+        seconds = budget * NANOSECOND
+        if self._race is None:
+            assert isinstance(task, Encoded)
+            tally.sent.extend(task.conjuncts)
+            self._race = portfolio.start_race(_Part(task), self.tools.shapes.of(task.source.conjuncts))
+            seconds = max(seconds, THRESHOLDS.solver_alone_seconds)
+        # A solver that the user has named gets no rivals.
+        winner = self._race.wait(monotonic() + seconds if portfolio.is_open else None)
+        if winner is None:
+            tally.by_clock = True  # A search now has a turn beside the solvers.
+            return None
+        verdict = portfolio.conclude(self._race, winner)
+        _count(verdict, tally)
+        return Finding(verdict.model, is_of_query=verdict.as_read)
+
+    def descriptors(self) -> list[int]:
+        return [] if self._race is None else self._race.descriptors()
+
+    def stop(self) -> None:
+        if self._race is not None:
+            self.tools.portfolio.end_race(self._race)
+            self._race = None
 
 
-class Rival:
-    """What this process can do while it waits for the solvers."""
+class UnreducedSolvers(Method):
+    """Gives a query with many comparisons of arrays to the solvers that can take those, for a short time."""
 
-    def has_turn(self) -> bool:
-        raise NotImplementedError
+    name = "solver"
 
-    def take_turn(self, descriptors: list[int]) -> Finding | None:
-        raise NotImplementedError
+    def accepts(self, task: Task) -> bool:
+        if not self.tools.rewriter.terms.compares_arrays or not self.tools.portfolio.is_open:
+            return False
+        return compared_cells(task.conjuncts) > THRESHOLDS.compared_cells
 
-
-class Solvers:
-    def __init__(self, portfolio: Portfolio, rewriter: Rewriter, tally: Tally) -> None:
-        self.shapes = ShapeFinder()
-        self.assertions: list[Term] = []  # of the whole query, as they were read
-        self._portfolio = portfolio
-        self._rewriter = rewriter
-        self._tally = tally
-        self._calls = 0
-
-    def size(self) -> int:
-        return 10 * self._calls  # Solvers keep a little of every query.
-
-    def solve(self, conjuncts: list[Term], rival: Rival | None) -> Finding:
-        tally = self._tally
-        rewritten = self._rewriter.encode(conjuncts)
-        tally.bill_rewriting()
-        tally.sent.extend(rewritten.conjuncts)
-        self._calls += 1
-        rival = rival if self._portfolio.is_open else None
-        question = _Part(conjuncts, rewritten, self.assertions, rival, tally)
+    def step(self, task: Task, budget: int) -> Finding | None:
+        question = Question(verbatim_problem(task.query))
         try:
-            verdict = self._portfolio.decide(question, self.shapes.of(conjuncts))
-        except _RivalWon as victory:
-            return victory.finding
-        finally:
-            tally.bill("solver")
-        self._count(verdict)
-        if not verdict.as_read:
-            return Finding(None if verdict.model is None else question.model)
-        model = None if verdict.model is None else reuse(verdict.model, conjuncts)
-        if model is None:
-            raise WholeAnswer(verdict.model)
-        return Finding(model)
-
-    def try_unreduced(self) -> None:
-        """Gives the whole query to the solvers that compare arrays. Raises WholeAnswer if one is quick."""
-        if not self._portfolio.is_open:
-            return
-        self._calls += 1
-        question = Question(verbatim_problem(self.assertions))
-        try:
-            verdict = self._portfolio.decide(question, WHOLE_ARRAYS, THRESHOLDS.unreduced_seconds)
+            verdict = self.tools.portfolio.decide(question, WHOLE_ARRAYS, THRESHOLDS.unreduced_seconds)
         except UndecidedError:
-            return
-        finally:
-            self._tally.bill("solver")
-        self._count(verdict)
-        raise WholeAnswer(verdict.model)
-
-    def _count(self, verdict: Verdict) -> None:
-        tally = self._tally
-        tally.count("solver")
-        tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
-        tally.by_clock = tally.by_clock or verdict.by_clock
+            return None
+        _count(verdict, self.tools.tally)
+        return Finding(verdict.model, is_of_query=True)
 
 
-class _RivalWon(Exception):
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
+def _count(verdict: Verdict, tally: Tally) -> None:
+    tally.solver_seconds[verdict.solver] = tally.solver_seconds.get(verdict.solver, 0.0) + verdict.seconds
+    tally.by_clock = tally.by_clock or verdict.by_clock
 
 
 class _Part(Question):
-    """Some conjuncts of the query whose `assertions` are given."""
-
-    def __init__(
-        self,
-        conjuncts: list[Term],
-        rewritten: Rewritten,
-        assertions: list[Term],
-        rival: Rival | None,
-        tally: Tally,
-    ) -> None:
-        super().__init__(rewritten.problem())
-        self.model: Model = {}  # the one that was accepted, in the query's own inputs
-        self._conjuncts = conjuncts
-        self._rewritten = rewritten
-        self._assertions = assertions
-        self._rival = rival
-        self._tally = tally
+    def __init__(self, task: Encoded) -> None:
+        super().__init__(task.problem)
+        self._task = task
 
     def as_read(self) -> Problem | None:
-        return verbatim_problem(self._assertions)
+        return verbatim_problem(self._task.query)
 
     def accepts(self, model: Model, as_read: bool) -> bool:
+        task = self._task
         if as_read:
-            return Evaluator(model).satisfies(self._assertions)
-        self.model = self._rewritten.model(model)
-        return Evaluator(self.model).satisfies(self._conjuncts)
-
-    def has_other_work(self) -> bool:
-        return self._rival is not None and self._rival.has_turn()
-
-    def do_other_work(self, descriptors: list[int]) -> None:
-        assert self._rival is not None
-        self._tally.bill("solver")
-        self._tally.by_clock = True
-        finding = self._rival.take_turn(descriptors)
-        if finding is not None:
-            raise _RivalWon(finding)
+            return Evaluator(model).satisfies(task.query)
+        return Evaluator(task.restore(model)).satisfies(task.source.conjuncts)

@@ -9,18 +9,7 @@ from rewriter.terms.term import Term
 class Part:
     """Its newest conjunct, and the parts which that has joined. All paths that have it share this object."""
 
-    __slots__ = (
-        "conjunct",
-        "domain",
-        "has_array",
-        "id",
-        "inputs",
-        "leaf",
-        "model",
-        "parents",
-        "size",
-        "witness",
-    )
+    __slots__ = ("conjunct", "has_array", "id", "inputs", "model", "parents", "size", "witness")
 
     def __init__(
         self, number: int, conjunct: Term, parents: list[Part], inputs: int, has_array: bool
@@ -31,19 +20,16 @@ class Part:
         self.size = 1  # conjuncts
         self.inputs = inputs
         self.has_array = has_array  # whether it reads one at a symbolic index
-        self.leaf = conjunct.leaf  # the one input byte that it is about, if there is one,
-        self.domain = -1  # and the values that it leaves to that, once they are known
         self.model: Model | None = None  # of just its inputs
         self.witness: Model | None = None  # a model of it, or of a part that it has grown into
         for parent in parents:
             self.size += parent.size
             self.inputs += parent.inputs
             self.has_array = self.has_array or parent.has_array
-            if parent.leaf is not self.leaf:
-                self.leaf = None
 
-    def keep(self, model: Model) -> None:
-        self.model = model
+    def keep(self, model: Model, is_own: bool) -> None:
+        """A model that is not its own has the inputs of other parts too."""
+        self.model = model if is_own else None
         waiting = [self]
         while waiting:
             part = waiting.pop()

@@ -1,13 +1,14 @@
-"""The path in hand, within the tree of all prefixes that the session has seen."""
+"""The current path, within the tree of all prefixes that the session has seen."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from typing import Final
 
+from memsight.engine.judge import Judge
 from memsight.engine.paths.links import NO_LINKS, Link, Links
 from memsight.engine.paths.parts import Part
-from memsight.engine.tally import Tally
+from memsight.engine.tally import REWRITING, Tally
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.term import Term
@@ -48,7 +49,8 @@ class Prefix:
 class Path:
     """Leaving a prefix undoes nothing: a mark is true just while the prefix that it names is on the path."""
 
-    def __init__(self, rewriter: Rewriter, tally: Tally, splits: bool) -> None:
+    def __init__(self, rewriter: Rewriter, tally: Tally, splits: bool, judge: Judge | None = None) -> None:
+        self._judge = judge
         self.assertions: list[Term] = []  # as they were read, but for defined constants
         self._rewriter = rewriter
         self._tally = tally
@@ -140,7 +142,9 @@ class Path:
         if conjuncts is None:
             self._tally.bill("split")
             terms = self._rewriter.simplify([assertion])
-            self._tally.bill_rewriting()
+            self._tally.bill(REWRITING)
+            if self._judge is not None:
+                self._judge.check_equivalence("simplifying", [assertion], terms)
             conjuncts = [self._conjuncts.setdefault(term, Conjunct(term)) for term in terms]
             self._conjuncts_of[assertion] = conjuncts
         return conjuncts

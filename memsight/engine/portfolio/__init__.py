@@ -1,1 +1,1 @@
-"""Chooses among the solvers, and changes its mind."""
+"""Runs the solvers in a race, and learns which to start first."""

@@ -10,6 +10,7 @@ from backends import registry
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
 from memsight.engine.portfolio.solver_process import SolverProcess
+from rewriter.errors import UndecidedError
 from rewriter.terms.evaluate import Model
 from rewriter.thresholds import THRESHOLDS
 
@@ -24,7 +25,7 @@ class Verdict:
 
 
 class _Experience:
-    """With one shape."""
+    """What has been learnt from the races on one shape."""
 
     def __init__(self) -> None:
         self.winner: SolverProcess | None = None
@@ -43,6 +44,7 @@ class Portfolio:
     def __init__(self, solvers: list[str], jobs: int = 1, is_open: bool = False) -> None:
         self.is_open = is_open
         self.peak_megabytes = 0
+        self.races = 0  # since the solvers were last stopped
         self._solvers = solvers
         self._spare_core = len(os.sched_getaffinity(0)) >= 2 * jobs
         self._processes: dict[str, list[SolverProcess]] = {}  # for each solver, one for each strategy
@@ -54,16 +56,29 @@ class Portfolio:
 
     def decide(self, question: Question, shape: int, limit: float | None = None) -> Verdict:
         """Raises UndecidedError if every solver fails, or after `limit` seconds."""
-        past = self._experience.get(shape)
-        if past is None:
-            past = self._experience[shape] = _Experience()
-        start = monotonic()
-        race = Race(question, self._entrants(shape, past.winner), past.head_start, self._spare_core)
+        race = self.start_race(question, shape)
         try:
-            winner = race.run(limit)
+            winner = race.wait(None if limit is None else race.start + limit)
         finally:
-            self.peak_megabytes = max(self.peak_megabytes, race.megabytes)
-        seconds = monotonic() - start
+            self.end_race(race)
+        if winner is None:
+            raise UndecidedError(f"no answer in {limit:g} s")
+        return self.conclude(race, winner)
+
+    def start_race(self, question: Question, shape: int) -> Race:
+        """`end_race` must follow, whatever comes of it."""
+        self.races += 1
+        past = self._experience.setdefault(shape, _Experience())
+        return Race(question, shape, self._entrants(shape, past.winner), past.head_start, self._spare_core)
+
+    def end_race(self, race: Race) -> None:
+        race.stop()
+        self.peak_megabytes = max(self.peak_megabytes, race.megabytes)
+
+    def conclude(self, race: Race, winner: SolverProcess) -> Verdict:
+        """Learns from a race that has been won."""
+        shape, seconds = race.shape, monotonic() - race.start
+        past = self._experience[shape]
         verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
         if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
             past.winner = winner
@@ -107,6 +122,7 @@ class Portfolio:
 
     def stop(self) -> None:
         """Ends the solvers' processes, and so drops their terms. What has been learnt stays."""
+        self.races = 0
         for processes in self._processes.values():
             for process in processes:
                 process.stop()

@@ -17,10 +17,3 @@ class Question:
     def accepts(self, model: Model, as_read: bool) -> bool:
         """Whether a solver's model is really one."""
         return not self.problem.wants_model or Evaluator(model).satisfies(self.problem.conjuncts)
-
-    def has_other_work(self) -> bool:
-        """Whether this process can work on it too, while the solvers do."""
-        return False
-
-    def do_other_work(self, descriptors: list[int]) -> None:
-        """A turn of that, until one of those can be read. It ends the race by raising an exception."""

@@ -25,8 +25,14 @@ class Race:
     turns on a spare core or, if there is none, in half of the time. One that fails is left out."""
 
     def __init__(
-        self, question: Question, entrants: Iterator[SolverProcess], head_start: float, spare_core: bool
+        self,
+        question: Question,
+        shape: int,
+        entrants: Iterator[SolverProcess],
+        head_start: float,
+        spare_core: bool,
     ) -> None:
+        self.shape = shape  # of the question
         self.by_clock = False  # Whether more than one solver has had time to answer.
         self.megabytes = 0  # the most that they have held together
         self._question = question
@@ -34,23 +40,33 @@ class Race:
         self._spare_core = spare_core
         self._field: list[SolverProcess] = []  # The favourite is first.
         self._failure = "no solver can take this query"
-        self._start = monotonic()
-        self._turn_ends = self._start + head_start
+        self._running: list[SolverProcess] = []
+        self.start = monotonic()
+        self._turn_ends = self.start + head_start
         self._turn = 0
 
-    def run(self, limit: float | None = None) -> SolverProcess:
-        """The solver that answered. Raises UndecidedError if all fail, or after `limit` seconds."""
-        try:
-            while True:
-                winner = self._wait(self._schedule())
-                if winner is not None:
+    def wait(self, deadline: float | None) -> SolverProcess | None:
+        """The solver that answered, or None at the deadline. Raises UndecidedError if all fail."""
+        while True:
+            self._running = self._schedule()
+            # A solver cannot work while we are away until it has all of its question.
+            if deadline is None or any(solver.is_being_asked() for solver in self._running):
+                winner = self._poll(TICK)
+            else:
+                winner = self._poll(min(max(deadline - monotonic(), 0.0), TICK))
+                if monotonic() >= deadline:
                     return winner
-                if limit is not None and monotonic() > self._start + limit:
-                    raise UndecidedError(f"no answer in {limit:g} s")
-        finally:
-            for solver in self._field:
-                if solver.busy:
-                    solver.stop()
+            if winner is not None:
+                return winner
+
+    def descriptors(self) -> list[int]:
+        """Those on which the running solvers will answer."""
+        return [solver.child.source for solver in self._running if solver.child is not None]
+
+    def stop(self) -> None:
+        for solver in self._field:
+            if solver.busy:
+                solver.stop()
 
     def _schedule(self) -> list[SolverProcess]:
         """Starts, pauses and resumes solvers, and returns those that run now."""
@@ -62,7 +78,7 @@ class Race:
             field.append(favourite)
             self._turn_ends += self._ask(favourite) * THRESHOLDS.seconds_per_term
         now = monotonic()
-        allowance = _memory_allowance(now - self._start)
+        allowance = _memory_allowance(now - self.start)
         if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
             field.extend(self._entrants)
             self._turn += 1
@@ -70,7 +86,7 @@ class Race:
             self._turn_ends = now + min(
                 THRESHOLDS.first_turn_seconds * (1 << min(rounds, 8)), THRESHOLDS.longest_turn_seconds
             )
-        running = self._choose(self._fit(now - self._start, allowance) or field[:1])
+        running = self._choose(self._fit(now - self.start, allowance) or field[:1])
         for solver in field:
             solver.set_paused(solver not in running)
         for solver in running:
@@ -106,22 +122,14 @@ class Race:
             return [favourite, others[(self._turn - 1) % len(others)]]
         return [others[(self._turn // 2) % len(others)] if self._turn % 2 else favourite]
 
-    def _wait(self, running: list[SolverProcess]) -> SolverProcess | None:
+    def _poll(self, seconds: float) -> SolverProcess | None:
         poll = select.poll()
-        sources: list[int] = []
-        has_other_work = self._question.has_other_work()
-        for solver in running:
+        for solver in self._running:
             assert solver.child is not None
-            sources.append(solver.child.source)
             solver.child.register(poll)
-            if solver.child.unsent:
-                has_other_work = False  # It would keep the solver waiting for its question.
-        patience = self._start + THRESHOLDS.solver_alone_seconds - monotonic() if has_other_work else TICK
-        is_quiet = not poll.poll(max(patience, 0) * 1000)
-        if is_quiet and has_other_work:
-            self._question.do_other_work(sources)
+        is_quiet = not poll.poll(seconds * 1000)
         winner: SolverProcess | None = None
-        for solver in running:
+        for solver in self._running:
             try:
                 if is_quiet:
                     solver.weigh()

@@ -70,6 +70,10 @@ class SolverProcess:
         self.busy = True
         return len(new)
 
+    def is_being_asked(self) -> bool:
+        """Whether some of its question has yet to go down the pipe."""
+        return self.child is not None and bool(self.child.unsent)
+
     def has_answered(self) -> bool:
         """Moves what its pipes allow. Raises UndecidedError if it has given up or died."""
         child = self.child

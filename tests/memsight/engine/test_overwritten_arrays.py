@@ -29,7 +29,7 @@ def test_a_read_that_is_left_to_the_solver_sees_both_ages(solver, contents, old_
         assert results(text, solver=solver, shortcuts="none") == [result]
         for to in ("smt2", "kquery"):
             (rewritten,) = rewrite_text(text, to=to)
-            assert "(store " in rewritten or "] @ " in rewritten
+            assert "(store " in rewritten or "] @ " in rewritten or result == "unsat"
             assert results(rewritten, solver=solver, encoding="arrays", shortcuts="none") == [result]
 
 

@@ -9,7 +9,7 @@ from random_queries import random_log
 
 from backends import registry
 from memsight import rewrite_text
-from memsight.engine.methods import IN_KERNEL, kernel
+from memsight.engine import native
 from memsight.options import SHORTCUTS
 from rewriter.encode import ENCODINGS
 
@@ -40,7 +40,7 @@ def test_every_encoding_and_solver_agrees_with_arrays(language, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
 def test_each_shortcut_alone_agrees_with_arrays(shortcut, seed):
-    if shortcut in IN_KERNEL and not kernel.is_built():
+    if shortcut in ("propagate", "repair", "branch", "sweep") and not native.is_built():
         pytest.skip("the C kernel is not built")
     found = agree(log_for("kquery", seed, 2 * WORLDS) * 2, shortcuts=shortcut)
     used = {stage for answer in found for stage in answer.stages} - {"rewriting", "solver"}

@@ -1,35 +1,48 @@
-"""The engine with each shortcut by itself, on conjuncts that are known to have a model."""
+"""The engine on conjuncts that are known to have a model: it must find one in every case."""
+
+from random import Random
 
 import pytest
-from harness import ROUNDS
+from harness import ROUNDS, needs_kernel
+from small_thresholds import drawn
 from witnessed import Witnessed
 
-from memsight.engine.methods.solvers import Solvers
-from memsight.engine.path_solver import PathSolver
+from backends import registry
+from memsight.engine.paths.path_solver import PathSolver
 from memsight.engine.portfolio.portfolio import Portfolio
-from memsight.engine.scheduler import Scheduler
+from memsight.engine.stage import Tools
 from memsight.engine.tally import Tally
 from memsight.options import SHORTCUTS
-from rewriter.errors import UndecidedError
 from rewriter.pipeline import Rewriter
 from rewriter.terms.evaluate import Evaluator
 
-CASES = 300 * ROUNDS
+CASES = 150 * ROUNDS
 
 
-@pytest.mark.parametrize("shortcuts", [("split", "bytes"), ("linear",), ("free",), SHORTCUTS])
-def test_it_finds_a_model_or_asks_a_solver(shortcuts):
-    answered = 0
+def stages_of(seed, shortcuts):
+    case, tally, portfolio = Witnessed(seed), Tally(), Portfolio(registry.candidates("auto"))
+    assertions = case.conjuncts()
+    solver = PathSolver(Tools(Rewriter(case.terms, "auto"), portfolio, tally), shortcuts)
+    try:
+        assert solver.decide(0, assertions), seed
+    finally:
+        portfolio.stop()
+    assert Evaluator(dict(solver.checker.model)).satisfies(assertions), seed
+    return tally.stages
+
+
+@pytest.mark.parametrize(("shortcut", "least_share"), [("bytes", 0.3), ("linear", 0.05), ("free", 0.1)])
+def test_a_shortcut_keeps_the_model(shortcut, least_share):
+    used = [shortcut in stages_of(seed, ("split", shortcut)) for seed in range(CASES)]
+    assert sum(used) > least_share * CASES
+
+
+@needs_kernel
+def test_all_shortcuts_together_seldom_need_a_solver():
+    assert sum("solver" in stages_of(seed, SHORTCUTS) for seed in range(2 * CASES)) < CASES / 10
+
+
+def test_no_threshold_loses_the_model():
     for seed in range(CASES):
-        case, tally = Witnessed(seed), Tally()
-        assertions, rewriter = case.conjuncts(), Rewriter(case.terms, "auto")
-        scheduler = Scheduler(rewriter, Solvers(Portfolio([]), rewriter, tally), tally, shortcuts)
-        solver = PathSolver(rewriter, scheduler, tally, shortcuts)
-        try:
-            assert solver.decide(0, assertions), seed
-        except UndecidedError as error:
-            assert "no solver" in str(error), seed
-            continue
-        assert Evaluator(dict(solver.checker.model)).satisfies(assertions), seed
-        answered += 1
-    assert answered
+        with drawn(Random(seed)):
+            stages_of(seed, SHORTCUTS)

@@ -1,14 +1,16 @@
 """The C kernel never refutes conjuncts that have a model, and its models and conflicts are true."""
 
 from collections import Counter
+from contextlib import nullcontext
+from random import Random
 
 import pytest
-from harness import ROUNDS, needs_kernel
+from harness import ROUNDS, needs_kernel, tools_for
+from small_thresholds import drawn
 from witnessed import Witnessed
 
-from memsight.engine.methods import IN_KERNEL
-from memsight.engine.methods.base import Task
-from memsight.engine.methods.kernel import KernelMethod, Native
+from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
+from memsight.engine.task import Task
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
@@ -29,16 +31,19 @@ def simplified(terms, assertions, with_rules):
 
 def findings(conjuncts, propagates=True):
     """What each method finds."""
-    for name in IN_KERNEL[1:]:
-        native, task = Native(), Task(conjuncts, [])
-        for way in ("propagate", name) if propagates else (name,):
-            if finding := KernelMethod(way, native).attempt(task, WORK):
-                yield way, finding
+    for search in (Repair, Branch, Sweep):
+        tools, task = tools_for(None), Task(conjuncts, [], conjuncts)
+        for way in (Propagate, search) if propagates else (search,):
+            if finding := way(tools).step(task, WORK):
+                yield way.name, finding
                 break
 
 
 def seeds(round_):
-    return range(round_ * CASES, (round_ + 1) * CASES)
+    """Every other one is tried under small thresholds."""
+    for seed in range(round_ * CASES, (round_ + 1) * CASES):
+        with drawn(Random(seed)) if seed % 4 < 2 else nullcontext():
+            yield seed
 
 
 @pytest.mark.parametrize("round_", range(ROUNDS))
@@ -52,7 +57,7 @@ def test_conjuncts_with_a_model_are_never_refuted(with_rules, round_):
             assert finding.model is not None, (seed, way)
             assert Evaluator(finding.model).satisfies(assertions), (seed, way)
             solved[way] += 1
-    assert min(solved[way] for way in IN_KERNEL) > CASES // 50, solved
+    assert len(solved) == 4 and min(solved.values()) > CASES // 50, solved
 
 
 @pytest.mark.parametrize("round_", range(ROUNDS))

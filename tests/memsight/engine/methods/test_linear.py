@@ -4,12 +4,12 @@ import itertools
 import random
 
 import pytest
-from harness import ROUNDS, answers
+from harness import ROUNDS, answers, tools_for
 from oracle import to_z3, verdict
 
-from memsight.engine.methods.base import Task
 from memsight.engine.methods.linear import Linear
 from memsight.engine.methods.linear_system import LinearSystem
+from memsight.engine.task import Task
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator
@@ -50,7 +50,7 @@ def test_equations_of_mixed_widths_agree_with_z3():
         sums = [random_sum(rng, terms, words) for _ in range(rng.randint(2, 4))]
         equations = [terms.binary(ops.EQ, terms.const(total.width, 2), total) for total in sums]
         rewriter = Rewriter(terms, "auto")
-        finding = Linear(rewriter.simplifier).attempt(Task(rewriter.simplify(equations), []), 10**6)
+        finding = Linear(tools_for(rewriter)).step(Task(rewriter.simplify(equations), [], equations), 0)
         if finding is None:
             continue
         found.append(finding.model is None)

@@ -3,10 +3,11 @@
 import itertools
 
 import pytest
+from harness import tools_for
 from oracle import VECTOR_OPERATORS
 
-from memsight.engine.methods.free_terms import FreeTerms
-from memsight.engine.portfolio.shape_finder import ShapeFinder
+from memsight.engine.passes.free_terms import FreeTerms
+from memsight.engine.task import Task
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, input_key
@@ -30,11 +31,11 @@ def agrees_with_brute_force(terms, assertions):
     """Returns whether anything was free."""
     rewriter = Rewriter(terms, "arrays")
     conjuncts = rewriter.simplify(assertions)
-    reduced = FreeTerms(rewriter.simplifier, ShapeFinder()).reduce(conjuncts)
+    reduced = FreeTerms(tools_for(rewriter)).apply(Task(conjuncts, [], assertions))
     if reduced is not None:
         model = brute_force(reduced.conjuncts)
         assert (model is None) == (brute_force(conjuncts) is None)
-        assert model is None or Evaluator(reduced.complete(model)).satisfies(assertions)
+        assert model is None or Evaluator(reduced.restore(model)).satisfies(assertions)
     return reduced is not None
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memsight.engine.portfolio.shape_finder import ShapeFinder
-from rewriter.simplify.simplifier import Simplifier
+from memsight.engine.stage import Pass, Tools
+from memsight.engine.task import Rewrite, Task
 from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.term import Term, is_cell
@@ -16,37 +16,43 @@ from rewriter.terms.walks import postorder, substitute
 from rewriter.thresholds import THRESHOLDS
 
 
-class Reduced:
-    """`conjuncts` have a variable in place of each free term, and have a model just if the given ones do."""
+class _Reduced(Rewrite):
+    """Its conjuncts have a variable in place of each free term."""
 
-    def __init__(self, conjuncts: list[Term], variables: dict[Term, Term], freedom: _Freedom) -> None:
-        self.conjuncts = conjuncts
+    def __init__(
+        self, source: Task, conjuncts: list[Term], variables: dict[Term, Term], freedom: _Freedom
+    ) -> None:
+        super().__init__(source, conjuncts)
         self._variables = variables
         self._freedom = freedom
 
-    def complete(self, found: Model) -> Model:
-        evaluator = Evaluator(dict(found))
+    def restore(self, model: Model) -> Model:
+        evaluator = Evaluator(dict(model))
         for term, variable in self._variables.items():
             self._freedom.steer(term, evaluator.model.pop((variable, 0), 0), evaluator)
         return evaluator.model
 
 
-class FreeTerms:
-    def __init__(self, simplifier: Simplifier, shapes: ShapeFinder) -> None:
-        self._simplifier = simplifier
-        self._shapes = shapes
+class FreeTerms(Pass):
+    name = "free"
+    starts_over = True
+
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self._simplifier = tools.rewriter.simplifier
         self._variables: dict[Term, Term] = {}  # Kept, so that later queries share a solver's terms.
 
-    def reduce(self, conjuncts: list[Term]) -> Reduced | None:
-        """None if no term is free."""
+    def apply(self, task: Task) -> Rewrite | None:
+        conjuncts = task.conjuncts
         is_deep = any(conjunct.depth > THRESHOLDS.free_depth for conjunct in conjuncts)
-        if is_deep and not self._shapes.of(conjuncts):
+        if is_deep and not self.tools.shapes.of(conjuncts):
             return None
         freedom = _Freedom(conjuncts)
         variables = {term: self._variable(term) for term in freedom.outermost()}
         if not variables:
             return None
-        return Reduced(substitute(self._simplifier, conjuncts, variables), variables, freedom)
+        reduced = self.tools.rewriter.simplify(substitute(self._simplifier, conjuncts, variables))
+        return _Reduced(task, reduced, variables, freedom)
 
     def _variable(self, term: Term) -> Term:
         variable = self._variables.get(term)

@@ -1,0 +1,33 @@
+"""Every pass and method, in the order in which a task meets them."""
+
+from typing import Final
+
+from memsight.engine.methods.byte_domains import ByteDomains
+from memsight.engine.methods.constant import Constant
+from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
+from memsight.engine.methods.linear import Linear
+from memsight.engine.methods.solvers import Solvers, UnreducedSolvers
+from memsight.engine.passes.array_equality import ArrayEquality
+from memsight.engine.passes.encoding import Encoding
+from memsight.engine.passes.free_terms import FreeTerms
+from memsight.engine.passes.narrowing import Narrowing
+from memsight.engine.passes.stated_tables import StatedTables
+from memsight.engine.stage import Stage
+
+STAGES: Final[list[type[Stage]]] = [
+    Constant,
+    ByteDomains,
+    StatedTables,
+    UnreducedSolvers,
+    ArrayEquality,
+    Propagate,
+    Repair,
+    Branch,
+    Sweep,
+    Linear,
+    FreeTerms,
+    Narrowing,
+    Constant,
+    Encoding,
+    Solvers,
+]
