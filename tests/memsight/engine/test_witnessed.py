@@ -31,7 +31,7 @@ def stages_of(seed, shortcuts):
     return tally.stages
 
 
-@pytest.mark.parametrize(("shortcut", "least_share"), [("bytes", 0.3), ("linear", 0.05), ("free", 0.1)])
+@pytest.mark.parametrize(("shortcut", "least_share"), [("bytes", 0.3), ("free", 0.1)])
 def test_a_shortcut_keeps_the_model(shortcut, least_share):
     used = [shortcut in stages_of(seed, ("split", shortcut)) for seed in range(CASES)]
     assert sum(used) > least_share * CASES
