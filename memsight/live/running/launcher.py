@@ -54,6 +54,7 @@ def run_klee(
         environment.users_environment(command[0]),
         library,
         socket=server.address,
+        launcher=os.getpid(),
         report=counters,
         log_spool=log_spool,
         verifying_spool=verifying_spool,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "link.h"
 #include "model.h"
@@ -32,14 +33,21 @@ static void noted_srandom(unsigned seed) {
   REAL(srandom)(seed);
 }
 
-/* SIGKILL is the one signal that the launcher cannot pass on. */
-static void die_with_parent(void) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+static pid_t launched; /* the process that the launcher started */
+
+/* SIGKILL is the one signal that the launcher cannot pass on. The parent may have died before this call. */
+static void die_with_parent(void) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  pid_t parent = getpid() == launched ? settings.launcher : launched;
+  if (settings.launcher && !report->attached && getppid() != parent) raise(SIGKILL);
+}
 
 void run_attach(void) {
   static const Redirect NOTED[] = {REDIRECT(mkdir, noted_mkdir), REDIRECT(srandom, noted_srandom)};
   report_open();
   spool_open();
   redirect(NOTED, COUNT(NOTED));
+  launched = getpid();
   die_with_parent();
 }
 

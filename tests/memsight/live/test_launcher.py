@@ -91,6 +91,34 @@ def test_nothing_outlives_it_but_the_run_record(klee, send, number, tmp_path, mo
     assert found["results"]["sat"] == 1 and found["status"] == (-number if number == signal.SIGTERM else None)
 
 
+@pytest.mark.parametrize("has_watchdog", [False, True])
+def test_klee_does_not_outlive_a_launcher_that_is_killed_while_klee_loads(libstp, tmp_path, has_watchdog):
+    """A library's constructor runs before the shim's. With --watchdog, KLEE first forks."""
+    text = """#include <stdio.h>
+        #include <unistd.h>
+        void load(void) { printf("%d\\n", getpid()), fflush(stdout), getchar(); }
+        __attribute__((constructor)) static void start(void) { if (!WATCHDOG) load(); }"""
+    slow = compile_c(tmp_path / "libslow.so", text, "-shared", "-fPIC", f"-DWATCHDOG={has_watchdog:d}")
+    text = """int vc_query(), vc_createValidityChecker(), fork(), pause(), load();
+        int main(int n) {
+          if (WATCHDOG && !fork()) load(), vc_createValidityChecker();
+          return n ? pause() : vc_query();
+        }"""
+    flags = ["-Wl,--no-as-needed", slow, libstp, f"-DWATCHDOG={has_watchdog:d}"]
+    with launch(compile_c(tmp_path / "klee", text, *flags), "--plain-fork") as driver:
+        pid, started = int(driver.process.stdout.readline()), child_named(driver.process.pid, "klee")
+        driver.process.kill()
+        driver.process.wait()
+        until(lambda: not has_watchdog or not is_alive(started))
+        driver.say("go on")
+        try:
+            until(lambda: not is_alive(pid))
+        finally:
+            if is_alive(pid):
+                os.kill(pid, signal.SIGKILL)
+        driver.end()
+
+
 def test_a_klee_that_fails_before_it_makes_its_solver_leaves_a_record_too(libstp, tmp_path):
     text = 'int vc_query(), mkdir(); int main(int n) { return n ? mkdir("out", 0700) + 3 : vc_query(); }'
     done = run("klee", "--klee", compile_c(tmp_path / "klee", text, libstp), "a.bc", cwd=tmp_path)
