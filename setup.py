@@ -56,6 +56,7 @@ COLD = [
     "memsight/engine/portfolio/solver_process.py",
 ]
 MYPY_FLAGS = ["--config-file=", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
+KERNEL_FLAGS = ["-O3", "-DNDEBUG"]  # .ci/sanitize builds the kernel with its assertions on.
 C_FLAGS = ["-g0", "-fno-plt", "-fvisibility=hidden", "-Wno-error"]
 
 
@@ -70,7 +71,7 @@ def extensions():
         sorted(files("memsight/engine/kernel/*.c")),
         sorted(files("memsight/engine/**/*.h")),
     )
-    found = [Extension("memsight.engine._kernel", sources, depends=headers, extra_compile_args=["-O3"])]
+    found = [Extension("memsight.engine._kernel", sources, depends=headers, extra_compile_args=KERNEL_FLAGS)]
     # In an editable install Python stays Python: a stale binary would hide every edit.
     if "bdist_wheel" in sys.argv:
         from mypyc.build import mypycify

@@ -33,7 +33,7 @@ static Word input_value(Problem *p, int reader, Key key) {
   if (value) return *value;
   const Word *hinted = table_find(&p->graph.hints, key.words);
   Word last = hinted ? *hinted : 0, chosen = nearest_value(p, reader, last);
-  /* A long path tends to cut at the edge of a range again and again, and the middle outlasts that. */
+  /* A loop's conjuncts tend to trim a range from one end, so a value in its middle stays valid longest. */
   if (chosen != last && (uint64_t)p->root_count >= p->graph.thresholds.long_path)
     chosen = nearest_value(p, reader, range_of(p, reader).low + range_of(p, reader).span / 2);
   return table_add(&p->assignment, key.words, chosen) ? chosen : 0; /* A model's missing inputs are 0. */

@@ -1,9 +1,17 @@
+/* Branch and prune, with conflict-directed backjumping (Prosser, 1993) and restarts.
+
+   At each node it evaluates the hints, moved into the current ranges. If a conjunct is false, it splits the range
+   of one gate and propagates each part in turn. It prefers a gate with few values whose splits have often failed,
+   as dom/wdeg does (Boussemart et al., 2004), and keeps those counts when it restarts.
+
+   It is sound because the parts cover all the values that the gate had left, and a node is refuted only if all its
+   parts are, or if one is for a reason that does not include the split. A model has been evaluated. */
 #include "branch.h"
 
 #include "assignment.h"
 #include "propagate.h"
 
-/* Attempts take these in turn, since each is helpless on some problems. */
+/* How a gate is chosen and split. Restarts take these in turn, since each fails on some problems. */
 typedef enum {
   UNDER_BROKEN, /* It halves the range of a gate under the conjunct that is false. */
   ANYWHERE,     /* It halves the range of any gate. */
@@ -15,12 +23,13 @@ typedef struct {
   Style style;
   bool keeps_values;     /* It tries a gate's last value by itself first, which finds an easy model sooner. */
   uint64_t limit;        /* of the problem's work */
-  int64_t failures_left; /* before it starts again, with what it has learnt of the gates */
+  int64_t failures_left; /* before the next restart */
   uint8_t *role;
   ARRAY_OF(char) saved; /* the states and domains before each decision */
 } Search;
 
-/* To the conjunct that is false. Splitting an operand that steers it tells most. */
+/* A gate's role in the conjunct that is false. It STEERS if it is a condition, an index or a factor, whose
+   splitting narrows the other gates most. */
 enum { UNRELATED, FEEDS, STEERS };
 
 static void mark(Search *search, int gate, uint8_t role) {
@@ -52,13 +61,13 @@ static Word steps_of(const Problem *p, int at) {
   return gate->domain == NONE ? steps_in(range_of(p, at)) : domain_count(domain_of(p, at), gate->node->map) - 1;
 }
 
-/* About how many splits it takes before the gate tells much. */
-static unsigned distance(const Search *search, int at) {
+/* The cost of splitting a gate: the bits that it has open or, for LOW_BITS, the place of the lowest of them. */
+static unsigned split_cost(const Search *search, int at) {
   if (search->style == LOW_BITS) return known_low_bits(range_of(search->problem, at));
   return 64 - (unsigned)__builtin_clzll(steps_of(search->problem, at) | 1);
 }
 
-/* The open gate that has failed most often for its distance. */
+/* Of the gates with several values, the one with the most failures for its cost. */
 static int choose(Search *search, int broken) {
   Problem *p = search->problem;
   int top = search->style == ANYWHERE ? p->count - 1 : broken;
@@ -75,7 +84,7 @@ static int choose(Search *search, int broken) {
     bool is_free = gate->op == INPUT || gate->op == SELECT || gate->op == MAP;
     if (is_array(gate->op) || is_fixed(range_of(p, at)) || !(is_free || search->role[at] == STEERS)) continue;
     if (search->style == LOW_BITS && search->role[at] != STEERS) continue;
-    float score = (1 + p->blame.at[at]) / (float)(distance(search, at) + 1);
+    float score = (1 + p->blame.at[at]) / (float)(split_cost(search, at) + 1);
     if (score > best_score) best = at, best_score = score;
   }
   p->work += 8 * (uint64_t)top;
@@ -87,6 +96,7 @@ static int choose(Search *search, int broken) {
 static int split(const Search *search, int at, Range parts[3]) {
   const Problem *p = search->problem;
   Range range = range_of(p, at);
+  assert(!is_fixed(range));
   unsigned width = p->gates.at[at].width;
   Word value = p->values.at[at], mask = mask_of(width);
   if (search->style == LOW_BITS) {
@@ -110,7 +120,7 @@ static int split(const Search *search, int at, Range parts[3]) {
   return 2;
 }
 
-/* Copies all that is known to or from its place for that depth. */
+/* Saves the ranges and domains for that depth, or restores them. */
 static void keep(Search *search, int depth, bool is_restoring) {
   Problem *p = search->problem;
   size_t states = (size_t)p->count * sizeof(State), domains = (size_t)p->domain_words * sizeof(Word);
@@ -188,6 +198,7 @@ Outcome branch(Problem *p, uint64_t budget) {
     /* A product's bounds seldom fail, so one descent could take the whole budget. */
     search.limit = styles > LOW_BITS ? least(limit, p->work + budget / 2) : limit;
     outcome = descend(&search, 0);
+    assert(outcome != REFUTED || !p->reason.decisions);
     bool has_run_out = search.failures_left < 0 || p->work > search.limit;
     stuck = has_run_out ? 0 : stuck + 1;
   }

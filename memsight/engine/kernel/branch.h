@@ -1,4 +1,3 @@
-/* Search: splits a gate's values in two, propagates each half, and tries an assignment at every step. */
 #pragma once
 #include "problem.h"
 

@@ -27,6 +27,7 @@ Word domain_count(const Word *domain, const Map *map) {
 }
 
 Word domain_next(const Word *domain, const Map *map, Word start) {
+  assert(start < map->size && domain_count(domain, map));
   size_t at = start / 64;
   Word bits = domain[at] & ~mask_of(start % 64);
   while (!bits) bits = domain[at = (at + 1) % domain_words(map)];

@@ -25,7 +25,7 @@ static Map *known_map(const Graph *graph, const Word *key) {
   return found ? (Map *)(uintptr_t)*found : NULL;
 }
 
-/* Its values are yet to be written, and `describe` is to follow. NULL if there is no memory. */
+/* The caller writes the map's values, and then calls `describe`. NULL if there is no memory. */
 static Map *new_map(Graph *graph, const Word *key, const Node *pivot, unsigned width) {
   size_t size = pivot->range.span + 1, bytes = sizeof(Map) + size * sizeof(Word);
   Map *map = malloc(bytes);

@@ -128,7 +128,7 @@ static void invert_bitwise(Inverter *v, Op op, int a, int b, Word wanted) {
   want(v, b, second ^ flip);
 }
 
-/* One operand does what it can, and the other the rest. */
+/* One operand moves as far as its range allows, and the other makes up the difference. */
 static void invert_sum(Inverter *v, const Gate *gate, bool is_first, Word wanted) {
   Problem *p = v->problem;
   int a = gate->args[0], b = gate->args[1];

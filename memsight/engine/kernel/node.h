@@ -1,5 +1,6 @@
 /* A term as the kernel holds it, and what its operator means. */
 #pragma once
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -48,8 +49,8 @@ typedef struct {
   const void *cells; /* of a LOOKUP or TABLE: bytes if the width is at most 8, else words */
   Word cell_count;
   Map *map;      /* of a MAP. A pivot has the map of its own values. */
-  uint64_t seen; /* the number of the last problem that had it, */
-  int gate;      /* and its place there */
+  uint64_t seen; /* the number of the last problem that used this node */
+  int gate;      /* its place among that problem's gates */
 } Node;
 
 static inline Word map_at(const Map *map, Word pivot) {

@@ -11,9 +11,10 @@ static bool add_gate(Problem *p, Node *node) {
   for (int at = 2; at >= 0; at--) {
     if (node->args[at] == NONE) continue;
     const Node *arg = &p->graph.nodes.at[node->args[at]];
+    assert(arg->seen == p->number && arg->gate < p->count);
     gate->args[at] = arg->gate;
     gate->inner = arg->width;
-    p->gates.at[arg->gate].first_user++; /* For now it counts them. */
+    p->gates.at[arg->gate].first_user++; /* Until `list_users`, this is the number of users. */
   }
   if (node->op == ARRAY) gate->base = p->count;
   else if (gate->args[0] != NONE && is_array(p->gates.at[gate->args[0]].op))
@@ -54,7 +55,7 @@ static void list_users(Problem *p) {
 }
 
 bool problem_load(Problem *p, const int *conjuncts, int count) {
-  p->random = ++p->number; /* So a search that was cut short has no bearing on the next problem. */
+  p->random = ++p->number; /* A fresh seed, so that a search that was cut short cannot change the next one. */
   p->count = p->domain_words = p->read_count = p->attempts = 0;
   p->root_count = count;
   p->is_partial = false;
@@ -104,6 +105,7 @@ bool is_spent(Problem *p, uint64_t *limit) {
 
 Word conjunct_bit(const Problem *p, int conjunct) {
   int64_t bits = (int64_t)p->graph.thresholds.conjunct_bits, older = p->root_count - bits;
+  assert(0 < bits && bits <= 32);
   if (older <= bits) return (Word)1 << conjunct;
   return (Word)1 << (conjunct >= older ? bits + conjunct - older : bits * conjunct / older);
 }
@@ -115,11 +117,12 @@ void note_change(Problem *p, int at) {
   if (gate->base != NONE && p->read_count) set_add(p->to_spread, gate->base);
 }
 
-/* NONE if no value is left, or else whether that says something new. */
+/* Intersects a gate's range with `more`. Returns NONE if no value is left, or else whether the range shrank. */
 static int learn(Problem *p, int at, Range more) {
   Range *range = &p->states.at[at].range, old = *range;
   if (within(old, more, p->gates.at[at].width)) return false;
   if (!meet(range, more, p->gates.at[at].width)) return rely_on(p, at), NONE;
+  assert(range->span <= old.span && !(range->zeros & range->ones));
   if (range->span == old.span && range->zeros == old.zeros && range->ones == old.ones) return false;
   note_change(p, at);
   return true;

@@ -1,4 +1,4 @@
-/* The conjuncts in hand as a list of gates, arguments first, with what is known of each. */
+/* The current conjuncts as a list of gates, arguments first, with what is known of each. */
 #pragma once
 #include "domains.h"
 #include "graph.h"
@@ -43,8 +43,8 @@ typedef struct {
 
   ARRAY_OF(State) states;
   ARRAY_OF(Word) domains;
-  GateSet to_derive, to_spread; /* those whose operands have changed, and those that their users have */
-  Reason reason;                /* of the step in hand or, after a conflict, of that */
+  GateSet to_derive, to_spread; /* the gates whose operands have changed, and those narrowed by their users */
+  Reason reason;                /* of the current step, or of the conflict if one was found */
 
   ARRAY_OF(Word) values; /* under the assignment that was last tried */
   Table assignment;      /* its variables and cells, keyed like the graph's hints */
@@ -57,7 +57,7 @@ typedef struct {
   uint64_t next_poll; /* in work */
 } Problem;
 
-/* Knows nothing yet but what holds in every query. False if there is no memory for it. */
+/* Lists the gates, each with the range that it has in every query. False if there is no memory for it. */
 bool problem_load(Problem *problem, const int *conjuncts, int count);
 void problem_free(Problem *problem);
 
@@ -67,21 +67,25 @@ bool is_spent(Problem *problem, uint64_t *limit);
 /* The bit of `Reason.conjuncts` for that conjunct. The newest have one each. */
 Word conjunct_bit(const Problem *problem, int conjunct);
 
-/* Each of these adds to what is known of a gate, for the problem's `reason`, and notes whom that concerns.
+/* Each of these adds to what is known of a gate, for the problem's `reason`, and queues its neighbours.
    They are false if no value is left. `derive` is for what follows from the gate's operands. */
 bool narrow(Problem *problem, int gate, Range more);
 bool derive(Problem *problem, int gate, Range more);
 void note_change(Problem *problem, int gate);
 
 static inline Range range_of(const Problem *p, int gate) { return p->states.at[gate].range; }
-static inline Word *domain_of(const Problem *p, int gate) { return p->domains.at + p->gates.at[gate].domain; }
+
+static inline Word *domain_of(const Problem *p, int gate) {
+  assert(p->gates.at[gate].domain != NONE);
+  return p->domains.at + p->gates.at[gate].domain;
+}
 
 static inline void add_reason(Reason *reason, Reason more) {
   reason->conjuncts |= more.conjuncts;
   reason->decisions |= more.decisions;
 }
 
-/* The step in hand rests on that gate's range too. */
+/* Returns a gate's range, and adds its reason to that of the current step. */
 static inline Range rely_on(Problem *p, int gate) {
   add_reason(&p->reason, p->states.at[gate].reason);
   return range_of(p, gate);

@@ -1,3 +1,12 @@
+/* Constraint propagation over ranges and domains, in the manner of HC4 (Benhamou et al., 1999).
+
+   Each round is a pass down, in which a gate's range narrows its operands' (`backward`), and a pass up, in which
+   the operands' ranges narrow the gate's (`forward`). Only the gates next to a change are visited. It ends when
+   nothing changes, or after a fixed number of rounds.
+
+   It is sound because each step removes only values that the gate has in no model. So an empty range means that
+   there is no model, and stopping early loses only precision. Each step adds the reasons of the ranges that it
+   read to the range that it wrote, so the reason of the empty range is a conflict. */
 #include "propagate.h"
 
 #include "backward.h"
@@ -8,6 +17,7 @@ enum { GATE_WORK = 30 };
 
 static bool derive_gate(Problem *p, int at) {
   const Gate *gate = &p->gates.at[at];
+  assert(gate->args[0] != NONE);
   p->reason = (Reason){0};
   if (is_array(gate->op)) return set_add_users(p, p->to_derive, at), true;
   if (gate->op == MAP) return derive_map(p, at);
@@ -61,7 +71,7 @@ bool propagate(Problem *p) {
 }
 
 bool assert_conjuncts(Problem *p) {
-  /* Newest first: older ones that say less then stay out of the reasons. */
+  /* The newest go first, so that an older conjunct that adds nothing stays out of the reasons. */
   for (int at = p->root_count - 1; at >= 0; at--) {
     int root = p->roots.at[at];
     p->reason = (Reason){conjunct_bit(p, at), 0};

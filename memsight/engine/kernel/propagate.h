@@ -1,10 +1,9 @@
-/* Carries ranges up from operands to results and down again, until little changes.
-   Each function is false if it finds that there is no model. The problem's `reason` then says why. */
+/* Each function is false if it finds that there is no model. The problem's `reason` then says why. */
 #pragma once
 #include "problem.h"
 
 /* Notes that the conjuncts are true, and narrows the domains by those that are maps. */
 bool assert_conjuncts(Problem *problem);
 
-/* Follows up whatever has been narrowed. */
+/* Narrows the neighbours of every gate that has changed, and then theirs. */
 bool propagate(Problem *problem);

@@ -35,7 +35,7 @@ bool derive_map(Problem *p, int at) {
   return derive(p, at, domain_range(domain_of(p, gate->args[0]), gate->node->map));
 }
 
-/* Every index is one whose cell is known. */
+/* Narrows a read of a table and its index to the cells that fit both. The index cannot reach a symbolic cell. */
 static bool scan_table(Problem *p, int at, int index, const Node *table) {
   const Gate *gate = &p->gates.at[at];
   unsigned width = gate->width, index_width = p->gates.at[index].width;
@@ -55,7 +55,7 @@ static bool scan_table(Problem *p, int at, int index, const Node *table) {
          derive(p, at, hull_range(&results, width));
 }
 
-/* The two gates have one value. */
+/* Narrows two gates that are known to be equal, each by the other. */
 static bool unify(Problem *p, int a, int b) {
   if (!narrow(p, a, rely_on(p, b)) || !narrow(p, b, rely_on(p, a))) return false;
   const Gate *first = &p->gates.at[a], *second = &p->gates.at[b];

@@ -1,3 +1,11 @@
+/* Propagation-based local search (Niemetz, Preiner and Biere, 2016).
+
+   It starts from the hints, which are the models of the path so far and nearly fit. A move picks a false conjunct,
+   pushes the value "true" down to some inputs (invert.c), and evaluates the gates that those inputs reach. A move
+   that makes more conjuncts false is mostly undone. After too many moves without progress the search restarts.
+
+   It is sound because it never refutes, and answers only with an assignment under which it has evaluated every
+   conjunct to true. */
 #include "repair.h"
 
 #include "invert.h"
@@ -11,7 +19,7 @@ typedef struct {
   GateSet stale;
   Move move;
   int *broken, broken_count; /* the conjuncts that are false */
-  int *places;               /* for each gate, where it is among those, or else why not */
+  int *places;               /* for each gate, its place in `broken`, or HOLDS or NO_CONJUNCT */
 } Repair;
 
 static void file_conjunct(Repair *r, int gate) {
@@ -54,7 +62,8 @@ static void exchange(Repair *r) {
   }
 }
 
-/* Moves until it has a model or has strayed. What it has gained becomes the hints. */
+/* Moves until it has a model or makes no more progress. If fewer conjuncts are false by then, the assignment
+   becomes the hints. */
 static void walk(Repair *r, uint64_t *limit) {
   Problem *p = r->problem;
   start_from_hints(r);
@@ -63,7 +72,7 @@ static void walk(Repair *r, uint64_t *limit) {
     int before = r->broken_count;
     find_move(p, r->broken[random_below(p, (Word)before)], &r->move);
     exchange(r);
-    /* Now and then a step back leads out of a dead end. */
+    /* One in eight moves for the worse is kept, to escape a local minimum. */
     if (r->broken_count > before && random_below(p, 8)) exchange(r);
     idle = r->broken_count < fewest ? 0 : idle + 1;
     if (!idle) fewest = r->broken_count;
@@ -84,6 +93,7 @@ Outcome repair(Problem *p, uint64_t budget) {
       if (p->roots.at[at] != NONE) r.places[p->roots.at[at]] = HOLDS;
     do walk(&r, &limit);
     while (r.broken_count && !is_spent(p, &limit));
+    assert(!r.broken_count == (last_broken(p) == NONE));
     outcome = r.broken_count ? UNDECIDED : SATISFIED;
   }
   free(r.stale.at);

@@ -1,5 +1,5 @@
-/* Local search. It starts from the hints, which are the models of the path so far and nearly fit. */
 #pragma once
 #include "problem.h"
 
+/* Looks for a model, and never refutes. It gives up after `budget` work. */
 Outcome repair(Problem *problem, uint64_t budget);

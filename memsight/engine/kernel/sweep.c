@@ -1,3 +1,14 @@
+/* Exhaustive search by dynamic programming over the inputs, as in bucket elimination (Dechter, 1999).
+
+   It takes one input at a time. After each there is a set of tuples: the values of the gates that later gates still
+   need. Each tuple is extended by each value of the next input, and dropped if a gate leaves its range. A scanner's
+   state or a hash has few values however many bytes went into it, so the sets stay small where the number of
+   assignments does not.
+
+   It is sound because two assignments with the same tuple give every later gate the same value, so one stands for
+   both, and because a range holds every value that its gate has in a model. An empty set means no model. A read at
+   a symbolic index of an input array is taken as one more input, which only adds tuples. So a model is evaluated
+   before it is believed. */
 #include "sweep.h"
 
 #include "assignment.h"
@@ -32,6 +43,7 @@ typedef struct {
 
 static Word *column_of(Sweep *s, int gate) {
   if (!s->columns[gate]) {
+    assert(s->stored < (size_t)s->problem->count);
     s->columns[gate] = s->storage + BLOCK * s->stored++;
     if (is_constant(s->problem, gate)) column_fill(s->columns[gate], rely_on(s->problem, gate).low, BLOCK);
   }
@@ -178,6 +190,7 @@ static void add_tuples(Sweep *s, const Table *last, size_t parent, size_t first_
   }
   for (int lane = 0; lane < count; lane++)
     s->origins[s->count++] = origin_of(parent, table_entry(choices, first_choice + (size_t)lane)[choices->key_words]);
+  assert(s->count <= BLOCK);
   s->problem->work += (uint64_t)count * (2 + last->key_words + choices->key_words);
 }
 

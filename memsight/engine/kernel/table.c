@@ -14,6 +14,7 @@ static inline uint32_t *slot_of(const Table *table, const Word *key) {
   Word hash = 0;
   for (size_t at = 0; at < table->key_words; at++)
     hash = ((hash << 7 | hash >> 57) ^ key[at]) * UINT64_C(0x9e3779b97f4a7c15);
+  assert(table->count < table->slot_count); /* Or the probing would not end. */
   size_t slot = (size_t)(hash >> (64 - __builtin_ctzll(table->slot_count)));
   while (table->slots[slot] && !same(table_entry(table, table->slots[slot] - 1), key, table->key_words))
     slot = (slot + 1) & (table->slot_count - 1);
