@@ -49,7 +49,7 @@ class Oracle:
         return self.verdict(self._all_of(conjuncts))
 
     def differ(self, first: list[Term], second: list[Term]) -> str:
-        return self.verdict(self._all_of(first) != self._all_of(second))
+        return "unsat" if first == second else self.verdict(self._all_of(first) != self._all_of(second))
 
     def extend_model(self, conjuncts: list[Term]) -> str:
         """Decides them with the inputs of the last model held at their values."""

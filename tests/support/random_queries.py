@@ -158,8 +158,11 @@ class KQueryWorld:
             a, b = self.byte(), pick([self.byte(), self.const(8), self.const(8)])
         return self.form(pick([*COMPARISONS, "Eq", "Eq", "Eq", "Ult", "Ult"]), 1, a, b)
 
+    def _constraints_and_goal(self):
+        return self.rng.sample(self.conditions, self.rng.randint(1, 6))
+
     def query(self):
-        *constraints, goal = self.rng.sample(self.conditions, self.rng.randint(1, 6))
+        *constraints, goal = self._constraints_and_goal()
         if self.rng.random() < 0.3:
             goal = self.form(self.rng.choice(["And", "Or", "Xor"]), 1, goal, self.condition())
         listed = "\n  ".join(constraint.text for constraint in constraints)
@@ -172,34 +175,57 @@ class BufferWorld(KQueryWorld):
 
     def __init__(self, rng):
         self.rng, self.declarations = rng, ""
-        size = self._size = rng.choice([2, 4, 8])
+        size = self._size = rng.choice([2, 4, 8, 8, 12])
         self.inputs = [self._array("x", 4, None), self._array("y", size, None)]
         self.versions = [self.inputs[1], self._array("t", size, rng.choices(range(3), k=size))]
         self.bytes = [self.read(self.const(32, index), self.inputs[0]) for index in range(4)]
-        for _ in range(rng.randint(4, 12)):
-            which = rng.choice([0, 0, 1])
-            for _ in range(rng.randint(1, 2)):
+        for _ in range(rng.randint(4, 7)):
+            which = rng.choice([0, 0, 0, 0, 1])
+            for _ in range(2):
                 self.bytes.append(self.read(self.index(), self.versions[which]))
-            self.versions[which] = self.written(self.versions[which], self._writes())
-        self.conditions = [self.condition() for _ in range(12)]
+            self.versions[which] = self.written(self.versions[which], self._writes(self.versions[which]))
+        self._facts = self._run_once()
+
+    def _constraints_and_goal(self):
+        return [fact for fact in self._facts if self.rng.random() < 0.75] + [self.condition()]
+
+    def _run_once(self):
+        """What each read gives in one run. So many of them can stand in a query, and it still has a model."""
+        solver = z3.SimpleSolver()
+        for array in self.inputs:
+            solver.add([array.term[index] == self.rng.randrange(16) for index in range(self._size)])
+        solver.check()
+        values = [solver.model().eval(byte.term, model_completion=True).as_long() for byte in self.bytes]
+        facts = [
+            self.form("Eq", 1, self.const(8, value), byte)
+            for value, byte in zip(values, self.bytes, strict=True)
+        ]
+        return facts[4:]
 
     def _short_byte(self):
         return self.rng.choice([byte for byte in self.bytes if len(byte.text) < 600])
 
     def index(self):
+        is_constant = self.rng.random() < 0.25
+        return self.const(32, self.rng.randint(0, self._size)) if is_constant else self._symbolic_index()
+
+    def _symbolic_index(self):
         rng, size = self.rng, self._size
-        if rng.random() < 0.3:
-            return self.const(32, rng.randint(0, size))
-        mask = self.const(8, rng.choice([1, size - 1, size - 1, 2 * size - 1]))
+        mask = self.const(8, rng.choice([1, 3, size - 1, 2 * size - 1]))
         return self.form("ZExt", 32, self.form("And", 8, self._short_byte(), mask))
 
-    def _writes(self):
-        rng = self.rng
-        if rng.random() < 0.5:  # As `memset` does.
-            count, value = rng.choice([1, self._size, self._size + 1]), self.const(8, rng.randint(0, 3))
+    def _writes(self, version):
+        rng, is_untouched = self.rng, "@" not in version.text
+        if rng.random() < (0.8 if is_untouched else 0.2):  # As `memset` does.
+            count, value = (
+                rng.choice([1, self._size, self._size, self._size + 1]),
+                self.const(8, rng.randint(0, 3)),
+            )
             return [(self.const(32, index), value) for index in range(count)]
-        lookup = self.read(self.index(), self.inputs[0])
-        return [(self.index(), rng.choice([lookup, self._short_byte()])) for _ in range(rng.randint(1, 2))]
+        lookup = self.read(self._symbolic_index(), self.inputs[0])
+        return [
+            (self.index(), rng.choice([lookup, lookup, self._short_byte()])) for _ in range(rng.randint(1, 2))
+        ]
 
     def condition(self):
         pick = self.rng.choice

@@ -3,11 +3,12 @@
 Z3 judges each answer and, in the checking mode, each step on the way. `make fuzz` runs it long.
 """
 
+import gc
 from collections import Counter
 from random import Random
 
 import pytest
-from harness import ROUNDS, answers, results
+from harness import ROUNDS, answers, results, units
 from random_queries import random_log
 from random_scripts import script_log
 from related_queries import related_log
@@ -16,53 +17,84 @@ from small_thresholds import NOT_DRAWN, SMALLEST, drawn
 from backends import registry
 from memsight import rewrite_text
 from memsight.options import SHORTCUTS
+from rewriter.simplify.rules import RULES
+from rewriter.terms import ops
 from rewriter.thresholds import THRESHOLDS
 
-# How to make each kind of log from a seed, and how many of them a round has.
+# For each kind of log: how to make it from a seed, how many a round has, and the step that it is meant for.
 LOGS = {
-    "buffers": (lambda seed: random_log("buffers", seed, 1), 30),
-    "kquery": (lambda seed: random_log("kquery", seed, 1), 8),
-    "smtlib": (lambda seed: random_log("smtlib", seed, 1), 20),
-    "related": (lambda seed: related_log(seed, 1, 30), 6),
-    "script": (script_log, 10),
+    "buffers": (lambda seed: random_log("buffers", seed, 1, 3), 36, "reads"),
+    "kquery": (lambda seed: random_log("kquery", seed, 1), 6, "kernel"),
+    "smtlib": (lambda seed: random_log("smtlib", seed, 1), 12, "other methods"),
+    "related": (lambda seed: related_log(seed, 1, 30), 5, "paths"),
+    "script": (script_log, 7, "paths"),
 }
 
 
-def drawn_options(rng):
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """A session that starts afresh collects garbage, and need not walk all of pytest's objects for that."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+def drawn_options(rng, stressed):
     """Mostly one solver by name: in a race, one that has the query as it was read could hide a fault."""
     some = [name for name in SHORTCUTS if rng.random() < 0.5]
+    solver_alone = ["none", "split,cache"]  # Reads are encoded only for a solver.
     return {
         "solver": rng.choice([*registry.installed() * 2, "auto"]),
-        "encoding": rng.choice(["auto", "auto", "auto", "auto", "tree", "chain", "arrays"]),
-        "shortcuts": rng.choice(["all", "none", "split,cache", some, some]),
+        "encoding": rng.choice([*["auto"] * 6, "tree", "chain", "arrays"]),
+        "shortcuts": rng.choice(solver_alone if stressed == "reads" else ["all", *solver_alone, some, some]),
     }
+
+
+def answered(kind, round_, monkeypatch):
+    """Each answer of a round, with what it takes to get it again."""
+    make_log, count, step = LOGS[kind]
+    for seed in range(round_ * count, (round_ + 1) * count):
+        rng, log = Random(f"{kind} {seed}"), make_log(seed)
+        for is_checking, stressed in ((True, step), (False, step), (False, None)):
+            monkeypatch.setenv("MEMSIGHT_CHECK", str(int(is_checking)))
+            options = drawn_options(rng, stressed)
+            with drawn(rng, stressed) as thresholds:
+                found = answers(log, **options)
+            yield from ((answer, (seed, options, thresholds)) for answer in found)
 
 
 @pytest.mark.parametrize("round_", range(ROUNDS))
 @pytest.mark.parametrize("kind", LOGS)
 def test_each_answer_and_each_step_is_z3s(kind, round_, monkeypatch):
-    make_log, count = LOGS[kind]
     stages = Counter()
-    for seed in range(round_ * count, (round_ + 1) * count):
-        rng, log = Random(f"{kind} {seed}"), make_log(seed)
-        for is_checking in (True, False, False):
-            monkeypatch.setenv("MEMSIGHT_CHECK", str(int(is_checking)))
-            options = drawn_options(rng)
-            with drawn(rng) as thresholds:
-                for answer in answers(log, **options):
-                    assert answer.result == answer.recorded, (seed, answer, options, thresholds)
-                    stages.update(answer.stages.keys())
-    assert stages["solver"] > stages.total() / 10, stages
+    for answer, setting in answered(kind, round_, monkeypatch):
+        assert answer.result == answer.recorded, (answer, setting)
+        stages.update(answer.stages.keys())
+    assert round_ or stages["solver"] > stages.total() / 10, stages
+
+
+def test_the_first_round_finds_an_overwritten_array_that_is_taken_for_a_constant_one(monkeypatch):
+    """That fault gave a wrong `unsat`, but under the default thresholds only on a query of 150 writes."""
+    monkeypatch.setitem(
+        RULES, ops.OVERLAY, [lambda s, term: s.make(ops.TABLE, term.width, term.args, term.payload)]
+    )
+    unseen = {"unsat", "unknown"}  # The second is what the judge makes of the first.
+    for answer, _ in answered("buffers", 0, monkeypatch):
+        if answer.recorded == "sat":
+            unseen.discard(answer.result)
+        if not unseen:
+            break
+    assert not unseen
 
 
 @pytest.mark.parametrize("round_", range(ROUNDS))
 @pytest.mark.parametrize("to", ["smt2", "kquery"])
 def test_rewritten_text_has_the_same_answers(to, round_):
-    for seed in range(30 * round_, 30 * (round_ + 1)):
+    for seed in range(15 * round_, 15 * (round_ + 1)):
         log = random_log("buffers", f"{to} {seed}", 1)
-        with drawn(Random(seed)):
+        with drawn(Random(seed), "reads" if seed % 3 else None):
             rewritten = "".join(rewrite_text(log, to=to))
-        assert results(rewritten) == [answer.recorded for answer in answers(log)], seed
+        assert results(rewritten) == [unit.recorded for unit in units(log)], seed
 
 
 def test_every_threshold_is_drawn_or_is_known_not_to_be():

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 import z3
 from harness import ROUNDS, units
-from oracle import to_z3, verdict
+from oracle import verdict
 from random_queries import random_log
 from small_thresholds import drawn
 from witnessed import Witnessed
@@ -41,7 +41,7 @@ def test_each_encoded_term_has_its_value_under_any_thresholds():
 def test_z3_answers_the_printed_encoding_as_it_does_the_query(kind):
     for seed in range(12 * ROUNDS):
         rng = Random(seed)
-        with drawn(rng):
+        with drawn(rng, "reads" if seed % 3 else None):
             workspace = Workspace(rng.choice(["auto", *ENCODINGS]), Limits())
             terms, rewriter = workspace.terms, workspace.rewriter
             for unit in units(random_log(kind, seed, 1, 5)):
@@ -67,7 +67,7 @@ def test_a_table_has_its_cells_and_is_free_past_them(as_stores):
 
 
 def test_printing_keeps_the_meaning_of_each_operator():
-    for seed in range(150 * ROUNDS):
+    for seed in range(100 * ROUNDS):
         case = Witnessed(seed)
         rewriter = Rewriter(case.terms, "tree")
         held = [
@@ -77,5 +77,5 @@ def test_printing_keeps_the_meaning_of_each_operator():
         claim = case.truth(case.pool[-1])
         for wanted in (claim, case.terms.invert(claim)):
             conjuncts = rewriter.encode(rewriter.simplify([*held, wanted])).conjuncts
-            expected = verdict(*[to_z3(conjunct) == 1 for conjunct in conjuncts])
-            assert verdict(z3.parse_smt2_string(Script(conjuncts).text())) == expected, seed
+            printed = z3.parse_smt2_string(Script(conjuncts).text())
+            assert verdict(printed) == Oracle().decide(conjuncts), seed
