@@ -27,6 +27,9 @@ class Backend(Target):
 
     def __init__(self, location: str) -> None:
         self.strategy = 0
+        self.as_read = (
+            False  # Whether it stands in for KLEE's own use of the solver, and so should mimic that.
+        )
         self.translator = Translator(self)
 
     @staticmethod

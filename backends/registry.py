@@ -17,6 +17,7 @@ SOLVERS = {
     "stp": ("backends.stp", "Stp"),
     "z3": ("backends.z3_api", "Z3"),
 }
+KLEES_SOLVER = "stp"  # by default
 _FIRST = ("yices", "z3")  # These start fastest, which is what many small queries need.
 _ANY_OTHER = ("backends.smtlib_process", "SmtlibProcess")
 

@@ -62,8 +62,8 @@ class Stp(Backend):
         self._small_value = self._library.function("getBVUnsignedLongLong", "qp")
         self._delete = self._library.function("vc_DeleteExpr", "-p")
         bind("setInterfaceFlags", "-ii")(0, 0)  # EXPRDELETE off: handles are ours to free.
-        bind("useMinisat", "b")()  # It starts fastest, which is what many small queries need.
         self._handles: list[Any] = []
+        self._values: dict[Any, int] = {}  # of the handles that are constants
         self._false = self.truth(False)
         self._push()
 
@@ -76,7 +76,9 @@ class Stp(Backend):
 
     def constant(self, width: int, value: int) -> Any:
         if width <= 64:
-            return self._own(self._small_constant(width, value))
+            handle = self._own(self._small_constant(width, value))
+            self._values[handle] = value
+            return handle
         return self._own(self._bind("bvConstExprFromStr", "ps")(f"{value:0{width}b}".encode()))
 
     def truth(self, value: bool) -> Any:
@@ -101,10 +103,25 @@ class Stp(Backend):
             return self._own(self._plain[ops.CONCAT](self.constant(width - inner, 0), args[0]))
         if op == ops.SEXT:
             return self._own(self._sign_extend(args[0], width))
+        if self.as_read and op == ops.MUL and self._values.get(args[0]):
+            return self._multiple(args[1], width, self._values[args[0]])
         return self._own(self._with_width[op](width, *args))
+
+    def _multiple(self, x: Any, width: int, factor: int) -> Any:
+        """As shifts of x, added and subtracted. KLEE spells it so, and STP then simplifies it differently."""
+        total = self.constant(width, 0)
+        # The non-adjacent form: 3c - c is 2c, and the bits in which 3c and c differ are its signed digits.
+        for shift in reversed(range(width)):
+            plus, minus = (3 * factor >> shift + 1) & 1, (factor >> shift + 1) & 1
+            if plus != minus:
+                shifted = self.operate(ops.SHL, width, width, 0, [x, self.constant(width, shift)])
+                total = self.operate(ops.ADD if plus else ops.SUB, width, width, 0, [total, shifted])
+        return total
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
+        if not self.as_read:  # KLEE takes CryptoMiniSat, as STP does, wherever it is built in.
+            self._bind("useMinisat", "b")()  # It starts fastest, which is what many small queries need.
         self._pop()  # Only now, as the last model lasted until here.
         self._push()
         for formula in formulas:

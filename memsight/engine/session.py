@@ -95,6 +95,7 @@ class Session:
     def answer(self, unit: Unit) -> Answer:
         answer, tally = Answer("unknown"), self._tally
         tally.clear()
+        self.portfolio.is_for_klee = unit.language != "smtlib"
         try:
             step = self.workspace.read_step(unit, self._paths.definitions.assertions)
             answer.seconds["parse"] = tally.lap()

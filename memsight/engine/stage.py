@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from memsight.engine.native import Native
 from memsight.engine.portfolio.portfolio import Portfolio
 from memsight.engine.portfolio.shape_finder import ShapeFinder
 from memsight.engine.tally import REWRITING, Tally
 from memsight.engine.task import Finding, Rewrite, Task
 from rewriter.pipeline import Rewriter
-
-NANOSECOND: Final = 1e-9  # A unit of work takes about this long.
 
 
 class Tools:

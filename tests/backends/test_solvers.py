@@ -50,6 +50,21 @@ def test_every_operator_means_what_the_evaluator_says(solver, width):
         backend.close()
 
 
+@pytest.mark.skipif(not registry.locate("stp"), reason="stp is not installed")
+@pytest.mark.parametrize(("width", "factors"), [(5, range(32)), (64, [31, 65599, 2**63, 2**64 - 1, 3 << 62])])
+def test_stp_multiplies_rightly_by_a_constant_that_is_spelt_as_klee_spells_it(width, factors):
+    terms, backend = TermTable(), registry.create(*registry.resolve("stp"))
+    backend.as_read = True
+    x = terms.variable("x", width)
+    try:
+        for factor in factors:
+            product = terms.binary(ops.MUL, terms.const(width, factor), x)
+            facts = [(x, terms.const(width, 11)), (product, terms.const(width, 11 * factor))]
+            assert backend.check([terms.binary(ops.EQ, *pair) for pair in facts], False)
+    finally:
+        backend.close()
+
+
 def sums_of_shifts():
     """`(t << b) + t` is what it is at some values, with t = c << a. Bitwuzla 0.9 denied many of these."""
     a, b = "(Read w8 0 x)", "(Read w8 1 x)"

@@ -40,8 +40,8 @@ STEPS = {
 SMALLEST = {name: value for step in STEPS.values() for name, value in step.items()}
 # These only share out the time of a long race.
 NOT_DRAWN = {
-    "unreduced_seconds", "longest_head_start_seconds", "seconds_per_term", "first_turn_seconds", "tenure",
-    "longest_turn_seconds", "second_form_seconds", "solver_megabytes_per_second", "challengers_share",
+    "unreduced_seconds", "longest_head_start_seconds", "seconds_per_term", "turn_seconds", "tenure",
+    "second_form_seconds", "solver_megabytes_per_second", "challengers_share",
 }  # fmt: skip
 # A race starts every solver, and a fresh session starts its own again. That takes longer than all the rest.
 SELDOM = {"head_start_seconds", "solver_megabytes", "session_terms"}

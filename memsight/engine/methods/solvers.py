@@ -9,7 +9,7 @@ from memsight.engine.passes.encoding import Encoded
 from memsight.engine.portfolio.portfolio import Verdict
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
-from memsight.engine.stage import NANOSECOND, Method, Tools
+from memsight.engine.stage import Method, Tools
 from memsight.engine.tally import Tally
 from memsight.engine.task import Finding, Task
 from rewriter.encode.extensionality import compared_cells
@@ -29,14 +29,16 @@ class Solvers(Method):
 
     def step(self, task: Task, budget: int) -> Finding | None:
         portfolio, tally = self.tools.portfolio, self.tools.tally
-        seconds = budget * NANOSECOND
+        alone = 0.0
         if self._race is None:
             assert isinstance(task, Encoded)
             tally.sent.extend(task.conjuncts)
             self._race = portfolio.start_race(_Part(task), self.tools.shapes.of(task.source.conjuncts))
-            seconds = max(seconds, THRESHOLDS.solver_alone_seconds)
-        # A solver that the user has named gets no rivals.
-        winner = self._race.wait(monotonic() + seconds if portfolio.is_open else None)
+            alone = THRESHOLDS.solver_alone_seconds
+        if budget or not portfolio.is_open:  # No search is at work, or the user has named a solver.
+            winner = self._race.wait(None)
+        else:
+            winner = self._race.wait_for_turn(monotonic() + alone)
         if winner is None:
             tally.by_clock = True  # A search now has a turn beside the solvers.
             return None

@@ -43,10 +43,11 @@ class Portfolio:
 
     def __init__(self, solvers: list[str], jobs: int = 1, is_open: bool = False) -> None:
         self.is_open = is_open
+        self.is_for_klee = False  # Whether the queries are KLEE's, which without us would go to STP.
         self.peak_megabytes = 0
         self.races = 0  # since the solvers were last stopped
         self._solvers = solvers
-        self._spare_core = len(os.sched_getaffinity(0)) >= 2 * jobs
+        self._cores = 2 if len(os.sched_getaffinity(0)) >= 2 * jobs else 1
         self._processes: dict[str, list[SolverProcess]] = {}  # for each solver, one for each strategy
         self._experience: dict[int, _Experience] = {}  # by shape
 
@@ -69,7 +70,8 @@ class Portfolio:
         """`end_race` must follow, whatever comes of it."""
         self.races += 1
         past = self._experience.setdefault(shape, _Experience())
-        return Race(question, shape, self._entrants(shape, past.winner), past.head_start, self._spare_core)
+        stock = registry.KLEES_SOLVER if self.is_for_klee else None
+        return Race(question, shape, self._entrants(shape, past.winner), past.head_start, self._cores, stock)
 
     def end_race(self, race: Race) -> None:
         race.stop()

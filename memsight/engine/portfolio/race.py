@@ -13,16 +13,20 @@ from typing import Final
 
 from backends.registry import backend_of
 from memsight.engine.portfolio.question import Question
+from memsight.engine.portfolio.shares import Shares
 from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.errors import UndecidedError
 from rewriter.thresholds import THRESHOLDS
 
-TICK: Final = 0.05  # seconds between looks at the clock and at memory
+TICK: Final = 0.025  # seconds between looks at the clock and at memory
 
 
 class Race:
-    """The first of `entrants` is the favourite. It runs alone for `head_start` seconds; then the others take
-    turns on a spare core or, if there is none, in half of the time. One that fails is left out."""
+    """The first of `entrants` is the favourite, and runs alone at first. One that fails is left out.
+
+    The `stock` solver, which KLEE itself would have asked, joins after the shortest head start, and the
+    challengers after `head_start` seconds. `Shares` divides the cores among them and the caller's searches.
+    """
 
     def __init__(
         self,
@@ -30,34 +34,41 @@ class Race:
         shape: int,
         entrants: Iterator[SolverProcess],
         head_start: float,
-        spare_core: bool,
+        cores: int,
+        stock: str | None,
     ) -> None:
         self.shape = shape  # of the question
         self.by_clock = False  # Whether more than one solver has had time to answer.
         self.megabytes = 0  # the most that they have held together
         self._question = question
         self._entrants = entrants
-        self._spare_core = spare_core
+        self._head_start = head_start
+        self._stock = stock
+        self._shares = Shares(cores)
         self._field: list[SolverProcess] = []  # The favourite is first.
         self._failure = "no solver can take this query"
         self._running: list[SolverProcess] = []
+        self._is_contested = False  # Whether the shortest head start is over.
+        self._building_seconds = 0.0  # that the favourite needs for its terms, on top of a head start
         self.start = monotonic()
-        self._turn_ends = self.start + head_start
-        self._turn = 0
 
     def wait(self, deadline: float | None) -> SolverProcess | None:
         """The solver that answered, or None at the deadline. Raises UndecidedError if all fail."""
         while True:
-            self._running = self._schedule()
-            # A solver cannot work while we are away until it has all of its question.
-            if deadline is None or any(solver.is_being_asked() for solver in self._running):
-                winner = self._poll(TICK)
-            else:
-                winner = self._poll(min(max(deadline - monotonic(), 0.0), TICK))
-                if monotonic() >= deadline:
-                    return winner
-            if winner is not None:
+            self._schedule(has_caller=False)
+            winner = self._poll(deadline)
+            if winner is not None or self._is_past(deadline):
                 return winner
+
+    def wait_for_turn(self, earliest: float) -> SolverProcess | None:
+        """As `wait`, for a caller that has work of its own. None means that a core is now the caller's."""
+        winner = self._poll(0.0) if self._running else None
+        while winner is None:
+            is_callers_turn = self._schedule(has_caller=self._is_past(earliest))
+            if is_callers_turn and self._is_past(earliest):
+                break
+            winner = self._poll(None if self._is_past(earliest) else earliest)
+        return winner
 
     def descriptors(self) -> list[int]:
         """Those on which the running solvers will answer."""
@@ -68,32 +79,48 @@ class Race:
             if solver.busy:
                 solver.stop()
 
-    def _schedule(self) -> list[SolverProcess]:
-        """Starts, pauses and resumes solvers, and returns those that run now."""
+    def _is_past(self, deadline: float | None) -> bool:
+        # A solver cannot work while we are away until it has all of its question.
+        is_asking = any(solver.is_being_asked() for solver in self._running)
+        return deadline is not None and monotonic() >= deadline and not is_asking
+
+    def _schedule(self, has_caller: bool) -> bool:
+        """Starts, pauses and resumes solvers. Returns whether the caller may work beside those that run."""
         field = self._field
         while not field:
             favourite = next(self._entrants, None)
             if favourite is None:
                 raise UndecidedError(self._failure)
             field.append(favourite)
-            self._turn_ends += self._ask(favourite) * THRESHOLDS.seconds_per_term
-        now = monotonic()
-        allowance = _memory_allowance(now - self.start)
-        if now >= self._turn_ends or (not self._turn and field[0].megabytes > allowance):
+            self._building_seconds += self._ask(favourite) * THRESHOLDS.seconds_per_term
+        seconds = monotonic() - self.start
+        allowance = _memory_allowance(seconds)
+        if field[0].megabytes > allowance:
+            self._head_start = self._building_seconds = 0.0
+        lead = seconds - self._building_seconds
+        if lead >= min(THRESHOLDS.head_start_seconds, self._head_start):
             field.extend(self._entrants)
-            self._turn += 1
-            rounds = self._turn // (2 * len(field))
-            self._turn_ends = now + min(
-                THRESHOLDS.first_turn_seconds * (1 << min(rounds, 8)), THRESHOLDS.longest_turn_seconds
-            )
-        running = self._choose(self._fit(now - self.start, allowance) or field[:1])
+            self._is_contested = True
+        running, is_callers_turn = field[:1], has_caller
+        if self._is_contested:
+            fit = self._fit(seconds, allowance) or field[:1]
+            stock = next(filter(self._is_stock, fit), None)
+            others = [solver for solver in fit if solver is not stock]
+            if lead < self._head_start:
+                others = [solver for solver in others if solver is field[0]]
+            favourite = others.pop(0) if others and fit[0] is not stock else None
+            running, is_callers_turn = self._shares.choose(stock, favourite, others, has_caller)
         for solver in field:
             solver.set_paused(solver not in running)
         for solver in running:
             if not solver.busy:
                 self._ask(solver)
                 self.by_clock = True
-        return [solver for solver in running if solver.busy]
+        self._running = [solver for solver in running if solver.busy]
+        return is_callers_turn
+
+    def _is_stock(self, solver: SolverProcess) -> bool:
+        return solver.as_read and solver.name == self._stock
 
     def _fit(self, seconds: float, allowance: int) -> list[SolverProcess]:
         """Those that may have a turn."""
@@ -114,15 +141,11 @@ class Race:
             return 0
         return solver.ask(problem)
 
-    def _choose(self, fit: list[SolverProcess]) -> list[SolverProcess]:
-        favourite, others = fit[0], fit[1:]
-        if not self._turn or not others:
-            return [favourite]
-        if self._spare_core:
-            return [favourite, others[(self._turn - 1) % len(others)]]
-        return [others[(self._turn // 2) % len(others)] if self._turn % 2 else favourite]
-
-    def _poll(self, seconds: float) -> SolverProcess | None:
+    def _poll(self, deadline: float | None) -> SolverProcess | None:
+        """Waits for one tick at most."""
+        seconds = TICK
+        if deadline is not None and not any(solver.is_being_asked() for solver in self._running):
+            seconds = min(max(deadline - monotonic(), 0.0), TICK)
         poll = select.poll()
         for solver in self._running:
             assert solver.child is not None
@@ -139,6 +162,7 @@ class Race:
             except UndecidedError as error:
                 self._field.remove(solver)
                 self._failure = str(error)
+        self._running = [solver for solver in self._running if solver.busy]
         self.megabytes = max(self.megabytes, sum([solver.megabytes for solver in self._field]))
         return winner
 

@@ -35,7 +35,7 @@ class SolverProcess:
         self._shared_megabytes = 0
 
     def _main(self, parent: Parent) -> None:
-        solver_loop.serve(parent, self.name, self._location, self.strategy)
+        solver_loop.serve(parent, self.name, self._location, self.strategy, self.as_read)
 
     def start(self) -> Child:
         if self.child is None:
