@@ -80,6 +80,8 @@ def adapt(line: CommandLine, attachment: Attachment) -> dict[str, Any]:
     return {
         "replaces_chain": os.uname().machine == "x86_64" and not _keeps_chain(line),
         "has_seeds": any(line.value(name) is not None for name in ("seed-file", "seed-dir")),
+        "rewrites_equalities": not line.is_off("rewrite-equalities"),
+        "checks_rewriting": os.environ.get("MEMSIGHT_CHECK") in ("1", "rewriting"),
         "front_end": attachment.front_end,
         "limit_is_mark": limit_is_mark,
         "max_time_ms": round((line.seconds("max-time") or 0) * 1000),

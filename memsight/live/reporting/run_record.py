@@ -21,6 +21,7 @@ NAME = klee_output.RECORD
 FORMAT = 1
 LINES = 3
 _VERIFYING = f"{protocol.TIME_BY} verifying"
+_REWRITERS = ("klee", "memsight", "memsight, then klee")  # by their numbers in shim/report.h
 _RESULTS = {
     protocol.SAT: "sat",
     protocol.UNSAT: "unsat",
@@ -128,6 +129,12 @@ class RunRecord:
             "attached_through": self._front_end,
             "changed_options": self._changed_options,
             "chain": _chain(report),
+            "rewriting": {
+                "by": _REWRITERS[report.rewriter],
+                "calls": report.rewritings,
+                "compared": report.rewritings_compared,
+                "seconds": _seconds(report.rewriting_time),
+            },
             "failures": failures,
             "resends": report.resends,
             "slowest": [

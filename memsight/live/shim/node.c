@@ -5,6 +5,7 @@
 
 static Node **buckets;
 static size_t bucket_count, interned;
+static uint64_t nodes_made;
 
 static Node **bucket_of(const Node *node) {
   uint64_t hash = ((uint64_t)node->width << 8) | node->op;
@@ -52,12 +53,15 @@ Node *node_make(Op op, uint32_t width, Node *a, Node *b, Node *c, uint64_t value
     if (same(node, &wanted)) return node_retain(node);
   Node *node = resize(NULL, sizeof *node);
   *node = wanted;
+  node->age = ++nodes_made;
+  node->read_bits = op == OP_READ ? UINT64_C(1) << mix(node->age) % 64 : 0;
   node->result = value;
   node->is_wide = width > WIDEST;
   node->is_ground = op == OP_CONST || op == OP_WRITE;
   for (int at = 0; at < 3 && node->args[at]; at++) {
     node->is_wide |= node_retain(node->args[at])->is_wide;
     node->is_ground &= node->args[at]->is_ground;
+    if (op != OP_WRITE) node->read_bits |= node->args[at]->read_bits;
   }
   file(node);
   interned++;

@@ -48,14 +48,22 @@ typedef struct {
 
 typedef struct Node {
   struct Node *args[3];
-  struct Node *next; /* in its bucket */
+  /* These are for direct/substitute.c, and stand first so that its walks touch little memory. */
+  uint64_t age;       /* It rises with each node that is made. */
+  uint64_t read_bits; /* a hashed bit for each read in it, but for those in writes */
+  uint64_t walked_in; /* the number of the walk that made `substituted` of it */
+  struct Node *substituted;
+  uint32_t fact_place;
+  Op op;
+  struct KleeExpr *expr; /* one of KLEE's that it stands for, if there is one */
+  struct Node *folded;   /* what KLEE makes of this operator with these operands, once that is known */
+  struct Node *next;     /* in its bucket */
   Array *array;      /* of OP_ARRAY */
-  uint64_t value;    /* of OP_CONST; the lowest bit of OP_EXTRACT */
+  uint64_t value;    /* of OP_CONST; the lowest bit of OP_EXTRACT; for others, a mark that keeps equal nodes apart */
   size_t references;
   uint32_t width;
   uint32_t number; /* from 1, once the server has it */
   uint32_t label;  /* from 1, while it is being printed */
-  Op op;
   bool is_wide;   /* It or a node below it has more than WIDEST bits. */
   bool is_ground; /* It is a constant or an array, or only writes constants, and so needs no evaluating. */
   bool is_held;   /* by direct/held.c */

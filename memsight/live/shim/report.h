@@ -6,6 +6,7 @@
 #include "support.h"
 
 enum { SLOWEST = 5, MOST_COUNTS = 48 };
+enum { REWRITER_KLEES, REWRITER_OURS, REWRITER_GAVE_UP };
 
 typedef struct {
   uint64_t time, index, status, may_fail;
@@ -35,6 +36,8 @@ typedef struct {
   uint64_t failed_time;           /* of the queries that the server never answered */
   uint64_t is_above_chain;        /* whether direct/chain.c takes KLEE's queries */
   uint64_t chain_queries, chain_time; /* how many it took, and its time apart from the server's */
+  uint64_t rewriter;                  /* of KLEE's constraints */
+  uint64_t rewritings, rewritings_compared, rewriting_time; /* the calls that direct/manager.c has had */
   TimedQuery slowest[SLOWEST];
   Count counts[MOST_COUNTS]; /* the server's */
   char output_folder[PATH_MAX];

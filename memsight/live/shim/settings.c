@@ -50,5 +50,7 @@ void read_settings(void) {
   settings.plain_fork = take_number("MEMSIGHT_SHIM_PLAIN_FORK", false);
   settings.replaces_chain = take_number("MEMSIGHT_SHIM_REPLACES_CHAIN", false);
   settings.has_seeds = take_number("MEMSIGHT_SHIM_HAS_SEEDS", false);
+  settings.rewrites_equalities = take_number("MEMSIGHT_SHIM_REWRITES_EQUALITIES", true);
+  settings.checks_rewriting = take_number("MEMSIGHT_SHIM_CHECKS_REWRITING", false);
   restore_preload();
 }

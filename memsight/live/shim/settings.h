@@ -17,6 +17,8 @@ typedef struct {
   bool plain_fork;       /* whether KLEE really forks for each query to STP */
   bool replaces_chain;   /* whether to try direct/chain.c */
   bool has_seeds;        /* whether KLEE was given any */
+  bool rewrites_equalities; /* KLEE's --rewrite-equalities */
+  bool checks_rewriting;    /* whether direct/manager.c compares every call with KLEE's own code */
 } Settings;
 
 extern Settings settings;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "direct/chain.h"
+#include "direct/manager.h"
 #include "run.h"
 #include "settings.h"
 #include "stp/forking.h"
@@ -16,5 +17,5 @@ __attribute__((constructor)) static void start(void) {
   /* With no front end named, the shim is linked into the program and is called directly. */
   if (settings.front_end && !(on_z3 ? z3_attach() : stp_attach()))
     stop("cannot attach to KLEE: its calls of the solver were not found");
-  if (settings.replaces_chain) chain_attach();
+  if (settings.replaces_chain && chain_attach()) manager_attach();
 }

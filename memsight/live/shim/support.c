@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -60,6 +61,14 @@ uint64_t now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+size_t common_prefix(const void *first, size_t first_count, const void *second, size_t second_count) {
+  size_t count = first_count < second_count ? first_count : second_count, same = 0;
+  for (size_t step = count; step; step /= 2) /* A binary search, as mostly all or nearly all are the same. */
+    while (same + step <= count && !memcmp((void **)first + same, (void **)second + same, step * sizeof(void *)))
+      same += step;
+  return same;
 }
 
 int hide_descriptor(int descriptor) {

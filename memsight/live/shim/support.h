@@ -25,6 +25,9 @@ uint64_t now(void);
 /* Moves a descriptor clear of the numbers that the program under test would be given. */
 int hide_descriptor(int descriptor);
 
+/* How many pointers two lists share at their start. */
+size_t common_prefix(const void *first, size_t first_count, const void *second, size_t second_count);
+
 /* One step of a hash. */
 static inline uint64_t mix(uint64_t bits) {
   bits *= UINT64_C(0x9e3779b97f4a7c15);

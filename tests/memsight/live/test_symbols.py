@@ -13,7 +13,7 @@ PROGRAM = """
 #include "direct/symbols.h"
 static char table[40], longer_table[8], twice;
 int main(int count, char **words) {
-  Symbol wanted[] = {{"table", true}, {"main", true}, {words[1], count > 2}};
+  KleeSymbol wanted[] = {{"table", true}, {"main", true}, {words[1], count > 2}};
   bool is_found = find_symbols(wanted, COUNT(wanted));
   bool are_right = wanted[0].address == table && wanted[0].size == 40 && wanted[1].address == main;
   printf("%d %d %d", is_found, are_right, wanted[2].address != NULL);

@@ -11,6 +11,7 @@
 #include "decide.h"
 #include "held.h"
 #include "layout.h"
+#include "substitute.h"
 #include "translate.h"
 
 enum { MOST_METHODS = 9, MOST_FRAMES = 12 };
@@ -22,13 +23,9 @@ typedef VECTOR(const KleeArray *) KleeArrays;
 
 #define CLASS_ROW(class, length, op, arity) {.name = "_ZTVN4klee" #length #class "ExprE", .is_required = true},
 #define SYMBOL_ROW(symbol, need, mangled) {.name = mangled, .is_required = need},
-Symbol klee_symbols[SYMBOL_COUNT] = {CLASSES(CLASS_ROW) SYMBOLS(SYMBOL_ROW)};
-
-/* KLEE's own function, which ours replaces. */
-#define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol].address)
+KleeSymbol klee_symbols[SYMBOL_COUNT] = {CLASSES(CLASS_ROW) SYMBOLS(SYMBOL_ROW)};
 
 static uint64_t limit = NEVER, started_at, servers_time_before, verifying_time_before;
-static Nodes path;
 static KleeStatus status = LEFT_TO_CHAIN; /* of the newest query */
 static void *(*operator_new)(size_t);
 
@@ -50,19 +47,25 @@ Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffe
   return reply.status == SAT ? POSSIBLE : IMPOSSIBLE;
 }
 
+const Nodes *chain_read_path(const KleeConstraints *constraints) {
+  if (decide_tidy(translate_bytes())) {
+    wire_forget();
+    substitute_forget();
+    translate_forget();
+  }
+  return translate_path(constraints);
+}
+
 /* Reads the path, and returns the goal. NULL if the query is left to KLEE's chain. */
 static Node *begin(const KleeQuery *query) {
   started_at = now();
   servers_time_before = report->time;
   verifying_time_before = report->verifying_time;
-  if (decide_tidy(translate_bytes())) {
-    wire_forget();
-    translate_forget();
-  }
-  Node *goal = translate_query(query, &path);
+  const Nodes *path = chain_read_path(query->constraints);
+  Node *goal = path ? translate(query->goal) : NULL;
   report->is_above_chain = goal != NULL;
   status = goal ? STATUS_SOLVED : LEFT_TO_CHAIN;
-  if (goal) decide_path(&path);
+  if (goal) decide_path(path);
   return goal;
 }
 
@@ -110,7 +113,7 @@ static bool compute_truth(void *solver, const KleeQuery *query, bool *is_valid) 
 }
 
 typedef struct {
-  const Symbol *function;
+  const KleeSymbol *function;
   int frames;
   bool is_found;
 } CallerSearch;
@@ -126,9 +129,10 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *ar
 static bool is_allocation_size(const Node *term) {
   static uintptr_t previous_term;
   static size_t previous_length;
-  bool is_repeated = (uintptr_t)term == previous_term && path.count == previous_length;
+  size_t length = translated_path()->count;
+  bool is_repeated = (uintptr_t)term == previous_term && length == previous_length;
   previous_term = (uintptr_t)term;
-  previous_length = path.count;
+  previous_length = length;
   CallerSearch search = {.function = &klee_symbols[EXECUTE_ALLOC]};
   if (is_repeated && limit == NEVER && search.function->address) _Unwind_Backtrace(look_at_frame, &search);
   return search.is_found;
@@ -189,7 +193,7 @@ static void **slot_of(int method) {
   return NULL;
 }
 
-void chain_attach(void) {
+bool chain_attach(void) {
   static const struct {
     int method;
     Function replacement;
@@ -199,9 +203,10 @@ void chain_attach(void) {
       {SET_TIMEOUT, (Function)set_timeout},           {GET_STATUS, (Function)get_status},
   };
   operator_new = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "_Znwm");
-  if (!operator_new || !find_symbols(klee_symbols, SYMBOL_COUNT)) return;
+  if (!operator_new || !find_symbols(klee_symbols, SYMBOL_COUNT)) return false;
   for (size_t at = 0; at < COUNT(OURS); at++)
-    if (!slot_of(OURS[at].method) && klee_symbols[OURS[at].method].is_required) return;
+    if (!slot_of(OURS[at].method) && klee_symbols[OURS[at].method].is_required) return false;
   for (size_t at = 0; at < COUNT(OURS); at++)
     if (slot_of(OURS[at].method)) overwrite_slot(slot_of(OURS[at].method), OURS[at].replacement);
+  return true;
 }

@@ -21,6 +21,10 @@ Node *negation(Node *formula) {
 size_t held_bytes(void) { return sizeof(Node) * held.count; }
 
 void held_forget(void) {
-  for (size_t at = 0; at < held.count; at++) held.items[at]->is_held = false;
+  for (Node **node = held.items; node < held.items + held.count; node++) {
+    (*node)->is_held = false;
+    (*node)->expr = NULL;
+    (*node)->folded = NULL;
+  }
   nodes_release(&held);
 }

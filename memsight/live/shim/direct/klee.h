@@ -37,6 +37,11 @@ enum { OPTIONAL, REQUIRED };
   X(INVALID_QUERIES, REQUIRED, "_ZN4klee5stats14queriesInvalidE") \
   X(MUST_BE_TRUE, REQUIRED, "_ZN4klee6Solver10mustBeTrueERKNS_5QueryERb") \
   X(COUNT_CONSTRAINTS, REQUIRED, "_ZNK4klee13ConstraintSet4sizeEv") \
+  X(REBUILD, OPTIONAL, "_ZNK4klee8ReadExpr7rebuildEPNS_3refINS_4ExprEEE") \
+  X(COMPARE, OPTIONAL, "_ZNK4klee4Expr7compareERKS0_") \
+  X(PUSH_CONSTRAINT, OPTIONAL, "_ZN4klee13ConstraintSet9push_backERKNS_3refINS_4ExprEEE") \
+  X(SIMPLIFY_EXPR, OPTIONAL, "_ZN4klee17ConstraintManager12simplifyExprERKNS_13ConstraintSetERKNS_3refINS_4ExprEEE") \
+  X(ADD_CONSTRAINT, OPTIONAL, "_ZN4klee17ConstraintManager13addConstraintERKNS_3refINS_4ExprEEE") \
   X(GET_STATUS, OPTIONAL, "_ZN17IndependentSolver22getOperationStatusCodeEv") \
   X(EXECUTE_ALLOC, OPTIONAL, "_ZN4klee8Executor12executeAllocERNS_14ExecutionStateENS_3refINS_4ExprEEEbPNS_12KInstructionEbPKNS_11ObjectStateEm")
 
@@ -44,10 +49,13 @@ enum { OPTIONAL, REQUIRED };
 #define SYMBOL_NAME(symbol, need, mangled) symbol,
 enum { CLASSES(CLASS_NAME) CLASS_COUNT, LAST_CLASS = CLASS_COUNT - 1, SYMBOLS(SYMBOL_NAME) SYMBOL_COUNT };
 
-extern Symbol klee_symbols[SYMBOL_COUNT];
+extern KleeSymbol klee_symbols[SYMBOL_COUNT];
 
 /* One of KLEE's functions, given its result's and its parameters' types. */
 #define KLEE_FUNCTION(symbol, result, ...) ((result (*)(__VA_ARGS__))klee_symbols[symbol].address)
+
+/* KLEE's own function, in whose place ours stands. */
+#define KLEES(function, symbol) ((__typeof__(&function))klee_symbols[symbol].address)
 
 /* An object's pointer to its vtable points past two words of that. */
 static inline void **methods_of(int vtable) { return (void **)klee_symbols[vtable].address + 2; }
@@ -102,7 +110,15 @@ struct KleeExpr {
   };
 };
 
+typedef VECTOR(KleeExpr *) KleeConstraints;
+
+static inline size_t count_of(const KleeConstraints *constraints) {
+  return (size_t)(constraints->end - constraints->begin);
+}
+
+static inline bool is_constant_expr(const KleeExpr *expr) { return expr->methods == methods_of(Constant_VTABLE); }
+
 typedef struct {
-  const VECTOR(KleeExpr *) *constraints;
+  const KleeConstraints *constraints;
   KleeExpr *goal;
 } KleeQuery;

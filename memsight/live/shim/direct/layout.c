@@ -10,7 +10,7 @@ enum { MOST_METHODS = 12, HASH_FACTOR = 39 /* KLEE's */ };
 #define CLASS_ROW(name, length, op, arity) {op, arity, false},
 static Class classes[] = {CLASSES(CLASS_ROW)};
 static Map classes_by_methods;
-static int get_width, get_kid, delete; /* places in a vtable */
+static int get_width, get_kid, delete, rebuild; /* places in a vtable */
 
 /* Before the first time that a field is followed as a pointer. It takes a system call. */
 static bool is_pointer(const void *field) {
@@ -28,6 +28,17 @@ uint32_t width_of(const KleeExpr *expr) { return ((unsigned (*)(const KleeExpr *
 
 KleeExpr *const *kids_of(const KleeExpr *expr, Op op) {
   return op == OP_READ ? &expr->read.index : op == OP_CONCAT ? expr->concat.kids : expr->kids;
+}
+
+KleeExpr *rebuilt(const KleeExpr *expr, KleeExpr **kids) {
+  KleeExpr *result;
+  ((void (*)(KleeExpr **, const KleeExpr *, KleeExpr **))expr->methods[rebuild])(&result, expr, kids);
+  return result;
+}
+
+KleeExpr *retain(KleeExpr *expr) {
+  expr->references++;
+  return expr;
 }
 
 void release(KleeExpr *expr) {
@@ -75,12 +86,19 @@ bool layout_start(void) {
          check_constants() && check_place_of_goal();
 }
 
-bool is_sound_query(const KleeQuery *query) {
+bool layout_can_rebuild(void) { return klee_symbols[REBUILD].address && find_method(REBUILD, &rebuild); }
+
+bool is_sound_manager(KleeConstraints *const *manager) {
+  static bool is_checked;
+  return is_checked || (is_checked = is_pointer(*manager));
+}
+
+bool is_sound_path(const KleeConstraints *path) {
   static bool is_checked; /* once a path has had a constraint */
-  if (!is_checked && !is_pointer(query->constraints)) return false;
-  KleeExpr **constraints = query->constraints->begin;
-  size_t count = (size_t)(query->constraints->end - constraints);
-  if (count != KLEE_FUNCTION(COUNT_CONSTRAINTS, size_t, const void *)(query->constraints)) return false;
+  if (!is_checked && !is_pointer(path)) return false;
+  KleeExpr **constraints = path->begin;
+  size_t count = count_of(path);
+  if (count != KLEE_FUNCTION(COUNT_CONSTRAINTS, size_t, const void *)(path)) return false;
   if (is_checked || !count) return true;
   return is_checked = is_pointer(constraints) && is_expr(*constraints) && width_of(*constraints) == 1;
 }

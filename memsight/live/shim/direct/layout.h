@@ -10,7 +10,9 @@ typedef struct {
 } Class;
 
 bool layout_start(void); /* before any of the others */
-bool is_sound_query(const KleeQuery *query);
+bool layout_can_rebuild(void);
+bool is_sound_manager(KleeConstraints *const *manager);
+bool is_sound_path(const KleeConstraints *constraints);
 bool is_sound_update(const KleeUpdate *update);
 bool is_sound_array(const KleeArray *array);
 const Class *class_of(const KleeExpr *expr);
@@ -18,4 +20,6 @@ const Class *class_of(const KleeExpr *expr);
 KleeExpr *const *kids_of(const KleeExpr *expr, Op op);
 uint32_t width_of(const KleeExpr *expr);
 KleeExpr *new_constant(uint64_t value, uint32_t width); /* NULL at a width that KLEE's memory lacks */
+KleeExpr *rebuilt(const KleeExpr *expr, KleeExpr **kids); /* a new reference */
+KleeExpr *retain(KleeExpr *expr);
 void release(KleeExpr *expr);

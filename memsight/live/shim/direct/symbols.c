@@ -11,7 +11,7 @@
 
 typedef struct {
   const char *name;
-  Symbol *symbol;
+  KleeSymbol *symbol;
   bool is_seen;
 } Entry;
 
@@ -43,7 +43,7 @@ static void match_all(const char *file, size_t size, Entry *index, size_t count)
   }
 }
 
-bool find_symbols(Symbol *wanted, size_t count) {
+bool find_symbols(KleeSymbol *wanted, size_t count) {
   int descriptor = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return false;
   size_t size = (size_t)lseek(descriptor, 0, SEEK_END);

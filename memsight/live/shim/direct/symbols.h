@@ -7,7 +7,7 @@ typedef struct {
   bool is_required;
   void *address; /* NULL if it is missing, as after `strip`, or if two symbols have the name */
   size_t size;
-} Symbol;
+} KleeSymbol;
 
 /* Fills in the addresses and sizes. False if a required symbol is missing. */
-bool find_symbols(Symbol *wanted, size_t count);
+bool find_symbols(KleeSymbol *wanted, size_t count);

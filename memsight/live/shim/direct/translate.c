@@ -8,6 +8,9 @@ enum { BYTES_PER_OBJECT = 200 }; /* with its constants and its entry in `transla
 
 static Map translations;
 static Buffer pinned; /* KLEE's expressions. What lies below one lives as long as it does. */
+static Buffer path_exprs; /* the last path, */
+static Nodes path;        /* and its translation */
+static Node *truths[2];
 static size_t table_bytes;
 static bool is_in_doubt;
 
@@ -49,17 +52,31 @@ static Node *translate_constant(const KleeExpr *expr) {
   return node;
 }
 
+/* It means the same as the plain node with those operands, but is another node. */
+static Node *marked(Op op, uint32_t width, Node *a, Node *b, Node *c) { return hold(node_make(op, width, a, b, c, 1)); }
+
 static Node *build(const KleeExpr *expr, Op op, Node *a, Node *b, Node *c) {
   uint32_t width = width_of(expr);
-  if (op == OP_TYPE) return a;
+  if (op == OP_TYPE) return held_node(OP_EXTRACT, width, a, NULL, NULL); /* KLEE itself never extracts all bits. */
   if (op == OP_EXTRACT) return hold(node_make(op, width, a, NULL, NULL, expr->extract.offset));
-  if (op == OP_NOT && width == 1) return negation(a);
-  if (op == OP_EQ && a->width == 1 && a->op == OP_CONST) return a->value ? b : negation(b);
-  Node *node = held_node(op, width, a, b, c);
-  if (op != OP_ASHR || (b->op == OP_CONST && b->value < width)) return node;
+  if (op == OP_NOT) return marked(op, width, a, NULL, NULL);
+  if (op == OP_EQ && a->width == 1 && a->op == OP_CONST && !a->value) return held_node(OP_NOT, 1, b, NULL, NULL);
+  if (op != OP_ASHR || (b->op == OP_CONST && b->value < width)) return held_node(op, width, a, b, c);
   /* In KLEE, a shift past the width gives 0 whatever the sign. */
-  Node *is_within = held_node(OP_ULT, 1, b, held_constant(width, width), NULL);
-  return held_node(OP_ITE, width, is_within, node, held_constant(width, 0));
+  Node *is_within = marked(OP_ULT, 1, b, held_constant(width, width), NULL);
+  return marked(OP_ITE, width, is_within, marked(op, width, a, b, NULL), held_constant(width, 0));
+}
+
+static void pin(KleeExpr *expr) {
+  retain(expr);
+  buffer_add(&pinned, &expr, sizeof expr);
+}
+
+static Node *stand_for(const KleeExpr *expr, Node *node) {
+  if (node->expr) return node;
+  node->expr = (KleeExpr *)expr;
+  if (is_constant_expr(expr)) pin(node->expr); /* It may lie below nothing that is pinned. */
+  return node;
 }
 
 /* An expression or, with its array, a list of writes. */
@@ -73,7 +90,7 @@ static Buffer waiting;
 /* NULL if it has yet to be translated, which is then next. */
 static Node *need(const void *object, const KleeArray *array) {
   /* Constants are most of KLEE's objects, and are quicker to read again than to look up. */
-  if (!array && ((const KleeExpr *)object)->methods == methods_of(Constant_VTABLE)) return translate_constant(object);
+  if (!array && is_constant_expr(object)) return stand_for(object, translate_constant(object));
   Node *node = array && !object ? translate_array(array) : translation_of(object);
   if (!node && object) buffer_add(&waiting, &(Item){object, array}, sizeof(Item));
   return node;
@@ -96,14 +113,13 @@ static Node *try_expr(const KleeExpr *expr) {
   for (unsigned at = 0; at < class->arity; at++) args[count++] = need(kids_of(expr, class->op)[at], NULL);
   while (count)
     if (!args[--count]) return NULL;
-  return build(expr, class->op, args[0], args[1], args[2]);
+  return stand_for(expr, build(expr, class->op, args[0], args[1], args[2]));
 }
 
 Node *translate(KleeExpr *expr) {
   Node *node = is_in_doubt ? NULL : need(expr, NULL);
   if (node || is_in_doubt) return node;
-  expr->references++;
-  buffer_add(&pinned, &expr, sizeof expr);
+  pin(expr);
   while (waiting.size && !is_in_doubt) {
     size_t size = waiting.size;
     Item item = ((Item *)waiting.data)[size / sizeof item - 1];
@@ -114,15 +130,53 @@ Node *translate(KleeExpr *expr) {
   return is_in_doubt ? NULL : node;
 }
 
-Node *translate_query(const KleeQuery *query, Nodes *path) {
+const Nodes *translate_path(const KleeConstraints *constraints) {
   static bool has_started;
   if (!has_started && !layout_start()) doubt();
   has_started = true;
-  if (is_in_doubt || !is_sound_query(query)) return doubt();
-  path->count = 0;
-  Node *goal = translate(query->goal);
-  for (KleeExpr **at = query->constraints->begin; at < query->constraints->end; at++) nodes_add(path, translate(*at));
-  return is_in_doubt ? NULL : goal;
+  if (is_in_doubt || !is_sound_path(constraints)) return doubt(), NULL;
+  path.count = common_prefix(path_exprs.data, path.count, constraints->begin, count_of(constraints));
+  path_exprs.size = path.count * sizeof(KleeExpr *);
+  for (KleeExpr **at = constraints->begin + path.count; at < constraints->end; at++) {
+    KleeExpr *kept_alive = is_constant_expr(*at) ? NULL : *at;
+    buffer_add(&path_exprs, &kept_alive, sizeof kept_alive);
+    nodes_add(&path, translate(*at));
+  }
+  return is_in_doubt ? NULL : &path;
+}
+
+const Nodes *translated_path(void) { return &path; }
+bool translate_is_in_doubt(void) { return is_in_doubt; }
+
+/* It takes over the reference. */
+static Node *translate_new(KleeExpr *expr) {
+  Node *node = translate(expr);
+  release(expr);
+  return node;
+}
+
+Node *translate_truth(bool value) {
+  if (!truths[value]) truths[value] = translate_new(new_constant(value, 1));
+  return truths[value] ? truths[value] : held_constant(1, value);
+}
+
+/* KLEE's operands, which differ from a node's where `build` says so. */
+static void list_kids(const Node *node, Node *const *args, KleeExpr **kids) {
+  bool is_shift = node->op == OP_ITE && node->value;
+  if (is_shift) args = args[1]->args;
+  if (is_comparison_with_false(node)) *kids++ = translate_truth(false)->expr;
+  for (int at = node->op == OP_READ; at < 3 && args[at]; at++) *kids++ = args[at]->expr;
+}
+
+Node *translate_rebuilt(Node *node, Node *const *args) {
+  Node *unfolded = hold(node_make(node->op, node->width, args[0], args[1], args[2], node->value));
+  if (!node->expr) return unfolded; /* It is only a piece of what `build` makes of a shift. */
+  if (!unfolded->folded && !is_in_doubt) {
+    KleeExpr *kids[3];
+    list_kids(node, args, kids);
+    unfolded->folded = translate_new(rebuilt(node->expr, kids));
+  }
+  return unfolded->folded ? unfolded->folded : node;
 }
 
 size_t translate_bytes(void) { return BYTES_PER_OBJECT * translations.count + table_bytes; }
@@ -130,5 +184,6 @@ size_t translate_bytes(void) { return BYTES_PER_OBJECT * translations.count + ta
 void translate_forget(void) {
   map_clear(&translations);
   for (size_t at = 0; at < pinned.size / sizeof(KleeExpr *); at++) release(((KleeExpr **)pinned.data)[at]);
-  pinned.size = table_bytes = 0;
+  pinned.size = table_bytes = path.count = 0;
+  truths[false] = truths[true] = NULL;
 }
