@@ -28,6 +28,7 @@ class Tools:
 class Stage:
     name = REWRITING  # what its time is billed to. If `--shortcuts` knows the name, it is its switch too.
     is_search = False  # Searches take turns on budgets that double. Any other stage waits for them a while.
+    is_cheap = False  # It then waits for one turn only.
 
     def __init__(self, tools: Tools) -> None:
         self.tools = tools

@@ -9,6 +9,7 @@ from memsight.engine.methods.linear import Linear
 from memsight.engine.methods.solvers import Solvers, UnreducedSolvers
 from memsight.engine.passes.array_equality import ArrayEquality
 from memsight.engine.passes.encoding import Encoding
+from memsight.engine.passes.fixed_inputs import FixedInputs
 from memsight.engine.passes.free_terms import FreeTerms
 from memsight.engine.passes.narrowing import Narrowing
 from memsight.engine.passes.stated_tables import StatedTables
@@ -24,6 +25,7 @@ STAGES: Final[list[type[Stage]]] = [
     Repair,
     Branch,
     Sweep,
+    FixedInputs,
     Linear,
     FreeTerms,
     Narrowing,

@@ -55,6 +55,8 @@ class Turns:
             return False
         if stage.is_search or not self._searches:
             return True
+        if stage.is_cheap:
+            return self._work > 0
         return self._work >= self._patience + THRESHOLDS.patience_per_gate * self._searches[0].task.gates
 
     def next(self) -> Turn:

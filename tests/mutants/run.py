@@ -59,6 +59,7 @@ TESTS = {
         f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],
     "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
+    "memsight/engine/passes/fixed_inputs.py": ["tests/memsight/engine/passes/test_fixed_inputs.py"],
     "memsight/engine/passes/free_terms.py": ["tests/memsight/engine/passes/test_free_terms.py"],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
