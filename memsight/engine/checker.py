@@ -1,4 +1,4 @@
-"""Checks a model against a query as it was read. It reuses its own earlier evaluations, and nothing else."""
+"""Checks a model against a query as it was read. It caches evaluations, and uses no result of rewriting."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ class _Claims:
 
     def __init__(self) -> None:
         self.assertions: list[Term] = []
-        self._asserted: dict[Term, int] = {}  # how often each stands
+        self._asserted: dict[Term, int] = {}  # how often each is on the stack
         self._unproved: dict[Term, None] = {}  # assertions that are not known to be true
 
     def follow(self, kept: int, added: list[Term]) -> None:
@@ -40,19 +40,19 @@ class _Claims:
 
 
 class Checker(Evaluator):
-    """When an input changes, it forgets the values that rested on that, and keeps the others."""
+    """An incremental evaluator: when an input changes, only the values that depend on it are dropped."""
 
     def __init__(self, definitions: dict[Term, Term] | None = None) -> None:
         super().__init__({}, definitions)
         self._query = _Claims()
-        self._as_read = _Claims()  # It lags behind while nothing is defined, as the two are then the same.
+        self._as_read = _Claims()  # before definitions were substituted; not updated while there are none
         self._readers: dict[tuple[Term, int], dict[Term, None]] = {}  # the terms that have read each input
-        self._comparisons: dict[Term, None] = {}  # of whole arrays, which rest on every cell
-        self._users: dict[Term, dict[Term, None]] = {}
-        # Mostly nothing ever changes, so evaluations enter those three only once something does.
+        self._comparisons: dict[Term, None] = {}  # of whole arrays, which depend on every cell
+        self._users: dict[Term, dict[Term, None]] = {}  # the terms that have each term as an operand
+        # Most models never change, so evaluations are filed in those three indexes only at a change.
         self._unlisted: list[Term] = []
         self._unlisted_reads: list[tuple[Term, int, Term]] = []
-        self._in_hand: Term | None = None
+        self._current: Term | None = None  # the term that is being evaluated
 
     def follow(self, kept: int, added: list[Term]) -> None:
         """The query is now its first `kept` assertions, and `added`."""
@@ -63,7 +63,7 @@ class Checker(Evaluator):
         return self._query.failing(self)
 
     def redefine(self, kept: int, constants: list[Term]) -> None:
-        """Those have gained or lost a definition, and only `kept` of the assertions as read still stand."""
+        """Notes that `constants` gained or lost a definition, and that only `kept` assertions remain."""
         if kept < len(self._as_read.assertions):
             self._as_read.follow(kept, [])
         for constant in constants:
@@ -81,7 +81,7 @@ class Checker(Evaluator):
         return postorder(roots, self._values)
 
     def assign(self, values: Model) -> None:
-        """An array that is given a default loses its other cells."""
+        """Puts `values` into the model. An array that is given a default loses its other cells."""
         model = self.model
         if not model:
             model.update(values)
@@ -103,12 +103,12 @@ class Checker(Evaluator):
         self._forget(stale)
 
     def input(self, term: Term, index: int) -> int:
-        if self._in_hand is not None:
-            self._unlisted_reads.append((term, index, self._in_hand))
+        if self._current is not None:
+            self._unlisted_reads.append((term, index, self._current))
         return super().input(term, index)
 
     def _apply(self, term: Term) -> int:
-        self._in_hand = term
+        self._current = term
         self._unlisted.append(term)
         return super()._apply(term)
 

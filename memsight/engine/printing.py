@@ -21,7 +21,7 @@ FORMATS = ("smt2", "kquery")
 
 
 def rewrite_all(events: Iterable[Event], options: Options, to: str) -> Iterator[str | InputError | Pause]:
-    """For each query its text, or the error that stands in its place."""
+    """Yields the rewritten text of each query or, if it cannot be read or printed, the error."""
     if to not in FORMATS:
         raise UsageError(f"the format {to!r} is none of {', '.join(FORMATS)}")
     workspace = None
@@ -79,7 +79,7 @@ def _has_size(array: Term) -> bool:
 
 
 def _cells(workspace: Workspace, conjuncts: list[Term]) -> dict[Term, Term]:
-    """The placeholders that can be written as what they are, a byte of an array, so models keep names."""
+    """Maps placeholders back to their cells where KQuery has those, so that models name the user's arrays."""
     origins = workspace.rewriter.encoder.origins
     cells: dict[Term, Term] = {}
     for term in postorder(conjuncts):

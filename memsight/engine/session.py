@@ -1,4 +1,4 @@
-"""The one pipeline: read, follow the path, solve what is new, check. Only solvers run in other processes."""
+"""Answers queries: reads each, solves what is new on its path, and checks the model."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Owns the terms, every memo and the solvers. It has no deadline: that takes a worker."""
+    """Owns the terms, every cache and the solvers' processes. Time limits are left to a worker around it."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -43,10 +43,10 @@ class Session:
         self.tools = Tools(self.workspace.rewriter, self.portfolio, self._tally)
         self._paths = PathSolver(self.tools, self._options.shortcuts)
         self._queries = self._weighed_at = 0
-        self._size = self._largest = 0  # of the memos, and the most that one query has added to them
+        self._size = self._largest = 0  # the caches' size, and the most that one query has added to it
 
     def tidy(self) -> None:
-        """Between queries: start afresh if the memos have outgrown their budget."""
+        """Drops all terms and caches if they have outgrown their budget. Call it between queries."""
         self._queries += 1
         interval = THRESHOLDS.weighing_interval
         if self._queries % interval and self.workspace.terms.count < self._weighed_at + interval:
@@ -67,7 +67,7 @@ class Session:
             self._verifier.close()
 
     def peak_megabytes(self) -> int:
-        """The most that this process has held, and the most that its solvers have held beside it."""
+        """The peak memory of this process, plus the peak of its solvers."""
         return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10) + self.portfolio.peak_megabytes
 
     def verify(self, unit: Unit, answer: Answer) -> None:
@@ -80,15 +80,15 @@ class Session:
             self._verifier.verify(unit, answer)
 
     def model(self) -> Evaluator:
-        """Of the last query, if that was satisfiable. It can be asked about any term."""
+        """The model of the last query, which must have been satisfiable. It can evaluate any term."""
         return self._paths.checker
 
     def core(self) -> list[int]:
-        """Of the last query, if that had no model: the places of some of its assertions that have none."""
+        """The positions of the assertions in an unsat core of the last query, which was unsatisfiable."""
         return self._paths.core()
 
     def refutes(self, assertions: list[Term]) -> bool:
-        """Whether these terms of the current script have no model. They become the last query."""
+        """Whether these terms of the current script are unsatisfiable. They replace the last query."""
         self.workspace.leave_script()
         return not self._paths.decide(0, assertions, is_script=True)
 

@@ -1,4 +1,4 @@
-"""Solving with none of our reasoning in between: for `--verify`, and where a query must have an answer."""
+"""Gives a query to solvers with no rewriting: for `--verify`, and as a fallback if the engine has failed."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from rewriter.terms.query import Query
 
 
 class Verifier:
-    """It reads each query again, into terms of its own that no simplifier has seen."""
+    """Reads each query again, into terms of its own that no simplifier has seen."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -38,7 +38,7 @@ class Verifier:
             portfolio.stop()
 
     def solve(self, unit: Unit) -> Answer:
-        """By the options' own solvers, with no time limit."""
+        """Answers with the solvers that the options name, and with no time limit."""
         try:
             query, question = self._read(unit, wants_model=True)
             verdict = self._portfolio(registry.candidates(self._options.solver)).decide(question, 0)
@@ -50,9 +50,11 @@ class Verifier:
         return answer
 
     def verify(self, unit: Unit, answer: Answer, wants_model: bool = False, limit: float = 0) -> None:
-        """Sets the verification of an answer that is `unsat`. One that is disputed becomes `unknown` or, with
-        `wants_model`, `sat` with the second solver's model, which is checked. A `limit` in seconds takes the
-        place of the options'."""
+        """Has a second solver decide an `unsat` again, and sets `answer.verification`.
+
+        A disputed answer becomes `unknown` or, with `wants_model`, `sat` with that solver's checked model.
+        A `limit` in seconds overrides the option `verify_timeout`.
+        """
         try:
             query, question = self._read(unit, wants_model)
             portfolio = self._portfolio(self._second_solvers(answer, question.problem.has_whole_arrays))

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """Past its budget it is dropped whole: evicting piecemeal would break interning and leak in solvers.
+    """A full workspace is dropped whole: evicting single terms would break interning, and leak in solvers.
 
-    `verbatim` readers neither recover SMT-LIB's tables nor undo what KLEE lowers for its solver.
+    With `verbatim`, the readers neither recover SMT-LIB's tables nor undo what KLEE lowers for its solver.
     """
 
     def __init__(self, encoding: str, limits: Limits, verbatim: bool = False) -> None:
@@ -38,7 +38,7 @@ class Workspace:
         return self._reader(unit.language).read(unit)
 
     def read_step(self, unit: Unit, last: list[Term]) -> Step:
-        """`last` are the assertions that the last step has left."""
+        """Reads a query as a change to `last`, the assertions of the previous query."""
         if unit.language == "smtlib" and unit.error is None:
             reader = self.smtlib_reader()
             if not self._is_in_script:
@@ -53,14 +53,14 @@ class Workspace:
         return Step(kept, assertions[kept:], query.requests, query.values)
 
     def leave_script(self) -> None:
-        """Other assertions have taken the place of the script's, so its next step keeps none."""
+        """Notes that a query from outside the script came last, so the script's next step starts anew."""
         self._is_in_script = False
 
     def smtlib_reader(self) -> SmtlibReader:
         return cast("SmtlibReader", self._reader("smtlib"))
 
     def _reader(self, language: str) -> Reader:
-        """Ready to read one query, or one command, within the limits."""
+        """The reader for `language`. Each call renews the limit on terms, for one query or command."""
         self.terms.allow(self._limits.max_terms)
         reader = self._readers.get(language)
         if reader is None:
@@ -84,5 +84,5 @@ class Workspace:
         return self.terms.count + self.terms.cell_count // 256 + self.rewriter.functions.size()
 
     def is_full(self) -> bool:
-        """For one that only reads or prints, and so gains less from its memos than a session does."""
+        """For callers that only read or print. Caches help them less, so a session's budget is larger."""
         return self.size() > THRESHOLDS.reader_terms

@@ -14,6 +14,6 @@ class Auto(Tree):
         self.limits_implicit_writes = True
 
     def is_too_costly(self, writes: list[Write]) -> bool:
-        # A write that holds a read brings a chain of its own.
+        # A write whose address or value is itself a read expands to another chain of tests.
         nested = [write for write in writes if write.value.has_costly_read or write.address.has_costly_read]
         return len(nested) * len(writes) > THRESHOLDS.nested_load_choices

@@ -31,8 +31,11 @@ class _Plan:
 
 
 class Encoder:
-    """Its memos hold across queries, because a read of a base array becomes a placeholder that says
-    nothing of other reads. `implicit_writes.py` relates the placeholders of each query."""
+    """A read of a base array becomes a *placeholder*, a variable that is unrelated to other reads.
+
+    So an encoded term is valid in every query, and is cached. `implicit_writes.py` then relates the
+    placeholders of one query to each other.
+    """
 
     def __init__(self, s: Simplifier, loads: Loads, functions: ByteFunctions) -> None:
         self._s = s
@@ -41,7 +44,7 @@ class Encoder:
         self._functions = functions
         self._encoding = loads.encoding
         self._encoded: dict[Term, Term] = {}
-        self._plans: dict[Term, _Plan] = {}  # Most terms are only rebuilt, and have none.
+        self._plans: dict[Term, _Plan] = {}  # Not kept for the many terms that are only rebuilt.
         self._inputs: dict[Term, list[Term]] = {}
         self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
@@ -68,8 +71,7 @@ class Encoder:
         return encoded[root]
 
     def inputs(self, root: Term) -> list[Term]:
-        """Under a term that has been encoded: the variables, the arrays that were kept, and the reads
-        that became placeholders."""
+        """The variables, kept arrays and placeholders' reads under `root`, which must have been encoded."""
         found = self._inputs.get(root)
         if found is None:
             found = []
@@ -109,7 +111,7 @@ class Encoder:
             writes = self._loads.versions.replay(self._s, array).candidates(index)
             if not self._encoding.is_too_costly(writes):
                 return False
-        return self._root(array).op not in (ops.FILL, ops.ITE)  # Not every solver has those.
+        return self._root(array).op not in (ops.FILL, ops.ITE)  # Not every solver takes such arrays.
 
     def _root(self, array: Term) -> Term:
         versions: list[Term] = []

@@ -11,7 +11,7 @@ from rewriter.terms.term import Term
 
 class Encoding:
     def __init__(self, form: str) -> None:
-        self.form = form  # what `memsight explain` calls its choices
+        self.form = form  # the name that `memsight explain` shows for its if-then-else terms
         self.expands_reads = True  # If not, every read that a solver can take stays a SELECT.
         self.tabulates = False  # Whether a costly function of one byte becomes one choice by that byte.
         self.limits_implicit_writes = False  # Whether too many reads of one array are left to the solver.

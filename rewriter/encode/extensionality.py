@@ -26,12 +26,12 @@ class Extensionality:
 
     def _eliminate(self, assertions: list[Term]) -> list[Term]:
         terms = self._terms
-        # An asserted difference needs no flag, which would slow the searches.
+        # Each comparison becomes a flag variable, but an asserted difference needs none: flags slow searches.
         assertions = [
             self._differ(c.args[0]) if c.op == ops.NOT and _compares_arrays(c.args[0]) else c
             for c in split_conjunction(terms, assertions)
         ]
-        # An equality that can only be wanted false needs its witness and nothing else.
+        # An equality that occurs only negated needs only a witness index at which the arrays differ.
         wanted = {t: polarity for t, polarity in polarities(assertions).items() if _compares_arrays(t)}
         flags = {atom: terms.fresh("equal", 1) for atom in wanted}
         assertions += [
@@ -85,7 +85,7 @@ class Extensionality:
         return unlike
 
     def complete(self, model: Model) -> Model:
-        """A model of the given assertions, from one of `assertions`."""
+        """Turns a model of `self.assertions` into one of the original assertions."""
         if not self._unnamed:
             return model
         evaluator = Evaluator(model)

@@ -13,7 +13,7 @@ from rewriter.thresholds import THRESHOLDS
 
 
 class Rewritten:
-    """A query as a solver gets it, and the way back from that solver's model."""
+    """A query as a solver gets it. `model` turns the solver's model into one of the original query."""
 
     def __init__(self, s: Simplifier, encoder: Encoder, conjuncts: list[Term], may_keep_arrays: bool) -> None:
         self._s = s

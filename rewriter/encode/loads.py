@@ -63,7 +63,7 @@ class Loads:
             return s.select(table.args[0], index)
         if index.range.high < size:
             return s.make(ops.LOOKUP, table.width, (index,), table.table_number)
-        # The low bits tell the cells apart, and the choice below covers what they cannot.
+        # Inside the table the index's low bits suffice. The ITE below takes the indices past its end.
         low = s.extract(index, max(1, (size - 1).bit_length()))
         inside = s.make(ops.LOOKUP, table.width, (low,), table.table_number)
         fits = s.binary(ops.ULT, index, s.const(index.width, size))
@@ -76,12 +76,12 @@ class Loads:
             concrete = record.address.op == ops.CONST and index.op != ops.CONST
             test = None if concrete else s.binary(ops.EQ, record.address, index)
             if test is not None and test.op == ops.CONST and test.value:
-                result = record.value  # It hides every older record.
+                result = record.value  # This write surely hits the index, so older ones do not matter.
                 break
             tests.append(test)
         if result is None:
             result = s.select(base, index)
-        layer: dict[int, Term] = {}  # Concrete writes with no symbolic one between them have no order.
+        layer: dict[int, Term] = {}  # consecutive writes at constant addresses, whose order is irrelevant
         for record, test in zip(records[len(records) - len(tests) :], reversed(tests), strict=True):
             if test is None:
                 layer[record.address.value] = record.value

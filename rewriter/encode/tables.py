@@ -22,7 +22,8 @@ def tables_in(roots: list[Term]) -> list[Term]:
 class TableEncoder:
     """Replaces each TABLE by stores, or else by its base array and an equality for each cell.
 
-    The equalities are sound only because a TABLE's own cells are the only ones that its base ever has there.
+    The equalities are sound for a TABLE, whose base array the query never sees with other values in those
+    cells. They would be unsound for an OVERLAY.
     """
 
     def __init__(self, terms: TermTable, as_stores: bool = False) -> None:

@@ -13,8 +13,8 @@ from rewriter.terms.walks import postorder
 class Translator:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self.done: dict[Term, Any] = {}  # Each term in the sort that its operator gives;
-        self._other: dict[Term, Any] = {}  # and in the other one, where that was needed.
+        self.done: dict[Term, Any] = {}  # each term, in the sort that its operator gives
+        self._other: dict[Term, Any] = {}  # one-bit terms, converted between Boolean and bit-vector
 
     def formula(self, root: Term) -> Any:
         self._translate(root)

@@ -76,7 +76,7 @@ def collect(node: Node[T] | None, low: int, high: int, found: list[T]) -> None:
 
 
 def _split(node: Node[T] | None, key: tuple[int, int, int]) -> tuple[Node[T] | None, Node[T] | None]:
-    """The trees of the keys below `key` and of those above it."""
+    """Two trees: one with the keys below `key`, and one with the keys above it."""
     if node is None:
         return None, None
     if key == node.key:

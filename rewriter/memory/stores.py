@@ -91,7 +91,7 @@ def _table_writes(base: Term, stores: list[Term]) -> int:
 
 
 def _as_overlay(s: Simplifier, base: Term, stores: list[Term]) -> Version:
-    """The constants go into the overlay's cells, and the other values stay writes."""
+    """Folds stores at constant indices into an OVERLAY. A value that is not constant stays a write."""
     newest = {store.args[1]: store.args[2] for store in stores}
     cells = list(base.cells)
     cells += [0] * (max([index.value for index in newest]) + 1 - len(cells))

@@ -1,4 +1,4 @@
-"""The value of a term under a model. Every model is checked by this, so it uses no rewriting."""
+"""The value of a term under a model. Every model is checked by this module, so it uses no rewriting."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from rewriter.terms import ops
 from rewriter.terms.term import ConstantStores, Term
 
 # Keyed by (ARRAY, index) or (VAR, 0). The key (ARRAY, DEFAULT) gives every cell that has no entry.
-# What has no entry at all is 0.
+# Any other input is 0.
 Model = dict[tuple[Term, int], int]
 DEFAULT: Final = -1
 
@@ -75,9 +75,10 @@ def _stores_constant(array: Term) -> bool:
 
 
 def operands(term: Term) -> tuple[Term, ...]:
-    """What must be evaluated before it.
+    """The terms that must be evaluated before `term`.
 
-    KLEE spells out whole objects as stores of constants. Those are gathered once, and then skipped.
+    KLEE writes whole objects as chains of constant stores. Such a chain is collected into a dictionary once,
+    and evaluation then skips to the array below it.
     """
     if term.constants is None and _stores_constant(term) and _stores_constant(term.args[0]):
         cells: dict[int, int] = {}
@@ -90,7 +91,7 @@ def operands(term: Term) -> tuple[Term, ...]:
 
 
 class Evaluator:
-    """A variable or base array that `definitions` has takes the value of that term, not the model's."""
+    """Caches each term's value. An input that is a key of `definitions` has the value of its definition."""
 
     def __init__(self, model: Model, definitions: dict[Term, Term] | None = None) -> None:
         self.model = model
@@ -98,7 +99,7 @@ class Evaluator:
         self._values: dict[Term, int] = {}
 
     def input(self, term: Term, index: int) -> int:
-        """A variable or a base array's cell. One that the model lacks is added, so it can be reported."""
+        """The value of a variable or a base array's cell. A missing one is added, to be reported."""
         value = self.model.get((term, index))
         if value is None:
             value = self.model[term, index] = self.model.get((term, DEFAULT), 0)
@@ -111,7 +112,7 @@ class Evaluator:
         return True
 
     def value(self, root: Term) -> int:
-        """The value of a bit-vector. An array is 0, and `read` then gives its cells."""
+        """The value of a bit-vector. For an array it returns 0, and prepares for `read` to give its cells."""
         values = self._values
         stack = [root]
         while stack:
@@ -152,7 +153,7 @@ class Evaluator:
         return values[self.definitions[term]] if term in self.definitions else self.input(term, 0)
 
     def read(self, array: Term, index: int) -> int:
-        """A cell of an array that has been through `value`."""
+        """A cell of an array. `value` must have been called on the array first."""
         values = self._values
         while array.op != ops.ARRAY or array in self.definitions:
             args = array.args
@@ -191,7 +192,7 @@ class Evaluator:
         return array.op == ops.FILL or (array.op == ops.ARRAY and array not in self.definitions)
 
     def _peel(self, array: Term, written: set[int]) -> Term:
-        """The array beneath it. The indices at which the two may differ are added to `written`."""
+        """Returns the next older version of `array`, and adds to `written` where the two may differ."""
         if array.constants is not None:
             written.update(array.constants.cells)
         elif array.op == ops.STORE:
@@ -207,7 +208,7 @@ class Evaluator:
         written: set[int] = set()
         seen: set[Term] = set()
         versions = [left, right]
-        for array in versions:  # It grows meanwhile.
+        for array in versions:  # The loop appends to this list.
             if array in seen:
                 return written
             seen.add(array)

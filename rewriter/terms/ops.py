@@ -1,7 +1,7 @@
 """The operators of a term. They mean what SMT-LIB says, and a Boolean is a vector of one bit.
 
 Below, a, b and c are a term's arguments. The numbers are private, but each class of operators has
-consecutive ones: only the `is_…` functions here rest on that, and a test holds them to `OPERATORS`.
+consecutive numbers. Only the `is_…` functions here rely on that, and a test checks them against `OPERATORS`.
 """
 
 from __future__ import annotations
@@ -37,16 +37,16 @@ SLE: Final = 25
 ITE: Final = 26
 SELECT: Final = 27  # array `a` at index `b`
 ARRAY: Final = 28  # a base array; its size constrains nothing
-# A declared constant array: `cells` from index 0, and past their end the ARRAY `a`. No query depends on `a`
-# having other values in those cells.
+# A declared constant array: `cells` from index 0, and past their end the ARRAY `a`. The query sees no other
+# values in those cells of `a`, so a solver may be told that `a` itself holds them.
 TABLE: Final = 29
 FILL: Final = 30  # the array with `a` in every cell
 STORE: Final = 31  # array `a` with `c` at index `b`
-WINDOW: Final = 32  # index `a`, which another conjunct holds between the constants `b` and `c`
+WINDOW: Final = 32  # index `a`, which another conjunct asserts to lie between the constants `b` and `c`
 # Array `a` after `cells` were written over it from index 0. A query may still read `a` as it was before.
 OVERLAY: Final = 33
 
-# The width of a result.
+# How the width of an operator's result is found.
 GIVEN: Final = 0  # by whoever makes the term
 OF_FIRST: Final = 1
 OF_SECOND: Final = 2
@@ -101,7 +101,7 @@ OPERATORS: Final = {
     OVERLAY: Operator("overlay", 1, OF_FIRST),
 }
 
-# By their SMT-LIB names: those that take two bit-vectors of one width, but for `=`.
+# The operators that take two bit-vectors of one width, except `=`, by their SMT-LIB names.
 SMTLIB: Final = {
     "bvand": AND, "bvor": OR, "bvxor": XOR, "bvadd": ADD, "bvsub": SUB, "bvmul": MUL, "bvudiv": UDIV,
     "bvurem": UREM, "bvsdiv": SDIV, "bvsrem": SREM, "bvshl": SHL, "bvlshr": LSHR, "bvashr": ASHR,

@@ -20,7 +20,7 @@ class Range:
         )
 
     def is_empty(self) -> bool:
-        """True only if it holds no value, which happens when bounds contradict each other."""
+        """Whether its bounds or its bits contradict each other. It can miss that a range is empty."""
         return self.low > self.high or (self.zeros & self.ones) != 0
 
     def __repr__(self) -> str:

@@ -45,7 +45,7 @@ class Maker:
 
 
 class TermTable(Maker):
-    """The table. It builds exactly what it is asked for, so a parsed query stays as it was written."""
+    """Builds exactly the terms that it is asked for, so a parsed query stays as it was written."""
 
     def __init__(self) -> None:
         # A term is filed under its own arguments or value, since a key of its own would cost 80 bytes.
@@ -54,17 +54,17 @@ class TermTable(Maker):
         self._inputs: dict[tuple[object, ...], Term] = {}  # by the key that `_input` builds
         self._numbers: dict[Cells, int] = {}
         self._tables: list[Cells] = []
-        self._allowance = self._ceiling = 1 << 60  # what `allow` was last given, and where that ends
+        self._allowance = self._ceiling = 1 << 60  # the argument of `allow`, and the count at its end
         self.count = 0
-        self.cell_count = 0  # of all tables, plus the bytes that memos have been charged
+        self.cell_count = 0  # the cells of all tables, plus the bytes that were passed to `charge`
         self.compares_arrays = False
 
     def allow(self, more: int) -> None:
-        """Refuse to grow by over `more` terms from here."""
+        """From now on, making over `more` new terms raises LimitError."""
         self._allowance, self._ceiling = more, self.count + more
 
     def charge(self, size: int) -> None:
-        """Counts that many bytes of a memo that lives as long as the table, towards a session's budget."""
+        """Counts `size` bytes towards the session's memory budget, for a cache that lives as long as this."""
         self.cell_count += size
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:

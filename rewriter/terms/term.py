@@ -37,8 +37,8 @@ class Term:
         self.index_width = 0
         self.depth = 0
         self.constants: ConstantStores | None = None  # of a STORE; evaluation fills it in
-        # The simplifier fills in the rest. All but `simple` hold only on terms that it returned.
-        self.simple: Term | None = None
+        # The simplifier fills in the rest: `simple` on each term that it sees, the others on its results.
+        self.simple: Term | None = None  # the simplified form
         self.range = _UNKNOWN
         self.support = 0  # One hashed bit per input that it reads: no common bit means no common input.
         self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.

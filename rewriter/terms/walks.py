@@ -42,7 +42,7 @@ def substitute(maker: Maker, roots: list[Term], replacements: dict[Term, Term]) 
 
 
 def substitute_with_memo(maker: Maker, roots: list[Term], memo: dict[Term, Term]) -> list[Term]:
-    """As `substitute`, but `memo` gains what each term became, so that a later call walks only new ones."""
+    """As `substitute`, but each term's result is added to `memo`, so a later call walks only new terms."""
     for term in postorder(roots, memo):
         args = tuple([memo[arg] for arg in term.args])
         memo[term] = term if args == term.args else maker.make(term.op, term.width, args, term.payload)

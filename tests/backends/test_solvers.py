@@ -126,6 +126,7 @@ def test_auto_falls_back_on_z3(monkeypatch):
 )
 def test_stp_is_looked_for_in_the_loaders_cache_and_with_no_compiler(listing, expected, monkeypatch):
     started = []
+    monkeypatch.setenv("PATH", "")  # So no program shows where it is.
 
     class Program(subprocess.Popen):
         def __init__(self, command, **keywords):
@@ -133,6 +134,5 @@ def test_stp_is_looked_for_in_the_loaders_cache_and_with_no_compiler(listing, ex
             super().__init__(["/bin/sh", "-c", 'printf %s "$0"', listing], **keywords)
 
     monkeypatch.setattr(subprocess, "Popen", Program)
-    monkeypatch.setattr(stp_location, "_programs", [])
     monkeypatch.setattr(stp_location, "first_match", lambda folders, library: None)
     assert (stp_location.find_libstp(), started) == (expected, ["ldconfig"])

@@ -1,6 +1,7 @@
 """Constants that a top-level equality defines are replaced by their definitions.
 
-Model checkers name each version of memory and tie it to the last with `=`. Replaced, that is a store chain.
+Model checkers name each version of memory and tie it to the last with `=`. Substituting those definitions
+turns the versions into one chain of stores.
 """
 
 from __future__ import annotations
@@ -25,30 +26,30 @@ class _Equation:
 
 
 class _Batch:
-    """Assertions that came together. Only among those may a definition follow its constant's first use."""
+    """Assertions that were added at once. Only within a batch may a constant be used before it is defined."""
 
     def __init__(self, start: int) -> None:
         self.start = start
-        self.terms: list[Term] = []  # that it was the first to use
-        self.last_definition = -1  # its place
+        self.terms: list[Term] = []  # the terms that no earlier batch has used
+        self.last_definition = -1  # the position of its last defining assertion
 
 
 class Definitions:
-    """Follows a stack of assertions. Each keeps its place, and one that only defines becomes true."""
+    """Substitutes in a stack of assertions. Each keeps its position; one that only defines becomes true."""
 
     def __init__(self, terms: TermTable) -> None:
         self.assertions: list[Term] = []  # as they were read
         self.meanings: dict[Term, Term] = {}  # of each defined constant, as read. They form no cycle.
-        self.changed: list[Term] = []  # constants that were defined or set free, until the caller clears it
+        self.changed: list[Term] = []  # constants that gained or lost a definition; the caller clears it
         self._terms = terms
-        self._replaced: dict[Term, Term] = {}  # for each term that a batch has used
+        self._replaced: dict[Term, Term] = {}  # each term that a batch has used, after substitution
         self._places: dict[Term, int] = {}  # of the assertion that defines each constant
         self._batches: list[_Batch] = []
-        self._batched = 0  # assertions. The rest are not walked until an equation turns up.
-        self._handed_on = 0  # assertions
+        self._batched = 0  # how many assertions are in batches; the rest wait until an equation turns up
+        self._handed_on = 0  # how many assertions the caller has in their current form
 
     def follow(self, kept: int, added: list[Term], may_define: bool) -> tuple[int, list[Term]]:
-        """The stack is now its first `kept` assertions, and `added`. Returns that step, replaced."""
+        """Keeps the first `kept` assertions and pushes `added`. Returns that change after substitution."""
         assertions = self.assertions
         del assertions[kept:]
         assertions += added
@@ -71,7 +72,7 @@ class Definitions:
             raise
 
     def support(self, places: list[int]) -> list[int]:
-        """Those places, and those of the definitions that their assertions rest on, in ascending order."""
+        """`places`, and the positions of the definitions that those assertions use, in ascending order."""
         if not self.meanings:
             return places
         found, waiting = set(places), places.copy()
@@ -110,7 +111,7 @@ class Definitions:
         return equations
 
     def _solved(self, formula: Term, depth: int) -> list[tuple[Term, Term]]:
-        """Each way to write it as `constant = meaning`."""
+        """Each way to write `formula` as `constant = meaning`."""
         if formula.op == ops.EQ:
             left, right = formula.args
             ways = [(left, right)] if _is_constant(left) else []
@@ -134,7 +135,7 @@ class Definitions:
         )
 
     def _catch_up(self, end: int) -> None:
-        """Notes what the assertions use that were handed on unseen."""
+        """Makes a batch of the assertions before `end` that are in none yet, to learn what they use."""
         if self._batched < end:
             self._replace_all(self._batched, end, {})
 
@@ -149,7 +150,7 @@ class Definitions:
         return self._replace_all(start, end, self._choose(equations))
 
     def _choose(self, equations: list[_Equation]) -> dict[Term, _Equation]:
-        """At most one for each constant that is not in use yet."""
+        """Picks at most one defining equation for each constant that no earlier batch has used."""
         chosen: dict[Term, _Equation] = {}
         aliases: dict[Term, list[_Equation]] = {}  # by their meaning, which is a constant too
         for equation in equations:
@@ -159,7 +160,7 @@ class Definitions:
                 aliases.setdefault(equation.meaning, []).append(equation)
             else:
                 chosen.setdefault(equation.constant, equation)
-        # Equal constants take their meaning from one of them, and if possible from one that is not free.
+        # In a group of equal constants, one defines the others: if possible, one that is defined or in use.
         roots = [constant for constant in aliases if constant in chosen or constant in self._replaced]
         reached = set(roots)
         for root in roots + list(aliases):
@@ -174,11 +175,11 @@ class Definitions:
         return chosen
 
     def _replace_all(self, start: int, end: int, chosen: dict[Term, _Equation]) -> list[Term]:
-        """As a new batch. A constant is defined only once its meaning is replaced, so no cycle can form."""
+        """Substitutes in a new batch. A meaning is done before its constant, so no cycle can form."""
         batch, replaced = _Batch(start), self._replaced
         self._batches.append(batch)
         self._batched = end
-        begun: set[Term] = set()  # One that is met again within its own meaning stays free.
+        begun: set[Term] = set()  # A constant that occurs in its own meaning stays undefined.
         stack = self.assertions[start:end] + list(chosen)
         while stack:
             term = stack[-1]
@@ -213,7 +214,7 @@ class Definitions:
             return term
         if term.op == ops.EQ and args[0] is args[1]:
             return self._terms.const(1, 1)
-        if term.op == ops.TABLE:  # A table stands only on a base array.
+        if term.op == ops.TABLE:  # A TABLE's operand must be a base array.
             return stored(self._terms, args[0], term.cells)
         return self._terms.make(term.op, term.width, args, term.payload)
 

@@ -26,7 +26,7 @@ NO_LINKS: Final[list[Link]] = []
 
 
 class Links:
-    """Terms with the same links share one list, which nobody may change."""
+    """Finds the links of each term. Terms with the same links share one list, so never change one."""
 
     def __init__(self) -> None:
         self._of: dict[Term, list[Link]] = {}
@@ -50,7 +50,7 @@ class Links:
         return known[root.leaf or root]
 
     def _own(self, term: Term, links: list[Link]) -> list[Link]:
-        """`links` are those of its arguments."""
+        """The links of `term`, given the `links` of its arguments."""
         if term.op == ops.VAR:
             return [Link(NO_LINKS)]
         if term.op == ops.ARRAY:

@@ -19,7 +19,7 @@ from rewriter.thresholds import THRESHOLDS
 
 
 class LocalRepair:
-    """For one query. The checker's model satisfies the first `satisfied` assertions of it."""
+    """Repairs the checker's model, which satisfies the first `satisfied` assertions of `query`."""
 
     def __init__(
         self, tools: Tools, scheduler: Scheduler, checker: Checker, query: list[Term], satisfied: int
@@ -29,10 +29,10 @@ class LocalRepair:
         self._checker = checker
         self._query = query
         self._satisfied = satisfied
-        self._replaced: Model = {}  # the values that the checker's model had
+        self._replaced: Model = {}  # the old values, to undo a repair that fails
 
     def run(self, parts: list[Part]) -> Finding | None:
-        """An empty model if the checker now has one. None if the change spreads too far."""
+        """Returns None if the change spreads too far. An empty model means that the checker has the model."""
         checker, added = self._checker, self._query[self._satisfied :]
         new_terms, known_inputs = checker.unevaluated(added), len(checker.model)
         checker.follow(self._satisfied, added)
@@ -60,7 +60,7 @@ class LocalRepair:
         return None
 
     def _with_old_values(self, assertions: list[Term], new_terms: list[Term]) -> list[Term]:
-        """With each older term that they use held at its value."""
+        """`assertions`, with each term that earlier assertions have too replaced by its current value."""
         terms, is_new = self._tools.rewriter.terms, set(new_terms)
         old_terms = [arg for term in new_terms for arg in term.args if arg not in is_new]
         values = {
@@ -70,7 +70,7 @@ class LocalRepair:
         return substitute(terms, assertions, values)
 
     def _solve(self, assertions: list[Term]) -> Finding:
-        """A model of just these is put into the checker's."""
+        """Solves only these assertions, and writes their model over the checker's."""
         tally, checker = self._tools.tally, self._checker
         tally.bill("cache")
         conjuncts = self._tools.rewriter.simplify(assertions)

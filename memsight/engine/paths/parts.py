@@ -7,7 +7,7 @@ from rewriter.terms.term import Term
 
 
 class Part:
-    """Its newest conjunct, and the parts which that has joined. All paths that have it share this object."""
+    """Its newest conjunct and its `parents`, the parts that this conjunct links. Paths share parts."""
 
     __slots__ = ("conjunct", "has_array", "id", "inputs", "model", "parents", "size", "witness")
 
@@ -18,8 +18,8 @@ class Part:
         self.conjunct = conjunct
         self.parents = parents
         self.size = 1  # conjuncts
-        self.inputs = inputs
-        self.has_array = has_array  # whether it reads one at a symbolic index
+        self.inputs = inputs  # how many it reads
+        self.has_array = has_array  # whether it reads an array at a symbolic index
         self.model: Model | None = None  # of just its inputs
         self.witness: Model | None = None  # a model of it, or of a part that it has grown into
         for parent in parents:
@@ -28,7 +28,7 @@ class Part:
             self.has_array = self.has_array or parent.has_array
 
     def keep(self, model: Model, is_own: bool) -> None:
-        """A model that is not its own has the inputs of other parts too."""
+        """Stores a model, also as its ancestors' witness. Unless `is_own`, it has other parts' inputs too."""
         self.model = model if is_own else None
         waiting = [self]
         while waiting:
@@ -39,7 +39,7 @@ class Part:
                     waiting.append(parent)
 
     def nearest_models(self) -> list[Model]:
-        """Of the largest parts within it that have one. They satisfy all but its newest conjuncts."""
+        """The witnesses of its largest solved sub-parts. They satisfy all but its newest conjuncts."""
         models: list[Model] = []
         waiting = [self]
         while waiting:

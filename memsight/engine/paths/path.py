@@ -23,7 +23,7 @@ class Conjunct:
     def __init__(self, term: Term) -> None:
         self.term = term
         self.owner = _NOWHERE  # the number of the prefix that last brought it onto the path
-        self.conflicts: list[list[Conjunct]] | None = None  # each has no model, and it is their newest
+        self.conflicts: list[list[Conjunct]] | None = None  # the conflicts whose newest conjunct it is
 
 
 class Prefix:
@@ -37,36 +37,37 @@ class Prefix:
         self.id = number
         self.depth = depth
         self.conjunct = conjunct
-        self.part = part  # the one that the conjunct is the newest of
-        self.links = links  # that no earlier conjunct has
+        self.part = part  # the part in which the conjunct is the newest
+        self.links = links  # the conjunct's links that no earlier conjunct has
         self.joined = joined  # for each of the part's parents, the prefix that ends in it
         self.first_child: Prefix | None = None
-        # The next prefix of the same part, and any later one. They count only while they are on the path.
+        # The next prefix of the same part, and a jump to a later one. Each is valid only while on the path.
         self.successor: Prefix | None = None
         self.shortcut: Prefix | None = None
 
 
 class Path:
-    """Leaving a prefix undoes nothing: a mark is true just while the prefix that it names is on the path."""
+    """A stack of prefixes. Popping one costs nothing: an `owner` or a `successor` is never cleared, but is
+    ignored while the prefix that it names is not on the stack."""
 
     def __init__(self, rewriter: Rewriter, tally: Tally, splits: bool, judge: Judge | None = None) -> None:
         self._judge = judge
-        self.assertions: list[Term] = []  # as they were read, but for defined constants
+        self.assertions: list[Term] = []  # as they were read, with definitions substituted
         self._rewriter = rewriter
         self._tally = tally
         self._common_links = NO_LINKS if splits else [Link(NO_LINKS)]
         self._links = Links()
         self._stack: list[Prefix] = []
-        self._depths = [0]  # of the stack, after each number of assertions that have been entered
+        self._depths = [0]  # entry n is the stack's depth after the first n assertions
         self._conjuncts: dict[Term, Conjunct] = {}
         self._conjuncts_of: dict[Term, list[Conjunct]] = {}  # by assertion
         self._prefixes: list[Prefix] = []  # by their numbers
-        self._children: dict[int, Prefix] = {}  # by `_child_key`, but for first ones
+        self._children: dict[int, Prefix] = {}  # by `_child_key`; a first child is on its parent instead
         self._parts: dict[tuple[int, ...], Part] = {}  # by their conjunct's and their parents' numbers
         self._conflict_conjuncts = 0
 
     def size(self) -> int:
-        """In terms that would take as much memory."""
+        """Its memory, as a number of terms that would take as much."""
         return len(self._prefixes) + len(self._parts) + len(self._conjuncts) + self._conflict_conjuncts // 32
 
     def change(self, kept: int, added: list[Term]) -> None:
@@ -76,7 +77,7 @@ class Path:
             del self._stack[self._depths[kept] :], self._depths[kept + 1 :]
 
     def enter(self) -> int | None:
-        """Follows the assertions down the tree. Returns the place of one that is false by itself, or None."""
+        """Pushes the new conjuncts. Returns the position of an assertion that simplifies to false."""
         assertions, stack = self.assertions, self._stack
         if assertions and _is_false(self._simplified(assertions[-1])):
             return len(assertions) - 1
@@ -91,7 +92,7 @@ class Path:
         return None
 
     def parts_after(self, count: int) -> list[Part]:
-        """Those that hold a conjunct of an assertion after the first `count`, the newest first."""
+        """The parts with a conjunct of an assertion after the first `count`, the newest first."""
         parts: list[Part] = []
         for depth in range(len(self._stack) - 1, self._depths[count] - 1, -1):
             prefix = self._stack[depth]
@@ -100,23 +101,23 @@ class Path:
         return parts
 
     def conjuncts(self, part: Part) -> list[Term]:
-        """In the order of the path."""
+        """The conjuncts of `part`, in the order of the path."""
         if part.size == len(self._stack):
             return [prefix.conjunct.term for prefix in self._stack]
         prefixes = [self._prefixes[self._conjuncts[part.conjunct].owner]]
-        for prefix in prefixes:  # It grows meanwhile.
+        for prefix in prefixes:  # The loop appends to this list.
             prefixes += prefix.joined
         return [self._stack[depth].conjunct.term for depth in sorted([prefix.depth for prefix in prefixes])]
 
     def remember(self, conflict: list[Term]) -> None:
-        """Some conjuncts of the path, in its order, that have no model."""
+        """Stores a conflict: conjuncts of the path, in its order, that together have no model."""
         conjuncts = [self._conjuncts[term] for term in reversed(conflict)]
         newest = conjuncts[0]
         newest.conflicts = [conjuncts, *(newest.conflicts or [])][: THRESHOLDS.conflicts_tried]
         self._conflict_conjuncts += 4 + len(conjuncts)
 
     def known_conflict(self, count: int) -> list[Term] | None:
-        """A remembered one that it has all of, and that ends after its first `count` assertions."""
+        """A stored conflict that lies wholly on the path, and ends after the first `count` assertions."""
         for depth in range(len(self._stack) - 1, self._depths[count] - 1, -1):
             prefix = self._stack[depth]
             conflicts = prefix.conjunct.conflicts
@@ -127,7 +128,7 @@ class Path:
         return None
 
     def origins(self, conjuncts: list[Term]) -> list[int]:
-        """The places of the assertions that brought these conjuncts onto it, in ascending order."""
+        """The positions of the assertions that brought these conjuncts onto the path, in ascending order."""
         depths = [self._prefixes[self._conjuncts[term].owner].depth for term in conjuncts]
         return sorted({bisect_right(self._depths, depth) - 1 for depth in depths})
 
@@ -183,7 +184,7 @@ class Path:
         new_links: list[Link] = []
         joined: dict[Prefix, None] = {}
         waiting = self._links.of(conjunct.term) + self._common_links
-        for link in waiting:  # It grows meanwhile.
+        for link in waiting:  # The loop appends to this list.
             if link.owner == number:
                 continue
             owner = self._owner(link.owner)
@@ -206,13 +207,13 @@ class Path:
         return prefix
 
     def _neighbours(self, link: Link) -> list[Link]:
-        """Those that come with it. A cell and its array are linked only once both are on the path."""
+        """The links that `link` brings along. A cell and its array are linked once both are on the path."""
         if link.is_array:
             return [cell for cell in link.members if self._was_on(cell)]
         return [link.array] if link.array is not None and self._was_on(link.array) else link.members
 
     def _was_on(self, link: Link) -> bool:
-        """Before the prefix that is being made."""
+        """Whether `link` was on the path before the prefix that is being made."""
         return link.owner != len(self._prefixes) and self._owner(link.owner) is not None
 
     def _newest_of_part(self, prefix: Prefix) -> Prefix:

@@ -24,26 +24,27 @@ class PathSolver:
         self._judge = Judge.if_asked_for()
         self._path = Path(tools.rewriter, tools.tally, "split" in shortcuts, self._judge)
         self.definitions = Definitions(tools.rewriter.terms)
-        self.checker = Checker(self.definitions.meanings)  # After a satisfiable query it has the model.
+        self.checker = Checker(self.definitions.meanings)  # has the model of a satisfiable query
         self._tools = tools
         self._tally = tools.tally
         self._scheduler = Scheduler(tools, shortcuts, self._judge)
         self._remembers = "cache" in shortcuts
-        self._satisfied = 0  # The checker's model satisfies this many of the first assertions,
-        self._contradictory = 0  # and this many, unless it is 0, have no model.
+        self._satisfied = 0  # how many of the first assertions the checker's model satisfies
+        self._contradictory = 0  # how many of the first assertions are known to be unsatisfiable, or 0
         self._model_cells = 0
-        # Why the query has no model: some conjuncts, or else the places of some assertions.
+        # Why the query has no model: some conjuncts, or else the positions of some assertions.
         self._conflict: list[Term] | None = None
         self._culprits = range(0)
 
     def size(self) -> int:
-        """In terms that would take as much memory."""
+        """Its memory, as a number of terms that would take as much."""
         return self._path.size() + self._model_cells // 4
 
     def decide(self, kept: int, added: list[Term], is_script: bool = False) -> bool:
-        """Whether the first `kept` of the last query's assertions, and `added`, have a checked model.
+        """Whether the last query's first `kept` assertions and `added` are satisfiable together.
 
-        In a script of SMT-LIB, assertions may define constants, be huge, or spell out a table.
+        If so, `self.checker` has the checked model. `is_script` says that they are SMT-LIB, in which an
+        assertion may define a constant or state a table's cell.
         """
         kept = self._follow(kept, added, is_script)
         if self._remembers and 0 < self._contradictory <= kept:
@@ -67,12 +68,12 @@ class PathSolver:
         return True
 
     def core(self) -> list[int]:
-        """After a query with no model, the places of some of its assertions that have none."""
+        """After an unsatisfiable query: the positions of the assertions in an unsat core."""
         places = list(self._culprits) if self._conflict is None else self._path.origins(self._conflict)
         return self.definitions.support(places)
 
     def _follow(self, kept: int, added: list[Term], is_script: bool) -> int:
-        """Returns how many assertions are as they were, once defined constants have been replaced."""
+        """Moves the path to the new query. Returns how many assertions are unchanged after substitution."""
         definitions = self.definitions
         kept, added = definitions.follow(kept, added, may_define=is_script)
         self.checker.redefine(kept, definitions.changed)
@@ -95,9 +96,9 @@ class PathSolver:
         return None if conflict is None else self._recalled(Finding(None, conflict))
 
     def _solve_new_parts(self, is_script: bool) -> Finding:
-        """Unless it is of the whole query, a model is empty, and the real one is in the checker."""
+        """The finding's model is empty, and the real one is in the checker, unless it `is_of_query`."""
         query = self._path.assertions
-        # Where most of the query is new, the last model is of little use, and its junk would be printed.
+        # Where most of the query is new, the last model helps little, and its stale cells would be printed.
         is_mostly_old = 2 * self._satisfied > len(query)
         if is_mostly_old and self._satisfied >= THRESHOLDS.long_path:
             parts = self._path.parts_after(self._satisfied)
