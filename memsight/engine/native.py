@@ -40,7 +40,7 @@ class Native:
         self._codes = {op: codes.get(operator.name, self._other) for op, operator in ops.OPERATORS.items()}
         self._codes[ops.OVERLAY] = codes["table"]  # The kernel asserts nothing of the array beneath either.
         self._numbers: dict[Term, int] = {}
-        self._terms: list[Term] = []  # by their numbers
+        self._terms: dict[int, Term] = {}  # by their numbers
         self._wide_cells: dict[int, bytes] = {}  # by their table's number
         self._task: Task | None = None
         self._starts: list[Model] = []  # that the kernel has yet to be given
@@ -60,8 +60,8 @@ class Native:
         for conjunct in task.conjuncts:
             if conjunct not in numbers:
                 for term in postorder([conjunct], numbers):
-                    numbers[term] = self._add(term)
-                    self._terms.append(term)
+                    number = numbers[term] = self._add(term)
+                    self._terms[number] = term
         task.gates = self.kernel.load([numbers[conjunct] for conjunct in task.conjuncts])
         self._task, self._starts = task, task.starts
 

@@ -135,6 +135,11 @@ bool backward(Problem *p, int at) {
     case CONCAT:
       return narrow(p, first, slice(result, inner, width - inner)) &&
              narrow(p, second, slice(result, width - inner, 0));
+    case LENGTH: {
+      Word shortest = lowest(result, width), longest = least(highest(result, width), inner);
+      if (shortest > longest) return false;
+      return narrow_between(p, first, false, ((Wide)1 << shortest) / 2, ((Wide)1 << longest) - 1);
+    }
     case EQ:
       if (result.low) return narrow(p, first, b) && narrow(p, second, a);
       return differ(p, first, b) && differ(p, second, a);

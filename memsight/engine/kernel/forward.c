@@ -114,6 +114,7 @@ Range forward(const Node *node, unsigned inner, Range a, Range b, Range c) {
     case LSHR:
     case ASHR: return shift(node->op, a, b, width);
     case CONCAT: return concatenation(a, b, width, width - inner);
+    case LENGTH: return arc(width, bit_length(lowest(a, inner)), bit_length(highest(a, inner)));
     case EQ: return may_equal(a, b, inner) ? anything(1) : exactly(1, 0);
     case ULT: return less(a, b, inner);
     case SLT: return less(sign_flipped(a, inner), sign_flipped(b, inner), inner);

@@ -108,6 +108,37 @@ static void analyse(Graph *graph, Node *node) {
   }
 }
 
+/* Sets `shifted` and `shifts` of a node that is an OR of right shifts of one other node. For any other,
+   `shifts` is left 0. */
+static void note_shifts(const Graph *graph, Node *node) {
+  const Node *a = &graph->nodes.at[node->args[0]], *b = node->args[1] == NONE ? a : &graph->nodes.at[node->args[1]];
+  Word shifts = 0;
+  if (node->op == ZEXT || (node->op == OR && a->shifted == b->shifted)) shifts = a->shifts | b->shifts;
+  if (node->op == LSHR && b->op == CONST && b->payload < node->width) shifts = a->shifts << b->payload;
+  if (node->op == EXTRACT && bit_length(highest(a->range, a->width)) <= node->payload + node->width)
+    shifts = a->shifts << node->payload;
+  node->shifted = a->shifted;
+  node->shifts = shifts;
+}
+
+static bool is_smeared(const Graph *graph, const Node *node) {
+  if (node->op != OR || !node->shifts) return false;
+  const Node *source = &graph->nodes.at[node->shifted];
+  return !(mask_of(bit_length(highest(source->range, source->width))) & ~node->shifts);
+}
+
+/* `x | x >> 1 | x >> 2 | …` sets every bit below the highest 1. That is how C rounds up to a power of two, and
+   how LLVM counts leading zeros. It becomes ~(~0 << LENGTH(x)). A length has few values, so this and whatever is
+   computed from it become MAPs. */
+static Node by_length(Graph *graph, const Node *node) {
+  unsigned width = node->width;
+  Range ones = exactly(width, mask_of(width));
+  int all = graph_add(graph, (Node){CONST, width, 0, {NONE, NONE, NONE}, ones.low, ones});
+  int length = graph_add(graph, (Node){LENGTH, width, 0, {node->shifted, NONE, NONE}, 0, anything(width)});
+  int high_bits = graph_add(graph, (Node){SHL, width, 0, {all, length, NONE}, 0, anything(width)});
+  return (Node){NOT, width, 0, {high_bits, NONE, NONE}, 0, node->range};
+}
+
 int graph_add(Graph *graph, Node node) {
   if (!RESERVE(graph->nodes, graph->count + 1)) return NONE;
   for (int at = 0; at < 3 && node.args[at] != NONE; at++) {
@@ -115,7 +146,14 @@ int graph_add(Graph *graph, Node node) {
     if (arg->op == OTHER) node.op = OTHER;
     if (arg->depth >= node.depth && node.op != INPUT) node.depth = arg->depth + 1;
   }
-  if (NOT <= node.op && node.op <= ITE) analyse(graph, &node);
+  if (NOT <= node.op && node.op <= ITE) {
+    analyse(graph, &node);
+    note_shifts(graph, &node);
+  }
+  /* With room for the four nodes, none of those calls can fail. */
+  if (is_smeared(graph, &node) && RESERVE(graph->nodes, graph->count + 4))
+    return graph_add(graph, by_length(graph, &node));
+  if (!node.shifts) node.shifted = (int)graph->count, node.shifts = 1;
   graph->nodes.at[graph->count] = node;
   return (int)graph->count++;
 }

@@ -14,6 +14,6 @@ typedef struct {
 
 Graph graph_new(Thresholds thresholds);
 
-/* Returns the node's number, or NONE if there is no memory for it. */
+/* Returns the node's number, or NONE if there is no memory for it. Numbers rise, but may skip some. */
 int graph_add(Graph *graph, Node node);
 void graph_free(Graph *graph);

@@ -21,7 +21,7 @@ static bool can_be(const Inverter *v, int gate, Word value) {
 
 /* From 0 to `most`, with each order of magnitude as likely as the next. */
 static Word some_distance(Inverter *v, Word most) {
-  unsigned bits = 64 - (unsigned)__builtin_clzll(most | 1);
+  unsigned bits = bit_length(most | 1);
   return random_below(v->problem, (most >> random_below(v->problem, bits)) + 1);
 }
 
@@ -180,6 +180,10 @@ static void invert(Inverter *v, int at, Word wanted) {
     case EXTRACT: return want(v, first, value_of(v, first) ^ (value_of(v, at) ^ wanted) << gate->node->payload);
     case ZEXT:
     case SEXT: return want(v, first, wanted);
+    case LENGTH: {
+      Word top_bit = (Word)(((Wide)1 << least(wanted, 64)) / 2);
+      return want(v, first, top_bit ? top_bit | random_below(v->problem, top_bit) : 0);
+    }
     case CONCAT:
       want(v, first, wanted >> (gate->width - gate->inner));
       return want(v, gate->args[1], wanted);

@@ -44,6 +44,8 @@ typedef struct {
   const void *cells; /* of a LOOKUP or TABLE: bytes if the width is at most 8, else words */
   Word cell_count;
   Map *map;      /* of a MAP. A pivot has the map of its own values. */
+  int shifted;   /* The node is the OR of this one's value shifted right by each amount in `shifts`, */
+  Word shifts;   /* which has a bit for each. Most nodes are just themselves, shifted by 0. */
   uint64_t seen; /* the number of the last problem that used this node */
   int gate;      /* its place among that problem's gates */
 } Node;
@@ -55,6 +57,8 @@ static inline Word map_at(const Map *map, Word pivot) {
 
 static inline Word least(Word a, Word b) { return a < b ? a : b; }
 static inline Word greatest(Word a, Word b) { return a > b ? a : b; }
+
+static inline unsigned bit_length(Word value) { return value ? 64 - (unsigned)__builtin_clzll(value) : 0; }
 
 static inline Word inverse_of_odd(Word odd) {
   Word inverse = odd; /* Right in 3 bits; each of Newton's steps doubles that. */
@@ -77,6 +81,7 @@ __attribute__((always_inline)) static inline Word apply(Op op, const Node *node,
   switch (op) {
     case MAP: return map_at(node->map, a);
     case LOOKUP: return cell_at(node, a);
+    case LENGTH: return bit_length(a);
     default: return operate(op, node->width, inner, node->payload, a, b, c);
   }
 }

@@ -53,3 +53,17 @@ def test_repeated_squaring_falls_to_its_low_bits(times, width, value, result):
 
 def test_a_wide_quotient_of_free_values_takes_any_value():
     assert solve(f"(Eq 77 (UDiv w512 {word(0, 512)} {word(1, 512)}))") == "sat"
+
+
+def below_highest_bit(value, name):
+    for amount in (1, 2, 4, 8, 16):
+        value = f"(Or w32 {name}_{amount}:{value} (LShr w32 {name}_{amount} {amount}))"
+    return f"(LShr w32 {value} 1)"
+
+
+@needs_kernel
+@pytest.mark.parametrize(("rounds", "result"), [(31, "sat"), (32, "unsat")])
+def test_a_value_that_loses_its_highest_bit_in_each_round_runs_out(rounds, result):
+    values = [f"(Add w32 3 {word(at)})" for at in range(rounds + 1)]
+    steps = [f"(Ule {values[at + 1]} {below_highest_bit(values[at], f'S{at}')})" for at in range(rounds)]
+    assert solve(f"{' '.join(steps)} (Ult 0 {values[rounds]})") == result

@@ -87,3 +87,38 @@ def test_a_search_of_small_inputs_is_complete(op):
         conjuncts = rewriter.simplify([terms.binary(ops.EQ, terms.const(6, value), result)])
         found = [finding.model is not None for way, finding in findings(conjuncts) if way != "repair"]
         assert len(found) >= 2 and set(found) == {value in reached}, value
+
+
+def smeared(terms, value, rng):
+    """`value | value >> 1 | …`, or a near miss: a step is missing, drops a bit, or shifts another term."""
+    start, width = value, value.width
+    for amount in [amount for amount in (1, 2, 4, 8, 16, 32) if amount < width and rng.random() < 0.95]:
+        source = rng.choices([value, start, terms.invert(start)], [30, 1, 1])[0]
+        kept = max(1, width - amount - (rng.random() < 0.1))
+        cut = terms.resize(terms.extract(source, kept, amount), width)
+        shifted = terms.binary(ops.LSHR, source, terms.const(width, amount))
+        value = terms.binary(ops.OR, value, rng.choice([cut, shifted]))
+    return value
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+def test_setting_the_bits_below_the_highest_one_agrees_with_brute_force(round_):
+    """The operand is wide but has 16 values, which can all be tried."""
+    decided = Counter()
+    for seed in seeds(round_):
+        rng, terms = Random(seed), TermTable()
+        width = rng.choice([3, 5, 8, 13, 32, 64])
+        x, y = terms.variable("x", 2), terms.variable("y", 2)
+        parts = [
+            terms.binary(ops.MUL, terms.const(width, 1 << rng.randrange(width)), terms.resize(each, width))
+            for each in (x, y)
+        ]
+        result = smeared(terms, terms.binary(rng.choice([ops.ADD, ops.SUB]), *parts), rng)
+        reached = [Evaluator({(x, 0): a, (y, 0): b}).value(result) for a in range(4) for b in range(4)]
+        value = rng.choice([rng.choice(reached), (1 << rng.randint(0, width)) - 1])
+        assertions = [terms.binary(ops.EQ, terms.const(width, value), result)]
+        for way, finding in findings(simplified(terms, assertions, with_rules=seed % 2)):
+            assert (finding.model is not None) == (value in reached), (seed, way)
+            assert finding.model is None or Evaluator(finding.model).satisfies(assertions), (seed, way)
+            decided[value in reached] += 1
+    assert min(decided[True], decided[False]) > CASES // 4, decided
