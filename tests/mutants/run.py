@@ -29,7 +29,9 @@ LOADS, RULES = "tests/rewriter/encode/test_loads.py", "tests/rewriter/simplify/t
 GATE_TESTS = ["tests/memsight/engine/kernel/test_kernel_ranges.py"]
 SEARCH_TESTS = ["tests/memsight/engine/kernel/test_kernel.py"]
 SEARCHES = ("graph", "problem", "reads", "propagate", "branch", "plan", "sweep")
-ENCODERS = ("encoder", "tables", "tree", "chain", "runs", "extensionality", "translate")
+ENCODERS = ("encoder", "tables", "tree", "chain", "runs", "translate")
+PASSES = "tests/memsight/engine/passes/test_array_passes.py"
+ARRAY_PASSES = ("stated_tables", "array_equality", "narrowing", "encoding")
 SESSIONS = ["tests/memsight/engine/paths", "tests/memsight/engine/test_related_queries.py"]
 DEFINITIONS = "tests/memsight/engine/paths/test_definitions.py"
 SHIM_TESTS = ["tests/memsight/live/test_decide.py", "-k", "answers_are_right"]
@@ -54,6 +56,7 @@ TESTS = {
         "an_encoding or goes_through",
     ],
     **{f"rewriter/encode/{name}.py": ["tests/rewriter/encode/test_encoders.py"] for name in ENCODERS},
+    "rewriter/encode/extensionality.py": [PASSES],
     "rewriter/encode/implicit_writes.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
     "memsight/engine/methods/linear_system.py": [
         f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
@@ -61,6 +64,8 @@ TESTS = {
     "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
     "memsight/engine/passes/fixed_inputs.py": ["tests/memsight/engine/passes/test_fixed_inputs.py"],
     "memsight/engine/passes/free_terms.py": ["tests/memsight/engine/passes/test_free_terms.py"],
+    **{f"memsight/engine/passes/{name}.py": [PASSES] for name in ARRAY_PASSES},
+    "parsers/smtlib/tables.py": [PASSES],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
     **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},
@@ -146,7 +151,7 @@ def main():
         sys.path.insert(0, os.getcwd())
         build_kernel(Path(KERNEL).glob("*.c"))
         for pattern, tests in TESTS.items():
-            for path in sorted(Path().glob(pattern)):
+            for path in sorted(Path().glob(pattern)) or sys.exit(f"no file matches {pattern}"):
                 counts += mutate(path, tests, arguments.rounds, arguments.names or [""])
     print(f"in all: {dict(counts)}")
     return 1 if counts[MISSED] else 0

@@ -10,7 +10,7 @@ from random import Random
 import pytest
 from harness import ROUNDS, answers, results, units
 from random_queries import random_log
-from random_scripts import script_log
+from random_scripts import script_log, table_log
 from related_queries import related_log
 from small_thresholds import NOT_DRAWN, SMALLEST, drawn
 
@@ -28,6 +28,7 @@ LOGS = {
     "smtlib": (lambda seed: random_log("smtlib", seed, 1), 12, "other methods"),
     "related": (lambda seed: related_log(seed, 1, 30), 5, "paths"),
     "script": (script_log, 7, "paths"),
+    "tables": (table_log, 5, "memory"),
 }
 
 
