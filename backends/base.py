@@ -11,7 +11,7 @@ FAST_EXTRA = "install the `fast` extra: pip install '.[fast]' in the project's f
 
 
 class Backend(Target):
-    """Keeps the solver's terms between queries. It may abort or hang, so it runs in a process of its own."""
+    """Keeps the solver's terms until its process ends. It may abort or hang, so that process is its own."""
 
     how_to_get = ""
     tables_as_stores = False  # Or else as equalities. Each solver gets them as KLEE gives them.
@@ -27,9 +27,7 @@ class Backend(Target):
 
     def __init__(self, location: str) -> None:
         self.strategy = 0
-        self.as_read = (
-            False  # Whether it stands in for KLEE's own use of the solver, and so should mimic that.
-        )
+        self.as_read = False  # Whether it stands in for KLEE's own use of the solver, and should mimic that.
         self.translator = Translator(self)
 
     @staticmethod
@@ -51,8 +49,4 @@ class Backend(Target):
         raise NotImplementedError
 
     def version(self) -> str:
-        raise NotImplementedError
-
-    def close(self) -> None:
-        """Free the solver's memory. The back end cannot be used again."""
         raise NotImplementedError

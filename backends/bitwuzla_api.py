@@ -85,7 +85,3 @@ class Bitwuzla(Backend):
 
     def version(self) -> str:
         return str(self._api.version())
-
-    def close(self) -> None:
-        self._solver = None
-        self.translator.done.clear()

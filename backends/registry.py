@@ -64,8 +64,4 @@ def create(solver: str, location: str) -> Backend:
 
 def version(solver: str) -> str:
     """Loads the solver into this process."""
-    backend = create(*resolve(solver))
-    try:
-        return backend.version()
-    finally:
-        backend.close()
+    return create(*resolve(solver)).version()

@@ -50,7 +50,9 @@ class SmtlibProcess(Backend):
         self._listed_cells: dict[tuple[str, int], int] | None = None  # from a solver that lists them
 
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
-        self.close()
+        if self._process is not None:
+            with self._process:
+                self._process.kill()
         self._script, self._listed_cells = Script(conjuncts), None
         try:
             self._process = subprocess.Popen(
@@ -107,9 +109,3 @@ class SmtlibProcess(Backend):
 
     def version(self) -> str:
         return "external"
-
-    def close(self) -> None:
-        if self._process is not None:
-            with self._process:
-                self._process.kill()
-            self._process = None

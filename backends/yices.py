@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, ClassVar
+from typing import Any
 
 from backends import search_path, shapes
 from backends.base import FAST_EXTRA, Backend
@@ -24,7 +24,8 @@ _OPERATORS = {
 
 
 class Yices(Backend):
-    _open: ClassVar[int] = 0  # Yices' term table is global, so the last one to close frees it.
+    """Yices' table of terms is global, so a process may have only one of these."""
+
     how_to_get = f"{FAST_EXTRA} (Yices is GPL), or set MEMSIGHT_LIBYICES to libyices.so"
     bad_at = shapes.POLYNOMIAL  # It multiplies them out while terms are built.
 
@@ -39,9 +40,7 @@ class Yices(Backend):
         super().__init__(location)
         self._library = Library(location, "yices_")
         function = self._function = self._library.function
-        if not Yices._open:
-            function("init", "-")()
-        Yices._open += 1
+        function("init", "-")()
         self._logic = {op: function(name, "i") for op, name in _LOGIC.items()}
         self._operators = {op: function(name, "i") for op, name in _OPERATORS.items()}
         self._small_constant = function("bvconst_uint64", "iuq")
@@ -127,12 +126,3 @@ class Yices(Backend):
 
     def version(self) -> str:
         return self._library.text("version")
-
-    def close(self) -> None:
-        if self._model:
-            self._free_model(self._model)
-        for config in self._configs:
-            self._function("free_config", "-p")(config)
-        Yices._open -= 1
-        if not Yices._open:
-            self._function("exit", "-")()

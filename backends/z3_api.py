@@ -34,7 +34,7 @@ class Z3(Backend):
         super().__init__(location)
         self._library = Library(location, "Z3_")
         config = self._library.function("mk_config", "p")()
-        # In a context without reference counts, terms live until it is deleted.
+        # In a context without reference counts, terms are never freed.
         self._context = self._library.function("mk_context", "pp")(config)
         self._library.function("del_config", "-p")(config)
         self._functions: dict[str, Any] = {}
@@ -101,7 +101,9 @@ class Z3(Backend):
     def check(self, conjuncts: list[Term], has_arrays: bool) -> bool:
         call = self._call
         formulas = [self.translator.formula(conjunct) for conjunct in conjuncts]
-        self._forget_model()
+        if self._model:
+            call("model_dec_ref", "-p", self._model)
+            self._model = None
         solver = self._new_solver(has_arrays)
         call("solver_inc_ref", "-p", solver)
         try:
@@ -127,11 +129,6 @@ class Z3(Backend):
             return call("mk_solver_for_logic", "pp", logic)
         return call("mk_solver", "p") if has_arrays else call("mk_solver_from_tactic", "pp", self._tactic)
 
-    def _forget_model(self) -> None:
-        if self._model:
-            self._call("model_dec_ref", "-p", self._model)
-            self._model = None
-
     def read(self, term: Term) -> int:
         asked, result = self.translator.vector(term), ctypes.c_void_p()
         self._call("model_eval", "bppbp", self._model, asked, True, ctypes.byref(result))
@@ -139,7 +136,3 @@ class Z3(Backend):
 
     def version(self) -> str:
         return str(self._library.function("get_full_version", "s")().decode().removeprefix("Z3 "))
-
-    def close(self) -> None:
-        self._forget_model()
-        self._call("del_context", "-")

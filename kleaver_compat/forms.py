@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from kleaver_compat.source import InputFile
 from memsight.answer import Answer
@@ -13,11 +14,10 @@ _CONSTANT_END = re.compile(r"\(\s*w[0-9]+[^()]*\)\)\Z")
 _TAIL = 400  # characters
 
 
-class Form:
-    def __init__(self, widths: list[int], arrays: list[str], literal: bool) -> None:
-        self.widths = widths  # of the value list's entries
-        self.arrays = arrays
-        self.literal = literal  # KLEE neither counts nor logs a query about a constant.
+class Form(NamedTuple):
+    widths: list[int]  # of the value list's entries
+    arrays: list[str]
+    literal: bool  # KLEE neither counts nor logs a query about a constant.
 
 
 def form_of(source: InputFile, unit: Unit, answer: Answer) -> Form:

@@ -76,10 +76,14 @@ class Options:
 
 
 def _shortcuts(chosen: str | Iterable[str]) -> tuple[str, ...]:
-    """From names, "all", "none", or names with "no-" before them, which are taken out of all."""
     names = [name.strip() for name in chosen.split(",")] if isinstance(chosen, str) else list(chosen)
     for name in names:
         if name.removeprefix("no-") not in SHORTCUTS and name not in ("all", "none"):
             raise UsageError(f"the shortcut {name!r} is none of all, none, {', '.join(SHORTCUTS)}")
+    return chosen_shortcuts(names, SHORTCUTS)
+
+
+def chosen_shortcuts(names: list[str], known: tuple[str, ...]) -> tuple[str, ...]:
+    """From names, "all", "none", or names with "no-" before them, which are taken out of all."""
     everything = "all" in names or (bool(names) and all(name.startswith("no-") for name in names))
-    return tuple(name for name in SHORTCUTS if (everything or name in names) and f"no-{name}" not in names)
+    return tuple(name for name in known if (everything or name in names) and f"no-{name}" not in names)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import sysconfig
 from collections.abc import Iterator
 
+from backends import smtlib_process
 from bench import processes
 from bench.contenders.common import conclude, plain_log
 from bench.tasks.records import Row, Run
@@ -16,10 +16,7 @@ from memsight import UsageError
 
 
 def command_words(command: str) -> list[str]:
-    try:
-        program, *arguments = shlex.split(command)
-    except ValueError as error:
-        raise UsageError(f"cannot read the command line {command!r}: {error}") from None
+    program, *arguments = smtlib_process.command_words(command)
     # pip puts `z3` and `yices-smt2` beside the interpreter, which need not be on the PATH.
     search = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     found = shutil.which(program, path=search)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from memsight import UsageError
 from memsight.display import printable
-from memsight.options import SHORTCUTS, Options
+from memsight.options import SHORTCUTS, Options, chosen_shortcuts
 
 MEMSIGHT, KLEAVER, SMTLIB = "memsight", "kleaver", "smtlib"
 
@@ -63,7 +63,7 @@ def parse(text: str, shortcuts: str = "all", tables: tuple[Shortcuts, ...] = (SH
         encoding = Options(encoding=encoding or "auto", shortcuts=() if table else words).encoding
     except UsageError as error:
         raise UsageError(f"--config {text!r}: {error}") from None
-    meant = _chosen(words, table or SHORTCUTS)
+    meant = chosen_shortcuts(words, table or SHORTCUTS)
     return Configuration(MEMSIGHT, solver, encoding, _spelling(meant, table), meant)
 
 
@@ -71,12 +71,6 @@ def _table_with(words: Sequence[str], tables: tuple[Shortcuts, ...]) -> Shortcut
     """The first that has every shortcut which `words` name, or an empty one."""
     named = {word.removeprefix("no-") for word in words} - {"all", "none"}
     return next((table for table in tables if named <= set(table)), ())
-
-
-def _chosen(words: list[str], table: Shortcuts) -> Shortcuts:
-    """What `--shortcuts` means to a release that has `table`."""
-    everything = "all" in words or all(word.startswith("no-") for word in words)
-    return tuple(name for name in table if (everything or name in words) and f"no-{name}" not in words)
 
 
 def _spelling(chosen: Shortcuts, table: Shortcuts) -> str:

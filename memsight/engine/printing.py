@@ -9,7 +9,6 @@ from memsight.options import Options
 from parsers.kquery.printer import print_query
 from parsers.smtlib.printer import Script
 from parsers.text.units import Event, Pause, Unit
-from rewriter.encode.extensionality import Extensionality
 from rewriter.encode.tables import TableEncoder, tables_in
 from rewriter.errors import InputError, UsageError
 from rewriter.terms import ops
@@ -48,8 +47,7 @@ def encode(workspace: Workspace, query: Query) -> list[Term]:
 
 
 def _with_tables(workspace: Workspace, query: Query) -> list[Term]:
-    assertions = Extensionality(workspace.terms, query.assertions(workspace.terms)).assertions
-    return workspace.rewriter.encode(workspace.rewriter.prepare(assertions)).conjuncts
+    return workspace.rewriter.encode(workspace.rewriter.prepare(workspace.assertions(query))).conjuncts
 
 
 def as_kquery(workspace: Workspace, query: Query) -> str:

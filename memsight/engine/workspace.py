@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from parsers.text.limits import Limits
 from parsers.text.reader import Reader
 from parsers.text.units import Unit
+from rewriter.encode.extensionality import Extensionality
 from rewriter.pipeline import Rewriter
 from rewriter.terms.query import Query, Step
 from rewriter.terms.table import TermTable
@@ -51,6 +52,10 @@ class Workspace:
             kept += 1
         self.leave_script()
         return Step(kept, assertions[kept:], query.requests, query.values)
+
+    def assertions(self, query: Query) -> list[Term]:
+        """Its constraints and its negated goal, with each comparison of whole arrays reduced to cells."""
+        return Extensionality(self.terms, query.assertions(self.terms)).assertions
 
     def leave_script(self) -> None:
         """Notes that a query from outside the script came last, so the script's next step starts anew."""

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from memsight.engine.workspace import Workspace
-from rewriter.encode.extensionality import Extensionality
 from rewriter.simplify.bounds import Bounds
 from rewriter.terms import ops
-from rewriter.terms.query import Query
 from rewriter.terms.term import Term
 from rewriter.terms.walks import postorder
 
 
-class Access:
+class Access(NamedTuple):
     """A SELECT or STORE whose index lies in [low, high], over `depth` earlier writes to `array`."""
 
-    __slots__ = ("array", "depth", "high", "low", "term")
-
-    def __init__(self, term: Term, array: Term, depth: int, low: int, high: int) -> None:
-        self.term = term
-        self.array = array
-        self.depth = depth
-        self.low = low
-        self.high = high
+    term: Term
+    array: Term
+    depth: int
+    low: int
+    high: int
 
     @property
     def is_load(self) -> bool:
@@ -37,10 +34,6 @@ class Access:
         if self.array.op == ops.TABLE:
             return len(self.array.cells)
         return self.array.size if self.array.op == ops.ARRAY and self.array.size >= 0 else None
-
-
-def assertions_of(workspace: Workspace, query: Query) -> list[Term]:
-    return Extensionality(workspace.terms, query.assertions(workspace.terms)).assertions
 
 
 def accesses(workspace: Workspace, assertions: list[Term]) -> list[Access]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from memsight.engine.workspace import Workspace
-from memsight.explain.accesses import Access, accesses, assertions_of
+from memsight.explain.accesses import Access, accesses
 from memsight.options import Options
 from parsers.text.units import Unit
 from rewriter.terms import ops
@@ -30,7 +30,7 @@ class ArrayUse:
 def describe(unit: Unit, options: Options) -> list[ArrayUse]:
     """The costliest first. Raises InputError."""
     workspace = Workspace(options.encoding, options.limits())
-    assertions = assertions_of(workspace, workspace.read(unit))
+    assertions = workspace.assertions(workspace.read(unit))
     found = accesses(workspace, assertions)
     by_array: dict[Term, list[Access]] = {}
     for access in found:

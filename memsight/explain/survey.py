@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memsight.engine.workspace import Workspace
-from memsight.explain.accesses import accesses, assertions_of
+from memsight.explain.accesses import accesses
 from parsers.splitting import NO_LOG, find_logs, split_files
 from parsers.text import decoding
 from parsers.text.limits import Limits
@@ -87,7 +87,7 @@ def is_literal(query: Query) -> bool:
 def _add(found: Survey, workspace: Workspace, query: Query, index: int) -> None:
     if is_literal(query):
         found.literal.append(index)
-    for access in accesses(workspace, assertions_of(workspace, query)):
+    for access in accesses(workspace, workspace.assertions(query)):
         if not access.is_symbolic:
             continue
         # KLEE's checks keep an index inside its array, though not always in a way that ranges can follow.

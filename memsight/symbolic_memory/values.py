@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
 from memsight.symbolic_memory.terms import Terms, combined
@@ -10,16 +11,14 @@ from memsight.symbolic_memory.terms import Terms, combined
 T = TypeVar("T")
 
 
+@dataclass(slots=True, eq=False)
 class Slice(Generic[T]):
     """Byte `index` of a term of `size` bytes. It is cut out late, so a load can return the term whole."""
 
-    __slots__ = ("identity", "index", "size", "term")
-
-    def __init__(self, term: T, identity: int, size: int, index: int) -> None:
-        self.term = term
-        self.identity = identity
-        self.size = size
-        self.index = index
+    term: T
+    identity: int
+    size: int
+    index: int
 
 
 Byte: TypeAlias = int | Slice[T]

@@ -16,7 +16,6 @@ from rewriter.terms.table import TermTable
 
 class KQueryReader(Reader):
     def __init__(self, terms: TermTable, limits: Limits, fast: bool = True) -> None:
-        super().__init__()
         self._builder = Builder(terms, limits)
         self._fast = FastReader(self._builder) if fast else None
         self._context: list[Any] = []
@@ -32,7 +31,6 @@ class KQueryReader(Reader):
         if query is None:
             from parsers.kquery.reference import read_query
 
-            self.fallbacks += 1
             query = read_query(self._builder, (text, line, column))
         return query
 

@@ -46,7 +46,6 @@ class SmtlibReader(Reader):
     """A `verbatim` one recovers no tables."""
 
     def __init__(self, terms: TermTable, limits: Limits, fast: bool = True, verbatim: bool = False) -> None:
-        super().__init__()
         self._verbatim = verbatim
         self._terms = terms
         self._builder = Builder(terms, limits)
@@ -156,7 +155,6 @@ class SmtlibReader(Reader):
                 return requests
         from parsers.smtlib.reference import execute
 
-        self.fallbacks += 1
         if "(store" in text and self._executed[:1] == [KLEE_LOGIC]:
             self._declare_forgotten(text, line, column)
         return execute(self._builder, scope, (text, line, column))

@@ -9,9 +9,6 @@ from rewriter.terms.query import Query
 class Reader:
     """Builds its queries in one table of terms, and remembers what the units of a log repeat."""
 
-    def __init__(self) -> None:
-        self.fallbacks = 0  # statements that needed the grammar
-
     def read(self, unit: Unit) -> Query:
         """Raises InputError."""
         raise NotImplementedError

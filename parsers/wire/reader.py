@@ -13,7 +13,6 @@ from rewriter.terms.table import TermTable
 
 class WireReader(Reader):
     def __init__(self, terms: TermTable, limits: Limits, verbatim: bool = False) -> None:
-        super().__init__()
         self._terms = terms
         self._limits = limits
         self._verbatim = verbatim

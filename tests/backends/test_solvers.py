@@ -9,7 +9,10 @@ from harness import DATA, SOLVERS, answers, program, run
 from oracle import VECTOR_OPERATORS
 
 from backends import registry, stp_location
+from memsight.engine.portfolio.portfolio import Portfolio
+from memsight.engine.portfolio.question import Question
 from rewriter.encode import ENCODINGS
+from rewriter.encode.problem import verbatim_problem
 from rewriter.terms import evaluate, ops
 from rewriter.terms.table import TermTable
 
@@ -27,7 +30,7 @@ def test_the_semantics_cases(solver, encoding):
 @pytest.mark.parametrize("width", [1, 3, 65])
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_every_operator_means_what_the_evaluator_says(solver, width):
-    terms, backend = TermTable(), registry.create(*registry.resolve(solver))
+    terms, portfolio = TermTable(), Portfolio([solver])
     x, y = terms.variable("x", width), terms.variable("y", width)
     made = [terms.binary(op, x, y) for op in VECTOR_OPERATORS]
     made += [
@@ -43,11 +46,11 @@ def test_every_operator_means_what_the_evaluator_says(solver, width):
     try:
         for a, b in [(0, 0), (0, 1), (1, 0), (half, ones), (ones, 0), (ones, 1), (ones, half)]:
             inputs = [terms.binary(ops.EQ, v, terms.const(width, value)) for v, value in ((x, a), (y, b))]
-            assert backend.check(inputs + ties, False)
+            model = portfolio.decide(Question(verbatim_problem(inputs + ties)), 0).model
             expected = evaluate.Evaluator({(x, 0): a, (y, 0): b})
-            assert [backend.value(output) for output in outputs] == [expected.value(term) for term in made]
+            assert [model[output, 0] for output in outputs] == [expected.value(term) for term in made]
     finally:
-        backend.close()
+        portfolio.stop()
 
 
 @pytest.mark.skipif(not registry.locate("stp"), reason="stp is not installed")

@@ -14,6 +14,7 @@ from parsers.kquery.declarations import read_plain_declaration
 from parsers.kquery.reader import KQueryReader
 from parsers.kquery.reference import read_declaration
 from parsers.smtlib.reader import SmtlibReader
+from parsers.text import grammars
 from parsers.text.limits import Limits
 from parsers.text.units import Unit
 from rewriter.errors import InputError
@@ -151,9 +152,11 @@ def test_a_plain_declaration_is_what_the_grammar_makes_of_it(cells):
 @pytest.mark.parametrize(
     "path", shared_files("corpus/kquery/*", "corpus/deep/*", "corpus/all/*", "corpus/smt2/[hst][aer][sq.]*")
 )
-def test_real_logs_need_no_grammar_and_agree_with_it(path):
+def test_real_logs_need_no_grammar_and_agree_with_it(path, monkeypatch):
     readers = Readers()
     found = units(lzma.decompress(path.read_bytes())[:400_000])[:-1]
     for unit in found[:: len(found) // 6]:
+        with monkeypatch.context() as patch:
+            patch.setattr(grammars, "parse", lambda *_: pytest.fail("the fast reader has declined"))
+            readers.pairs[unit.language][0].read(unit)
         assert not isinstance(readers.compare(unit), str)
-    assert readers.pairs[found[0].language][0].fallbacks == 0

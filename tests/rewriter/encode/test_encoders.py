@@ -15,7 +15,6 @@ from memsight.engine.workspace import Workspace
 from parsers.smtlib.printer import Script
 from parsers.text.limits import Limits
 from rewriter.encode import ENCODINGS
-from rewriter.encode.extensionality import Extensionality
 from rewriter.encode.tables import TableEncoder, tables_in
 from rewriter.pipeline import Rewriter
 from rewriter.terms import ops
@@ -45,7 +44,7 @@ def test_z3_answers_the_printed_encoding_as_it_does_the_query(kind):
             workspace = Workspace(rng.choice(["auto", *ENCODINGS]), Limits())
             terms, rewriter = workspace.terms, workspace.rewriter
             for unit in units(random_log(kind, seed, 1, 5)):
-                assertions = Extensionality(terms, workspace.read(unit).assertions(terms)).assertions
+                assertions = workspace.assertions(workspace.read(unit))
                 conjuncts = rewriter.encode(rewriter.prepare(assertions)).conjuncts
                 plain = TableEncoder(terms, as_stores=seed % 2 == 1).encode(conjuncts, tables_in(conjuncts))
                 assert verdict(z3.parse_smt2_string(Script(plain).text())) == unit.recorded, seed

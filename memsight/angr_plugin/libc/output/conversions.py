@@ -133,17 +133,16 @@ class Formatter:
         zeros = padding(b"0", prefix.length + body.length, self.width, self.widest)
         return prefix + (zeros.only_if(allowed & ~self.left) + body)
 
-    def _digits(self, value: Term, style: str, at_least: int = 1) -> Text:
+    def _digits(self, value: Term, style: str) -> Text:
         for bits in (8, 16, 32) if self.stored and value.symbolic else ():
             if bits < len(value) and not possible(self.state, value.UGE(1 << bits)):
-                return digits(value[bits - 1 : 0], style, at_least)
-        return digits(value, style, at_least)
+                return digits(value[bits - 1 : 0], style)
+        return digits(value, style)
 
     def _integer(self, kind: str, value: Term) -> Text:
         negative = value.SLT(0) if kind in "di" else claripy.false()
-        body = self._digits(
-            claripy.If(negative, -value, value), "x" if kind == "p" else kind.strip("iu") or "d"
-        )
+        style = "x" if kind == "p" else kind.strip("iu") or "d"
+        body = self._digits(claripy.If(negative, -value, value), style)
         if not (self.precision == 0).is_false():
             body = body.only_if((value != 0) | (self.precision != 0))
         wanted = claripy.If(self.precision.SLT(0), number(0), self.precision)

@@ -73,20 +73,20 @@ def padding(character: bytes, length: Term, wanted: Term, most: int) -> Text:
     return Text.of(character * most).cut(claripy.If(wanted.SGT(length), wanted - length, number(0)))
 
 
-def digits(value: Term, style: str, at_least: int = 1) -> Text:
+def digits(value: Term, style: str) -> Text:
     """An unsigned number in the `style` d, o, x or X. Its length takes no division, which is costly."""
     if not value.symbolic:
-        return Text.of(format(value.concrete_value, f"0{at_least}{style}").encode())
+        return Text.of(format(value.concrete_value, style).encode())
     base = {"d": 10, "o": 8}.get(style, 16)
-    places = max(at_least, len(format((1 << len(value)) - 1, style)))
+    places = len(format((1 << len(value)) - 1, style))
     value = resized(value, (base**places).bit_length())
-    rest, characters, data, length = value, [], _NUL, number(at_least)
+    rest, characters, data, length = value, [], _NUL, number(1)
     for place in range(places):
         digit = resized(resized(rest % base, 4), 8)
         letter = digit + (ord("A" if style == "X" else "a") - 10)
         characters.append(claripy.If(digit.UGT(9), letter, digit | 48) if base > 10 else digit | 48)
         rest = resized(rest // base, max(5, (base ** (places - place - 1)).bit_length()))
-        longer = claripy.true() if place < at_least else value.UGE(base**place)
+        longer = value.UGE(base**place) if place else claripy.true()
         data = claripy.If(longer, Text.of(*reversed(characters)).data, claripy.Concat(data, _NUL))
         length = claripy.If(longer, number(place + 1), length)
     return Text(data, length)
