@@ -10,7 +10,7 @@ from memsight.engine.stage import Pass, Tools
 from memsight.engine.task import Rewrite, Task
 from rewriter.terms import ops
 from rewriter.terms.term import Term, is_cell
-from rewriter.terms.walks import substitute_with_memo
+from rewriter.terms.walks import split_conjunction, substitute_with_memo
 
 
 class FixedInputs(Pass):
@@ -34,9 +34,13 @@ class FixedInputs(Pass):
             fixed |= equality.support
         users = [each for each in task.conjuncts if each.support & fixed and not _fixes_input(each)]
         rewriter = self.tools.rewriter
-        replaced = substitute_with_memo(rewriter.terms, users, self._memo)
-        if replaced == users:
+        if substitute_with_memo(rewriter.terms, users, self._memo) == users:
             return None
+        # Simplifying cuts a term into pieces by its range, so only the form that was read is sure to match.
+        as_read = {part.simple: part for part in split_conjunction(rewriter.terms, task.query)}
+        replaced = substitute_with_memo(
+            rewriter.terms, [as_read.get(each, each) for each in users], self._memo
+        )
         new = dict(zip(users, replaced, strict=True))
         return Rewrite(task, rewriter.simplify([new.get(each, each) for each in task.conjuncts]))
 
