@@ -122,4 +122,5 @@ Reply run_query(Query query, uint64_t limit) {
   return answer(query, settings.limit_is_mark ? NEVER : limit, run_needs_answer(query, limit) ? NEEDED : MAY_FAIL);
 }
 
-Reply run_probe(Query query) { return answer(query, PROBE_LIMIT, PROBE); }
+Reply run_attempt(Query query, uint64_t limit) { return answer(query, limit, PROBE); }
+Reply run_probe(Query query) { return run_attempt(query, PROBE_LIMIT); }

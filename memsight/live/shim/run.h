@@ -22,3 +22,4 @@ Reply run_query(Query query, uint64_t limit);
 
 /* The same for a query of our own, which has a short time limit and whose failure KLEE never hears of. */
 Reply run_probe(Query query);
+Reply run_attempt(Query query, uint64_t limit); /* a probe with a limit of its own */

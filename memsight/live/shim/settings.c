@@ -39,6 +39,7 @@ void read_settings(void) {
   settings.front_end = take("MEMSIGHT_SHIM_FRONT_END");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
   settings.launcher = (int)take_number("MEMSIGHT_SHIM_LAUNCHER", 0);
+  settings.hunt_seeds = take("MEMSIGHT_SHIM_HUNT_SEEDS");
   settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);
   settings.log_spool = (int)take_number("MEMSIGHT_SHIM_LOG_SPOOL", 0);
   settings.verifying_spool = (int)take_number("MEMSIGHT_SHIM_VERIFYING_SPOOL", 0);

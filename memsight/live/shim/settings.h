@@ -6,6 +6,7 @@ typedef struct {
   const char *front_end; /* "stp" or "z3" */
   const char *socket;    /* a path, or @ and an abstract name */
   int launcher;          /* its process id, or 0 */
+  const char *hunt_seeds; /* a file for direct/hunt.c, or NULL */
   int report;            /* a descriptor of the file for the counters, or 0 */
   int log_spool;         /* a descriptor of the file for the recorder, or 0 */
   int verifying_spool;   /* the same for --verify-background */

@@ -10,6 +10,7 @@
 #include "../settings.h"
 #include "decide.h"
 #include "held.h"
+#include "hunt.h"
 #include "layout.h"
 #include "substitute.h"
 #include "translate.h"
@@ -34,9 +35,10 @@ static void add_to(int statistic, uint64_t amount) {
 }
 
 Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
+  if (hunt_recall_seed(constraints, formula)) return POSSIBLE;
   run_prepare();
   Query query = {constraints, negation(formula)};
-  Reply reply = is_probe ? run_probe(query) : run_query(query, limit);
+  Reply reply = is_probe ? run_probe(query) : hunt_query(query, limit);
   add_to(SOLVER_QUERIES, 1);
   if (reply.status != SAT && reply.status != UNSAT) {
     if (!is_probe) status = reply.status == TIMEOUT || reply.status == CUT_OFF ? STATUS_TIMEOUT : STATUS_FAILURE;
@@ -207,6 +209,6 @@ bool chain_attach(void) {
   for (size_t at = 0; at < COUNT(OURS); at++)
     if (!slot_of(OURS[at].method) && klee_symbols[OURS[at].method].is_required) return false;
   for (size_t at = 0; at < COUNT(OURS); at++)
-    if (slot_of(OURS[at].method)) overwrite_slot(slot_of(OURS[at].method), OURS[at].replacement);
+    if (slot_of(OURS[at].method)) overwrite_slot(slot_of(OURS[at].method), hunt_method(OURS[at].method, OURS[at].replacement));
   return true;
 }

@@ -25,6 +25,8 @@ enum { OPTIONAL, REQUIRED };
   X(COMPUTE_TRUTH, REQUIRED, "_ZN17IndependentSolver12computeTruthERKN4klee5QueryERb") \
   X(COMPUTE_VALUE, REQUIRED, "_ZN17IndependentSolver12computeValueERKN4klee5QueryERNS0_3refINS0_4ExprEEE") \
   X(COMPUTE_INITIAL_VALUES, REQUIRED, "_ZN17IndependentSolver20computeInitialValuesERKN4klee5QueryERKSt6vectorIPKNS0_5ArrayESaIS7_EERS4_IS4_IhSaIhEESaISD_EERb") \
+  X(NEW_EQUALITY, OPTIONAL, "_ZN4klee6EqExpr6createERKNS_3refINS_4ExprEEES5_") \
+  X(PIN_COUNTER, OPTIONAL, "_ZN4klee5stats19instructionRealTimeE") \
   X(SET_TIMEOUT, REQUIRED, "_ZN17IndependentSolver20setCoreSolverTimeoutEN4klee4time4SpanE") \
   X(GET_WIDTH, REQUIRED, "_ZNK4klee8ReadExpr8getWidthEv") \
   X(GET_KID, REQUIRED, "_ZNK4klee8ReadExpr6getKidEj") \

@@ -1,0 +1,225 @@
+/* Two services for `memsight hunt`.
+
+   Following a seed. KLEE asks the solver about both sides of each branch, and ends the path if either is too hard.
+   So a query first gets a short attempt. If that fails on a path that a seed takes, we *pin* the inputs that the
+   query reads: the path gets constraints that fix them to the seed's values. That gives up the branch's other side,
+   and makes the query easy. No answer is guessed, so each test still takes its path.
+
+   Asking without forking. bench/hunt/sizes.c wants to know whether a condition can hold. It branches on
+   `(condition << 1 | 1) == QUESTION`, which is false to any other solver, and we take that branch if it can. */
+#include "hunt.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../evaluate.h"
+#include "../map.h"
+#include "../run.h"
+#include "../settings.h"
+#include "decide.h"
+#include "layout.h"
+#include "translate.h"
+
+static const uint64_t QUESTION = UINT64_C(0x4d656d5369676874); /* even */
+#define LONGEST_ATTEMPT SECOND
+#define SHORTEST_ATTEMPT (100 * MILLISECOND)
+enum { MOST_MISSES = 4 };
+
+typedef VECTOR(void *) KleeVector;
+static bool (*our_validity)(void *, const KleeQuery *, Validity *);
+static bool (*our_truth)(void *, const KleeQuery *, bool *);
+static bool (*our_value)(void *, const KleeQuery *, KleeExpr **);
+static bool (*our_initial_values)(void *, const KleeQuery *, const void *, KleeVector *, bool *);
+
+static bool is_attempt, has_failed;
+static uint64_t allowed = LONGEST_ATTEMPT; /* for the next attempt */
+static int misses;                         /* failed attempts in a row on paths that no seed takes */
+
+/* Attempts get shorter with each slow one, or thousands of slow branches in a row would stop a seed too. */
+Reply hunt_query(Query query, uint64_t limit) {
+  if (!is_attempt) return run_query(query, limit);
+  uint64_t start = now();
+  Reply reply = run_attempt(query, allowed);
+  uint64_t time = now() - start;
+  if (time > SHORTEST_ATTEMPT / 2) allowed = allowed > SHORTEST_ATTEMPT + time / 2 ? allowed - time / 2 : SHORTEST_ATTEMPT;
+  has_failed |= reply.status != SAT && reply.status != UNSAT;
+  return reply;
+}
+
+/* Seeds. bench/hunt/ktest.py writes their file: a seed is its length as a word, and then for each array its name,
+   a NUL, its size as a word, and its bytes. */
+
+static Buffer seeds;
+static const unsigned char *followed; /* the seed that was last pinned to */
+static Buffer arrays;                 /* of KleeArray pointers: the symbolic ones on that seed's path */
+
+static const unsigned char *after(const unsigned char *sized) { return sized + 4 + get_word(sized); }
+
+static void read_seeds(void) {
+  FILE *file = fopen(settings.hunt_seeds, "rb");
+  if (!file) stop("cannot read the seeds in %s", settings.hunt_seeds);
+  unsigned char block[4096];
+  for (size_t size; (size = fread(block, 1, sizeof block, file));) buffer_add(&seeds, block, size);
+  fclose(file);
+}
+
+static void load(const unsigned char *seed) {
+  model_clear();
+  for (const unsigned char *name = seed + 4, *bytes; name < after(seed); name = after(bytes)) {
+    bytes = name + strlen((const char *)name) + 1;
+    for (KleeArray **array = (KleeArray **)arrays.data; array < (KleeArray **)(arrays.data + arrays.size); array++) {
+      const Node *node = strcmp((*array)->name, (const char *)name) ? NULL : known_array(*array);
+      for (uint32_t at = 0; node && at < get_word(bytes) && at < (*array)->size; at++)
+        model_put((Cell){node, at, bytes[4 + at]});
+    }
+  }
+}
+
+static bool holds(Node *formula) { return !formula->is_wide && evaluate(formula); }
+
+static bool all_hold(const Nodes *constraints) {
+  for (size_t at = constraints->count; at--;)
+    if (!holds(constraints->items[at])) return false;
+  return true;
+}
+
+bool hunt_recall_seed(const Nodes *constraints, Node *formula) {
+  if (!followed) return false;
+  load(followed);
+  return holds(formula) && all_hold(constraints);
+}
+
+/* Pinning. */
+
+static Map visited;
+static Buffer reads; /* of KleeExpr pointers */
+
+static bool is_first_visit(const void *object) { return !(*map_at(&visited, (uintptr_t)object, 0))++; }
+
+static void push(Buffer *list, const void *pointer) { buffer_add(list, &pointer, sizeof pointer); }
+
+/* Adds the reads of symbolic arrays under `root` to `reads`, and those arrays to `arrays`. */
+static void collect_reads(KleeExpr *root) {
+  static Buffer waiting;
+  for (push(&waiting, root); waiting.size;) {
+    waiting.size -= sizeof root;
+    KleeExpr *expr = *(KleeExpr **)(waiting.data + waiting.size);
+    if (!is_first_visit(expr)) continue;
+    const Class *class = class_of(expr);
+    for (unsigned at = 0; at < class->arity; at++) push(&waiting, kids_of(expr, class->op)[at]);
+    if (class->op != OP_READ) continue;
+    for (KleeUpdate *write = expr->read.head; write && is_first_visit(write); write = write->next)
+      push(&waiting, write->index), push(&waiting, write->value);
+    KleeArray *array = expr->read.root;
+    if (array->constants.begin != array->constants.end) continue;
+    push(&reads, expr);
+    if (is_first_visit(array)) push(&arrays, array);
+  }
+}
+
+static KleeExpr *new_equality(uint64_t value, KleeExpr *expr) {
+  KleeExpr *constant = new_constant(value, width_of(expr)), *equality;
+  KLEE_FUNCTION(NEW_EQUALITY, void, KleeExpr **, KleeExpr **, KleeExpr **)(&equality, &constant, &expr);
+  release(constant);
+  return equality;
+}
+
+/* Makes a seed that takes the path the current model. */
+static bool find_seed(const Nodes *path) {
+  for (followed = seeds.data; followed < seeds.data + seeds.size; followed = after(followed)) {
+    load(followed);
+    if (all_hold(path)) return true;
+  }
+  followed = NULL;
+  return false;
+}
+
+static void pin(const KleeQuery *query) {
+  const Nodes *path = translate_path(query->constraints);
+  if (!path || !translate(query->goal)) return;
+  map_clear(&visited);
+  reads.size = arrays.size = 0;
+  collect_reads(query->goal);
+  size_t count = reads.size / sizeof(KleeExpr *);
+  for (KleeExpr **at = query->constraints->begin; at < query->constraints->end; at++) collect_reads(*at);
+  misses = find_seed(path) ? 0 : misses + 1;
+  if (misses) return;
+  for (size_t at = 0; at < count; at++) {
+    KleeExpr *read = ((KleeExpr **)reads.data)[at];
+    if (translate(read)->is_wide) continue;
+    KleeExpr *equality = new_equality((uint64_t)evaluate(translate(read)), read);
+    KLEE_FUNCTION(PUSH_CONSTRAINT, void, const void *, KleeExpr **)(query->constraints, &equality);
+    release(equality);
+  }
+  /* KLEE files each counter under the current instruction, and leaves this one idle. So hunt learns the line. */
+  KLEE_FUNCTION(ADD_TO_STATISTIC, void, void *, uint64_t)(klee_symbols[PIN_COUNTER].address, count > 0);
+}
+
+/* KLEE's queries. */
+
+/* KLEE follows all its seeds first. After that an attempt would only be wasted. */
+static void begin_attempt(void) { is_attempt = seeds.size && misses < MOST_MISSES, has_failed = false; }
+
+/* False if the query must be asked again. */
+static bool end_attempt(const KleeQuery *query) {
+  is_attempt = false;
+  if (has_failed) pin(query);
+  return !has_failed;
+}
+
+static bool truth(void *solver, const KleeQuery *query, bool *is_valid) {
+  begin_attempt();
+  bool is_answered = our_truth(solver, query, is_valid);
+  return end_attempt(query) ? is_answered : our_truth(solver, query, is_valid);
+}
+
+static bool is_question(const KleeExpr *goal) {
+  return goal->methods == methods_of(Eq_VTABLE) && goal->kids[0]->methods == methods_of(Constant_VTABLE) &&
+         goal->kids[0]->constant.value == QUESTION && goal->kids[1]->methods == methods_of(Or_VTABLE);
+}
+
+/* "No" if it is too hard to tell. */
+static bool answer_question(void *solver, const KleeQuery *query, Validity *validity) {
+  KleeQuery never = {query->constraints, new_equality(1, query->goal->kids[1])};
+  bool is_never;
+  is_attempt = true;
+  *validity = our_truth(solver, &never, &is_never) && !is_never ? VALID : INVALID;
+  is_attempt = false;
+  release(never.goal);
+  return true;
+}
+
+static bool validity(void *solver, const KleeQuery *query, Validity *result) {
+  if (is_question(query->goal)) return answer_question(solver, query, result);
+  begin_attempt();
+  bool is_answered = our_validity(solver, query, result);
+  return end_attempt(query) ? is_answered : our_validity(solver, query, result);
+}
+
+static bool value(void *solver, const KleeQuery *query, KleeExpr **result) {
+  begin_attempt();
+  bool is_answered = our_value(solver, query, result);
+  return end_attempt(query) ? is_answered : our_value(solver, query, result);
+}
+
+static bool initial_values(void *solver, const KleeQuery *query, const void *wanted, KleeVector *values, bool *has_model) {
+  begin_attempt();
+  bool is_answered = our_initial_values(solver, query, wanted, values, has_model);
+  if (end_attempt(query)) return is_answered;
+  free(values->begin); /* It is empty. */
+  *values = (KleeVector){0};
+  return our_initial_values(solver, query, wanted, values, has_model);
+}
+
+Function hunt_method(int method, Function ours) {
+  bool is_possible = klee_symbols[NEW_EQUALITY].address && klee_symbols[PUSH_CONSTRAINT].address && klee_symbols[PIN_COUNTER].address;
+  if (!settings.hunt_seeds || !is_possible) return ours;
+  switch (method) {
+    case COMPUTE_VALIDITY: return read_seeds(), our_validity = (__typeof__(our_validity))ours, (Function)validity;
+    case COMPUTE_TRUTH: return our_truth = (__typeof__(our_truth))ours, (Function)truth;
+    case COMPUTE_VALUE: return our_value = (__typeof__(our_value))ours, (Function)value;
+    case COMPUTE_INITIAL_VALUES: return our_initial_values = (__typeof__(our_initial_values))ours, (Function)initial_values;
+    default: return ours;
+  }
+}
