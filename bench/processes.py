@@ -24,7 +24,8 @@ from memsight.live.memory_file import memory_file
 
 TICK = 0.2  # seconds between looks at a running command
 PATIENCE = 2.0  # seconds that processes get to end by themselves
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_prctl = ctypes.CDLL(None).prctl
 # `-c` puts the current folder on the path, where a user's `parsers.py` would hide ours.
 _BOOT = (
     "import sys; sys.path[:] = filter(None, sys.path); "
@@ -67,6 +68,7 @@ def run(
     *,
     is_overdue: Callable[[float], bool] = lambda _: False,
     program: str | None = None,
+    grace: float | None = None,
     log: Path | None = None,
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
@@ -77,10 +79,13 @@ def run(
     With a `log`, what it prints goes there and not into the cost.
     `program` is an executable that `command` is or starts, such as KLEE. With one, all that the command
     starts is counted and none of it outlives the run, so this process must have no other children.
+
+    With a `grace` it is first interrupted, and has that many seconds to end. Then its process group is
+    killed. It dies with this thread. Several such commands may run at once.
     """
     cutoff = cutoff or math.inf
     if program:  # Orphans become our children.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with ExitStack() as files:
         # In memory, so that neither a reader nor a full disk holds the command up.
         out, err = (files.enter_context(open(memory_file(name), "rb")) for name in ("output", "errors"))
@@ -90,13 +95,14 @@ def run(
         # A session of its own for a program, since KLEE would take the user's Ctrl-C for an orderly end.
         child = subprocess.Popen(
             command, stdin=source, stdout=both or out, stderr=both or err,
-            cwd=folder, env=environment, start_new_session=bool(program),
+            cwd=folder, env=environment, start_new_session=bool(program or grace),
+            preexec_fn=(lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)) if grace else None,
         )  # fmt: skip
-        cost = _Waiter(child, program, start).wait(cutoff, is_overdue)
+        cost = _Waiter(child, program, grace, start).wait(cutoff, is_overdue)
         out.seek(0)
         err.seek(0)
         output, errors = out.read().decode(errors="replace"), err.read().decode(errors="replace")
-    if cost.status == -signal.SIGINT and not program:  # The user's Ctrl-C is no measurement.
+    if cost.status == -signal.SIGINT and not (program or grace):  # The user's Ctrl-C is no measurement.
         raise KeyboardInterrupt
     return cost._replace(output=output, errors=errors)
 
@@ -112,8 +118,10 @@ def output_of(command: Sequence[str]) -> str:
 class _Waiter:
     """Waits in a thread, since a wait with a timeout polls, which would round each time up."""
 
-    def __init__(self, child: subprocess.Popen[bytes], program: str | None, start: float) -> None:
-        self._child, self._program, self._start = child, program, start
+    def __init__(
+        self, child: subprocess.Popen[bytes], program: str | None, grace: float | None, start: float
+    ) -> None:
+        self._child, self._program, self._grace, self._start = child, program, grace, start
         self._process = psutil.Process(child.pid)
         self._ended = threading.Event()
         _running.add(self._process)
@@ -148,6 +156,11 @@ class _Waiter:
         # A second Ctrl-C must not leave a KLEE running.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
+            if self._grace:
+                with suppress(ProcessLookupError):  # Nothing is left of its group.
+                    os.killpg(self._child.pid, signal.SIGINT)
+                    self._ended.wait(self._grace)
+                    os.killpg(self._child.pid, signal.SIGKILL)
             if self._program and not self._ended.is_set():
                 # KLEE would go on with its query after SIGTERM. Its launcher is spared, to remove its files.
                 _kill(process for process in descendants() if is_instance(process, self._program))
@@ -191,6 +204,12 @@ def megabytes(process: psutil.Process) -> float:
 def is_instance(process: psutil.Process, program: str) -> bool:
     with suppress(psutil.Error, OSError):
         return os.path.samefile(process.exe(), program)
+    return False
+
+
+def is_in(process: psutil.Process, folder: Path) -> bool:
+    with suppress(psutil.Error):
+        return Path(process.cwd()).is_relative_to(folder)
     return False
 
 

@@ -20,11 +20,12 @@ COMMANDS = {
     "bench": "compare solvers and encodings on your logs",
     "serve": "answer queries on a Unix socket",
     "klee": "run an unpatched KLEE with MemSight as its solver",
+    "hunt": "look for bugs with KLEE on every core, starting from your samples",
     "compare": "see whether MemSight helps your program, beside stock KLEE",
     "solvers": "list the solvers, and how to get the missing ones",
 }
 # These are built on this package, so it cannot import them. pyproject.toml registers them as entry points.
-REGISTERED = {"bench", "compare"}
+REGISTERED = {"bench", "compare", "hunt"}
 NO_OUTPUT_NEEDED = {"klee"}  # These may start with standard output closed, as KLEE may.
 
 

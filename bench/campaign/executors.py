@@ -6,7 +6,9 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from bench.tasks.logs import Log
 
@@ -22,7 +24,29 @@ J = TypeVar("J", bound=Job)
 T = TypeVar("T")
 
 
+@dataclass
+class Channel(Generic[T]):
+    """A running function's link to whoever started it."""
+
+    send: Callable[[T], None]
+    is_stopped: Callable[[], bool]
+
+
+@dataclass
+class Stream(Generic[T]):
+    """The other end of a channel."""
+
+    take: Callable[[], list[T]]  # what has been sent since; it raises what the function raised
+    stop: Callable[[], None]  # asks the function to end
+    wait: Callable[[], None]  # until it has
+
+
 class Executor(Protocol):
+    def cores(self) -> int: ...
+
+    def start(self, function: Callable[[Channel[T]], None]) -> Stream[T]:
+        """Runs it in the background."""
+
     def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
         """What `function` returns on each machine."""
 
@@ -46,6 +70,21 @@ class LocalCores:
 
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
+
+    def cores(self) -> int:
+        return self._jobs
+
+    def start(self, function: Callable[[Channel[T]], None]) -> Stream[T]:
+        items: deque[T] = deque()
+        stopped, thread = threading.Event(), ThreadPoolExecutor(1)
+        future = thread.submit(function, Channel(items.append, stopped.is_set))
+
+        def take() -> list[T]:
+            if future.done():
+                future.result()
+            return [items.popleft() for _ in range(len(items))]
+
+        return Stream(take, stopped.set, thread.shutdown)
 
     def everywhere(self, function: Callable[..., T], *arguments: Any) -> list[T]:
         return [function(*arguments)]

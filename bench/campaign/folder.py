@@ -41,11 +41,11 @@ def new_folder(stem: str = "bench-out") -> Path:
     return Path(f"{stem}-{number}")
 
 
-def replace_file(path: Path, text: str) -> None:
+def replace_file(path: Path, content: str | bytes) -> None:
     """An interruption leaves the old file or the new one, and no other file is touched."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
@@ -62,7 +62,7 @@ class Campaign(ExitStack):
         self._path = folder / "campaign.json"
         with ExitStack() as opened:
             folder.mkdir(parents=True, exist_ok=True)
-            opened.callback(os.close, _lock(folder))
+            opened.callback(os.close, lock(folder, "bench"))
             self._stored = self._load(settings)
             self._save()
             self.rows = opened.enter_context(closing(Sheet(folder / "results.csv", Row, key_length=4)))
@@ -152,13 +152,14 @@ class Campaign(ExitStack):
         return whole and task.key in self.runs.records
 
 
-def _lock(folder: Path) -> int:
+def lock(folder: Path, command: str) -> int:
+    """It lasts until the returned descriptor is closed."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise UsageError(f"another `memsight bench` is writing to {folder}") from None
+        raise UsageError(f"another `memsight {command}` is writing to {folder}") from None
     except OSError:  # Some network file systems have no locks.
         pass
     return descriptor

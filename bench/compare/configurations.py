@@ -29,7 +29,7 @@ def locate(klee: str) -> str:
     return os.path.abspath(find_klee(klee))
 
 
-def _ask(command: Sequence[str]) -> str:
+def ask(command: Sequence[str]) -> str:
     done = run(command)
     if done.status:
         said = done.errors.strip().removeprefix("memsight: ")
@@ -39,7 +39,7 @@ def _ask(command: Sequence[str]) -> str:
 
 def version(configuration: Configuration) -> str:
     """KLEE's. For ours this also builds the shim, which no run should be billed for. Raises UsageError."""
-    return _ask([*configuration.start, "--version"]).partition("\n")[0].partition(" (")[0]
+    return ask([*configuration.start, "--version"]).partition("\n")[0].partition(" (")[0]
 
 
 def as_given(klee: str) -> Configuration:
@@ -51,7 +51,7 @@ def at_its_best(name: str, klee: str, z3: bool = False) -> Configuration:
     flags = ["--optimize-array=all"]
     if z3:
         flags.append("--solver-backend=z3")
-    elif "--stp-sat-solver" in _ask([klee, "--help"]):
+    elif "--stp-sat-solver" in ask([klee, "--help"]):
         flags += ["--stp-sat-solver=minisat", "--use-forked-solver=false"]
     return Configuration(name, klee, (klee, *flags), ("solver-backend", *map(option_name, flags)))
 

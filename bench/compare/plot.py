@@ -9,9 +9,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from bench.compare.runner import Run
+from bench.compare.runner import Point
 from memsight.display import printable
 
 WIDTH = 900
@@ -20,6 +20,18 @@ GREY, ORANGE, BLUE = "#6b7280", "#d55e00", "#0072b2"
 COLOURS = (GREY, ORANGE, BLUE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _LEGEND = 30  # its height
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 18, 26, 40  # a panel's margins
+
+
+class Run(Protocol):
+    @property
+    def progress(self) -> Sequence[Point]: ...
+    @property
+    def covered(self) -> int: ...
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def ended_by_itself(self) -> bool: ...
+
 
 Curves = Mapping[str, Sequence[Run]]  # each repeat's run, by its name in the legend
 

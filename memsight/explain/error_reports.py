@@ -44,9 +44,13 @@ class ErrorReport(NamedTuple):
 
     def blamed(self) -> Frame:
         """The innermost frame outside the libraries: the call of `memcpy`, and not a line of memcpy.c."""
-        own = [frame for frame in self.stack if not re.search(_LIBRARY, frame.file)]
+        own = [frame for frame in self.stack if not is_library(frame.file)]
         with_line = [frame for frame in own if frame.file]
         return (with_line or own or self.stack)[0]
+
+
+def is_library(file: str) -> bool:
+    return bool(re.search(_LIBRARY, file))
 
 
 def read(folder: Path) -> list[ErrorReport]:
@@ -61,6 +65,12 @@ def read(folder: Path) -> list[ErrorReport]:
     return [report for name in names if (report := _from_file(folder / name))]
 
 
+def of_test(folder: Path, stem: str) -> list[ErrorReport]:
+    """The report of one test, such as `test000001`, if it has one."""
+    paths = [path for path in folder.glob(f"{stem}.*") if not path.name.endswith(_NO_REPORTS)]
+    return [report for path in paths if (report := _from_file(path))]
+
+
 def _from_message(text: str) -> ErrorReport:
     file, line, message = re.findall(_MESSAGE, text)[0]
     return ErrorReport(UNKNOWN, message, [Frame(file, int(line or 0))])
@@ -71,7 +81,7 @@ def _from_file(path: Path) -> ErrorReport | None:
     found = re.match(_REPORT, klee_output.text_of(path))
     if not found or not (frames := re.findall(_FRAME, found[2])):
         return None
-    stack = [Frame(file, int(line or 0), _readable(function)) for function, file, line in frames]
+    stack = [Frame(file, int(line or 0), readable(function)) for function, file, line in frames]
     stem, _, suffix = path.name.partition(".")
     test = path.with_name(f"{stem}.ktest")
     kind = suffix.removesuffix(".err")
@@ -85,7 +95,7 @@ def _seconds_to(path: Path) -> float | None:
 
 
 @cache
-def _readable(function: str) -> str:
+def readable(function: str) -> str:
     """The function's name as it is in the source."""
     if function.startswith("_Z"):
         with suppress(OSError):  # The library is there wherever KLEE runs.

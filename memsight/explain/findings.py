@@ -17,7 +17,8 @@ from memsight.explain.error_reports import UNKNOWN, ErrorReport
 
 REMEDIES = {
     "timeout": "give the solver longer, with --max-solver-time or --timeout",
-    "size": "KLEE fixes an allocation's symbolic size to one value; branch on the sizes that matter first",
+    "pinned": "a branch off a seed was too hard, so its inputs kept the seed's values; add other samples",
+    "size": "KLEE tries one value of this size, and `memsight hunt` a few; branch on those that matter first",
     "float": "KLEE fixes a symbolic float to one value; keep it concrete, or link a software float library",
     "memory": "raise --max-memory, or try a search that holds fewer states, such as --search=dfs",
     "stack": "raise --max-stack-frames, unless the program recurses without end",
@@ -95,18 +96,27 @@ def read(folder: Path) -> Findings:
         lost[kind, place.file, place.line] += 1
     for kind, file, line, paths in _warned_losses(klee_output.text_of(folder / "warnings.txt")):
         lost[kind, file, line] += paths
-    losses = [
-        Loss(kind=kind, file=file, line=line, paths=paths, remedy=REMEDIES[kind])
-        for (kind, file, line), paths in lost.most_common()
-        if paths
-    ]
+    losses = [loss(*place, paths) for place, paths in lost.most_common() if paths]
     return Findings(list(bugs.values()), losses)
+
+
+def loss(kind: str, file: str, line: int, paths: int) -> Loss:
+    return Loss(kind=kind, file=file, line=line, paths=paths, remedy=REMEDIES[kind])
+
+
+def is_bug_test(folder: Path, stem: str) -> bool:
+    return any(_kind_of_loss(report) is None for report in error_reports.of_test(folder, stem))
 
 
 def site(bug: Bug) -> str:
     """The same for one bug in every run. Which message a bad pointer gets depends on the model."""
     place = f"{bug['file']}:{bug['line']}" if bug["file"] else bug["function"]
     return f"{place}: {'memory error' if bug['kind'] == 'ptr' else bug['message']}"
+
+
+def describe_bug(bug: Bug) -> str:
+    place = f"{bug['file']}:{bug['line']}: " if bug["file"] else ""
+    return f"{place}{bug['message']}, in {bug['function']}"
 
 
 def describe_loss(loss: Loss) -> str:

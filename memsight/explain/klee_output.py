@@ -75,6 +75,10 @@ def has_finished(folder: Path) -> bool:
     return any(line.startswith("Finished: ") for line in _lines(folder / "info"))
 
 
+def has_seeded(folder: Path) -> bool:
+    return "KLEE: seeding done" in text_of(folder / "messages.txt")
+
+
 def messages_while_seeding(folder: Path) -> str:
     before = text_of(folder / "messages.txt").partition("KLEE: seeding done")[0]
     return before if "KLEE: using " in before else ""  # "using 3 seeds"

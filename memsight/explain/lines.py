@@ -17,6 +17,8 @@ HALT = "(tests written at the halt)"  # in place of a function
 _POSITIONS = [b"instr", b"line"]  # the two columns before the counters
 _EVENTS = re.compile(rb"^events: (.*)$", re.MULTILINE)
 _ROW = re.compile(rb"^(\d.*)\n", re.MULTILINE)
+_POSITION = re.compile(rb"^(\d+) (\d+) ", re.MULTILINE)
+_FILE = re.compile(rb"^fl=(.*)", re.MULTILINE)
 
 
 class Line(NamedTuple):
@@ -27,6 +29,15 @@ class Line(NamedTuple):
     function: str
     seconds: float
     queries: int  # that the solver answered, after KLEE's caches
+
+
+class Function(NamedTuple):
+    name: str
+    file: str
+    line: int
+    size: int  # in instructions
+    first: int  # the lines in `assembly.ll` of its first and its last
+    last: int
 
 
 class _Place(NamedTuple):
@@ -40,7 +51,7 @@ def costliest_lines(folder: str) -> list[Line]:
     path = os.path.join(folder, "run.istats")
     text = _read(path)
     columns = _columns(text, path, b"Qtime")
-    places, rows = _costly_rows(text, columns)
+    places, rows = _rows_with(b"Qtime", text, columns)
     costs = [Cost.of(row) for row in rows]
     if share := halts_share(folder, rows):
         last, cost = share
@@ -58,17 +69,46 @@ def costliest_lines(folder: str) -> list[Line]:
 
 def covered_instructions(folder: str) -> int:
     """Slower than asking `run.stats`, which KLEE may have been told not to write. Raises InputError."""
-    path = os.path.join(folder, "run.istats")
-    text = _read(path)
-    records = _records(_columns(text, path, b"Icov"), b"Icov")
-    return sum(record["row"] is not None for record in records.finditer(text))
+    return len(Statistics(folder).covered())
 
 
-def _costly_rows(text: bytes, columns: list[bytes]) -> tuple[list[_Place], list[Row]]:
-    """Those of the instructions that cost the solver any time, and where each is."""
+class Statistics:
+    """One reading of the file. An instruction is known by its line in `assembly.ll`. Raises InputError."""
+
+    def __init__(self, folder: str) -> None:
+        path = os.path.join(folder, "run.istats")
+        self._text = _read(path)
+        self._columns = _columns(self._text, path, b"Icov")
+
+    def covered(self) -> set[int]:
+        rows = (record["row"] for record in _records(self._columns, b"Icov").finditer(self._text))
+        return {int(row.partition(b" ")[0]) for row in rows if row}
+
+    def by_line(self, counter: bytes) -> Counter[tuple[str, int]]:
+        totals: Counter[tuple[str, int]] = Counter()
+        for place, row in zip(*_rows_with(counter, self._text, self._columns), strict=True):
+            totals[place.file, place.line] += row[counter]
+        return totals
+
+    def functions(self) -> list[Function]:
+        before, *pieces = self._text.split(b"\nfn=")
+        functions, file = [], b""
+        for piece in pieces:
+            file = [file, *_FILE.findall(before)][-1]
+            name, _, before = piece.partition(b"\n")
+            if rows := _POSITION.findall(before):
+                first, last = int(rows[0][0]), int(rows[-1][0])
+                line = next((int(line) for _, line in rows if int(line)), 0)
+                size = len({instruction for instruction, _ in rows})
+                functions.append(Function(os.fsdecode(name), os.fsdecode(file), line, size, first, last))
+        return functions
+
+
+def _rows_with(counter: bytes, text: bytes, columns: list[bytes]) -> tuple[list[_Place], list[Row]]:
+    """Those of the instructions whose `counter` is above 0, and where each is."""
     file = function = b""
     places, rows = [], []
-    for record in _records(columns, b"Qtime").finditer(text):
+    for record in _records(columns, counter).finditer(text):
         if record["file"] is not None:
             file = record["file"]
         elif record["function"] is not None:

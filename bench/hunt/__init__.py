@@ -1,0 +1,1 @@
+"""`memsight hunt`: many runs of KLEE, steered towards bugs."""
