@@ -65,7 +65,7 @@ TESTS = {
     "memsight/engine/passes/fixed_inputs.py": ["tests/memsight/engine/passes/test_fixed_inputs.py"],
     "memsight/engine/passes/free_terms.py": ["tests/memsight/engine/passes/test_free_terms.py"],
     **{f"memsight/engine/passes/{name}.py": [PASSES] for name in ARRAY_PASSES},
-    "parsers/smtlib/tables.py": [PASSES],
+    "parsers/smtlib/tables.py": ["tests/parsers/smtlib/test_smtlib.py", PASSES],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
     **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},

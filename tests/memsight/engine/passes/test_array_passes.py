@@ -17,6 +17,9 @@ from memsight.engine.passes.stated_tables import StatedTables
 from memsight.engine.task import Task
 from memsight.engine.workspace import Workspace
 from parsers.text.limits import Limits
+from rewriter.encode.extensionality import compared_cells
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
 
 PASSES = (StatedTables, ArrayEquality, Narrowing, Encoding)
 # How to make each kind of log, how many a round has, and the passes that they must set to work.
@@ -43,3 +46,11 @@ def test_each_pass_keeps_the_answer(kind):
                         applied[stage] += 1
                 assert Oracle().decide(task.conjuncts) == unit.recorded, seed
     assert expected <= set(applied), applied
+
+
+def test_the_cost_of_comparing_arrays_counts_no_asserted_difference():
+    terms = TermTable()
+    a, b, c = (terms.array(name) for name in "abc")
+    reads = [terms.binary(ops.EQ, terms.cell(a, index), terms.variable("v", 8)) for index in range(3)]
+    equal, different = terms.binary(ops.EQ, a, b), terms.invert(terms.binary(ops.EQ, a, c))
+    assert compared_cells([*reads, equal, different, terms.variable("p", 1)]) == 3
