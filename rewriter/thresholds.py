@@ -73,6 +73,7 @@ class Thresholds:
     moves_to_restart = 40  # moves of `repair` with no progress, after which it has strayed
     swept_values = 1 << 16  # of one input of `sweep`
     swept_reads = 8  # that `sweep` takes as inputs; they make it inexact
+    most_cases = 64  # tuples that a sweep which gives up leaves to `branch`, which propagates each
     search_bytes = 64 << 20  # of one search's tuples or saved states
 
     # `linear` and `free`.

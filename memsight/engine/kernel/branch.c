@@ -2,10 +2,12 @@
 
    At each node it evaluates the hints, moved into the current ranges. If a conjunct is false, it splits the range
    of one gate and propagates each part in turn. It prefers a gate with few values whose splits have often failed,
-   as dom/wdeg does (Boussemart et al., 2004), and keeps those counts when it restarts.
+   as dom/wdeg does (Boussemart et al., 2004), and keeps those counts when it restarts. If a sweep has left cases, the
+   first split is into those, as in cube and conquer (Heule et al., 2011).
 
    It is sound because the parts cover all the values that the gate had left, and a node is refuted only if all its
-   parts are, or if one is for a reason that does not include the split. A model has been evaluated. */
+   parts are, or if one is for a reason that does not include the split. The cases likewise cover all models. A model
+   has been evaluated. */
 #include "branch.h"
 
 #include "assignment.h"
@@ -67,6 +69,11 @@ static unsigned split_cost(const Search *search, int at) {
   return 64 - (unsigned)__builtin_clzll(steps_of(search->problem, at) | 1);
 }
 
+/* If so, its operands are not why a conjunct is false. */
+static bool has_its_one_value(const Problem *p, int at) {
+  return !is_array(p->gates.at[at].op) && is_fixed(range_of(p, at)) && range_of(p, at).low == p->values.at[at];
+}
+
 /* Of the gates with several values, the one with the most failures for its cost. */
 static int choose(Search *search, int broken) {
   Problem *p = search->problem;
@@ -80,6 +87,7 @@ static int choose(Search *search, int broken) {
   for (int at = top; at >= 0; at--) {
     const Gate *gate = &p->gates.at[at];
     if (!search->role[at]) continue;
+    if (search->style != ANYWHERE && has_its_one_value(p, at)) continue;
     mark_operands(search, gate);
     bool is_free = gate->op == INPUT || gate->op == SELECT || gate->op == MAP;
     if (is_array(gate->op) || is_fixed(range_of(p, at)) || !(is_free || search->role[at] == STEERS)) continue;
@@ -176,6 +184,37 @@ static Outcome descend(Search *search, int depth) {
   return REFUTED;
 }
 
+/* Fixes the gates of a case, and hints inputs that give them those values. False if that is a conflict. */
+static bool enter_case(Problem *p, int number) {
+  const Cases *cases = &p->cases;
+  const Word *values = cases->values.at + (size_t)number * (size_t)(cases->gate_count + cases->level);
+  const int *gates = cases->gates.at;
+  int at = 0;
+  for (; at < cases->gate_count; at++)
+    if (!narrow(p, gates[at], exactly(p->gates.at[gates[at]].width, values[at]))) return false;
+  for (; at < cases->gate_count + cases->level; at++)
+    if (p->gates.at[gates[at]].op == INPUT) hint(&p->graph, input_key(p, gates[at]), values[at]);
+  return propagate(p);
+}
+
+/* As `descend`, but the first decision is among the sweep's cases. Those that are refuted stay so. */
+static Outcome descend_into_cases(Search *search) {
+  Problem *p = search->problem;
+  Cases *cases = &p->cases;
+  const Word decision = 1;
+  for (; cases->refuted < cases->count; cases->refuted++) {
+    if (!may_descend(search, 0)) return UNDECIDED;
+    keep(search, 0, false);
+    p->reason = (Reason){0, decision};
+    Outcome outcome = enter_case(p, cases->refuted) ? descend(search, 1) : REFUTED;
+    keep(search, 0, true);
+    if (outcome != REFUTED || !(p->reason.decisions & decision)) return outcome;
+    cases->conjuncts |= p->reason.conjuncts;
+  }
+  p->reason = (Reason){cases->conjuncts, 0};
+  return REFUTED;
+}
+
 static bool has_product(const Problem *p) {
   for (int at = 0; at < p->count; at++) {
     const Gate *gate = &p->gates.at[at];
@@ -197,7 +236,7 @@ Outcome branch(Problem *p, uint64_t budget) {
     search.failures_left = (int64_t)p->graph.thresholds.first_failures << least((Word)(p->attempts / styles), 40);
     /* A product's bounds seldom fail, so one descent could take the whole budget. */
     search.limit = styles > LOW_BITS ? least(limit, p->work + budget / 2) : limit;
-    outcome = descend(&search, 0);
+    outcome = p->cases.count && search.style == UNDER_BROKEN ? descend_into_cases(&search) : descend(&search, 0);
     assert(outcome != REFUTED || !p->reason.decisions);
     bool has_run_out = search.failures_left < 0 || p->work > search.limit;
     stuck = has_run_out ? 0 : stuck + 1;

@@ -56,7 +56,7 @@ static void list_users(Problem *p) {
 
 bool problem_load(Problem *p, const int *conjuncts, int count) {
   p->random = ++p->number; /* A fresh seed, so that a search that was cut short cannot change the next one. */
-  p->count = p->domain_words = p->read_count = p->attempts = 0;
+  p->count = p->domain_words = p->read_count = p->attempts = p->cases.count = p->cases.level = 0;
   p->root_count = count;
   p->is_partial = false;
   if (!RESERVE(p->roots, count) || !RESERVE(p->gates, 1)) return false;
@@ -88,7 +88,8 @@ bool problem_load(Problem *p, const int *conjuncts, int count) {
 
 void problem_free(Problem *p) {
   void *arrays[] = {p->gates.at,   p->roots.at,     p->users.at,     p->stack.at,  p->reads.at, p->states.at,
-                    p->domains.at, p->to_derive.at, p->to_spread.at, p->values.at, p->blame.at};
+                    p->domains.at, p->to_derive.at, p->to_spread.at, p->values.at, p->blame.at,
+                    p->cases.gates.at, p->cases.values.at, p->written.at};
   for (size_t at = 0; at < sizeof arrays / sizeof *arrays; at++) free(arrays[at]);
   table_free(&p->assignment);
   graph_free(&p->graph);

@@ -28,6 +28,16 @@ typedef struct {
   bool reads_base;     /* of a read: its index is known, and no write or table hides that cell */
 } State;
 
+/* The few combinations of values that some gates can have. A sweep finds them, and `branch` tries each. */
+typedef struct {
+  int count, gate_count;
+  int level;             /* of the sweep. The cases of a later one replace these. */
+  ARRAY_OF(int) gates;   /* `gate_count` of them, and then the input of each level */
+  ARRAY_OF(Word) values; /* for each case, those gates' values, and values of the inputs that give them */
+  int refuted;           /* The first so many have no model. */
+  Word conjuncts;        /* from which it follows that only the other cases can have a model */
+} Cases;
+
 /* A bit for each gate. */
 typedef ARRAY_OF(Word) GateSet;
 
@@ -40,6 +50,7 @@ typedef struct {
   ARRAY_OF(int) roots, users, stack; /* A root is NONE if it was left out. */
   ARRAY_OF(int) reads;               /* every SELECT */
   int read_count;
+  ARRAY_OF(int) written; /* room for `scan_cells` */
 
   ARRAY_OF(State) states;
   ARRAY_OF(Word) domains;
@@ -51,6 +62,7 @@ typedef struct {
 
   ARRAY_OF(float) blame; /* for each gate, how often a split of it has failed */
   int attempts;          /* of `branch` */
+  Cases cases;
   Word random;
   uint64_t work;      /* in units of about a nanosecond */
   int rivals[2];      /* Solvers answer on these descriptors, or NONE, and a search then stops. */

@@ -35,24 +35,102 @@ bool derive_map(Problem *p, int at) {
   return derive(p, at, domain_range(domain_of(p, gate->args[0]), gate->node->map));
 }
 
-/* Narrows a read of a table and its index to the cells that fit both. The index cannot reach a symbolic cell. */
-static bool scan_table(Problem *p, int at, int index, const Node *table) {
-  const Gate *gate = &p->gates.at[at];
-  unsigned width = gate->width, index_width = p->gates.at[index].width;
-  Range wanted = rely_on(p, at), places = rely_on(p, index);
-  Word steps = steps_in(places), stride = steps ? places.span / steps : 0;
-  if (steps >= p->graph.thresholds.scanned_cells) return true;
-  Hull results = empty_hull(), indices = empty_hull();
+/* A scan looks at each cell that a read may see, and collects the values of those that fit the read's range. */
+typedef struct {
+  int read, index;
+  Range wanted, places; /* the read's range and the index's */
+  const Node *table;
+  const int *written; /* NULL, or for each step of `places`, the gate whose value was written there, or NONE */
+  Hull constants;     /* of the cells that have one value */
+  Range others;       /* of the rest */
+  bool has_others;
+} Scan;
+
+static Word step_of(Range places, unsigned width, Word place) {
+  return is_fixed(places) ? 0 : ((place - places.low) & mask_of(width)) >> known_low_bits(places);
+}
+
+/* Whether the index may be `place`. If so, the cell's values are noted. */
+static inline bool scan_cell(Problem *p, Scan *scan, Word place) {
+  const Gate *read = &p->gates.at[scan->read];
+  unsigned index_width = p->gates.at[scan->index].width;
+  if (!holds(scan->places, index_width, place)) return false;
+  int writer = scan->written ? scan->written[step_of(scan->places, index_width, place)] : NONE;
+  bool is_in_table = read->op == LOOKUP || place < scan->table->cell_count;
+  Range cell = is_in_table ? exactly(read->width, cell_at(scan->table, place)) : anything(read->width);
+  if (writer != NONE) cell = rely_on(p, writer);
+  if (!is_fixed(cell)) {
+    if (!may_equal(cell, scan->wanted, read->width)) return false;
+    scan->others = scan->has_others ? join(scan->others, cell, read->width) : cell;
+    return scan->has_others = true;
+  }
+  if (!holds(scan->wanted, read->width, cell.low)) return false;
+  if (read->domain != NONE && !domain_holds(domain_of(p, scan->read), read->node->map, cell.low)) return false;
+  hull_add(&scan->constants, read->width, cell.low);
+  return true;
+}
+
+/* For an index that is a pivot or a map of one. It takes the places that do not fit out of the pivot's domain. */
+static bool scan_domain(Problem *p, Scan *scan, int pivot) {
+  const Map *map = p->gates.at[scan->index].node->map;
+  Word *domain = domain_of(p, pivot), left = 0, dropped = 0;
+  rely_on(p, pivot);
+  for (size_t at = 0; at < domain_words(map); left |= domain[at++])
+    for (Word bits = domain[at]; bits; bits &= bits - 1, p->work += CELL_WORK)
+      if (!scan_cell(p, scan, map->values[64 * at + (size_t)__builtin_ctzll(bits)]))
+        domain[at] ^= dropped = bits & -bits;
+  if (!left || !dropped) return left;
+  p->states.at[pivot].is_constrained = true;
+  set_add(p->to_spread, pivot);
+  return note_smaller_domain(p, pivot);
+}
+
+static bool scan_range(Problem *p, Scan *scan) {
+  unsigned width = p->gates.at[scan->index].width;
+  Word steps = steps_in(scan->places), stride = steps ? scan->places.span / steps : 0;
+  Hull indices = empty_hull();
   for (Word step = 0; step <= steps; step++) {
-    Word place = (places.low + step * stride) & mask_of(index_width), cell = cell_at(table, place);
-    if (!holds(wanted, width, cell) || !holds(places, index_width, place)) continue;
-    if (gate->domain != NONE && !domain_holds(domain_of(p, at), gate->node->map, cell)) continue;
-    hull_add(&results, width, cell);
-    hull_add(&indices, index_width, place);
+    Word place = (scan->places.low + step * stride) & mask_of(width);
+    if (scan_cell(p, scan, place)) hull_add(&indices, width, place);
   }
   p->work += CELL_WORK * steps;
-  return !hull_is_empty(&results) && narrow(p, index, hull_range(&indices, index_width)) &&
-         derive(p, at, hull_range(&results, width));
+  return !hull_is_empty(&indices) && narrow(p, scan->index, hull_range(&indices, width));
+}
+
+static bool may_scan(const Problem *p, int index) {
+  return steps_in(range_of(p, index)) < p->graph.thresholds.scanned_cells;
+}
+
+/* Narrows a read and its index to the cells that fit both. */
+static bool scan_cells(Problem *p, int read, int index, const Node *table, const int *written) {
+  const Gate *gate = &p->gates.at[index];
+  int pivot = gate->op == MAP ? gate->args[0] : gate->domain != NONE ? index : NONE;
+  if (pivot == NONE && !may_scan(p, index)) return true;
+  Scan scan = {read, index, rely_on(p, read), rely_on(p, index), table, written, empty_hull()};
+  if (!(pivot == NONE ? scan_range(p, &scan) : scan_domain(p, &scan, pivot))) return false;
+  unsigned width = p->gates.at[read].width;
+  if (hull_is_empty(&scan.constants)) return derive(p, read, scan.others);
+  Range constants = hull_range(&scan.constants, width);
+  return derive(p, read, scan.has_others ? join(constants, scan.others, width) : constants);
+}
+
+/* Fills `p->written` for a read whose index has few values. Returns the array beneath the writes, or NULL if one that
+   the read may see has an unknown index. */
+static const Gate *list_writes(Problem *p, int read) {
+  const Gate *gates = p->gates.at, *array = &gates[gates[read].args[0]];
+  int index = gates[read].args[1];
+  unsigned width = gates[index].width;
+  Range places = rely_on(p, index);
+  if (!may_scan(p, index) || !RESERVE(p->written, steps_in(places) + 1)) return NULL;
+  for (Word step = 0; step <= steps_in(places); step++) p->written.at[step] = NONE;
+  for (; array->op == STORE; array = &gates[array->args[0]], p->work += STORE_WORK) {
+    Range place = rely_on(p, array->args[1]);
+    if (!may_equal(place, places, width)) continue;
+    if (!is_fixed(place)) return NULL;
+    int *writer = &p->written.at[step_of(places, width, place.low)];
+    if (*writer == NONE) *writer = array->args[2]; /* The newest write comes first. */
+  }
+  return array;
 }
 
 /* Narrows two gates that are known to be equal, each by the other. */
@@ -81,6 +159,8 @@ static bool narrow_select(Problem *p, int at) {
     if (!may_equal(place, places, index_width)) continue;
     bool is_hit = is_fixed(place) && is_fixed(places);
     if (is_hit && !may_see_write) return unify(p, at, array->args[2]);
+    const Gate *beneath = is_fixed(place) && !may_see_write ? list_writes(p, at) : NULL;
+    if (beneath) return scan_cells(p, at, index, beneath->node, p->written.at);
     Range value = rely_on(p, array->args[2]);
     written = may_see_write ? join(written, value, width) : value;
     may_see_write = true;
@@ -88,7 +168,7 @@ static bool narrow_select(Problem *p, int at) {
     if (written.span == mask_of(width)) return true;
   }
   if (highest(places, index_width) < array->node->cell_count) {
-    if (!may_see_write) return scan_table(p, at, index, array->node);
+    if (!may_see_write) return scan_cells(p, at, index, array->node, NULL);
     Range cells = is_fixed(places) ? exactly(width, cell_at(array->node, places.low)) : array->node->range;
     return narrow(p, at, join(written, cells, width));
   }
@@ -101,7 +181,7 @@ static bool narrow_select(Problem *p, int at) {
 
 bool narrow_read(Problem *p, int at) {
   const Gate *gate = &p->gates.at[at];
-  return gate->op == LOOKUP ? scan_table(p, at, gate->args[0], gate->node) : narrow_select(p, at);
+  return gate->op == LOOKUP ? scan_cells(p, at, gate->args[0], gate->node, NULL) : narrow_select(p, at);
 }
 
 bool narrow_cells(Problem *p, int array) {

@@ -3,7 +3,7 @@
    It takes one input at a time. After each there is a set of tuples: the values of the gates that later gates still
    need. Each tuple is extended by each value of the next input, and dropped if a gate leaves its range. A scanner's
    state or a hash has few values however many bytes went into it, so the sets stay small where the number of
-   assignments does not.
+   assignments does not. If it gives up, it leaves the last small set to `branch`, as cases to try one by one.
 
    It is sound because two assignments with the same tuple give every later gate the same value, so one stands for
    both, and because a range holds every value that its gate has in a model. An empty set means no model. A read at
@@ -30,6 +30,7 @@ typedef struct {
   Word *tuple;    /* room for one */
   int *carried, *chosen,
       *kept;     /* the gates whose values are in the last tuples, in `choices` and in the new tuples */
+  int *case_gates; /* the gates of the last level that had few tuples */
   int free_read; /* a read that has turned out to see a cell that nothing has set, or NONE */
   bool is_stuck; /* An input has too many values, or there is no memory for a tuple. */
 
@@ -138,6 +139,8 @@ static void run_block(Sweep *s, int level) {
   s->count = 0;
 }
 
+static int input_of(const Sweep *s, int level) { return s->plan.order[s->plan.starts[level]]; }
+
 static Word chosen_value(Range range, unsigned width, Word choice) {
   return (range.low + (choice ? choice << known_low_bits(range) : 0)) & mask_of(width);
 }
@@ -145,7 +148,7 @@ static Word chosen_value(Range range, unsigned width, Word choice) {
 static void list_choices(Sweep *s, int level) {
   Problem *p = s->problem;
   const Plan *plan = &s->plan;
-  int input = plan->order[plan->starts[level]];
+  int input = input_of(s, level);
   const Gate *gate = &p->gates.at[input];
   Range range = rely_on(p, input);
   table_free(&s->choices);
@@ -223,19 +226,47 @@ static bool run_level(Sweep *s, int level) {
   return s->free_read == NONE && !s->is_stuck;
 }
 
-/* Makes the choices that led to a tuple of the last level the hints. A free read's cell is known only once its
+/* Fills `values` with those of the first `level_count` inputs that led to that tuple. */
+static void trace_inputs(const Sweep *s, int level_count, size_t tuple, Word *values) {
+  for (int level = level_count; level > 0; level--) {
+    Word origin = table_entry(&s->levels[level], tuple)[s->levels[level].key_words];
+    int input = input_of(s, level - 1);
+    values[level - 1] = chosen_value(range_of(s->problem, input), s->problem->gates.at[input].width, (uint32_t)origin);
+    tuple = origin >> 32;
+  }
+}
+
+/* Makes the inputs that led to a tuple of the last level the hints. A free read's cell is known only once its
    index has a value, so those come last. */
 static void hint_choices(Sweep *s, bool of_reads) {
   Problem *p = s->problem;
-  size_t tuple = 0;
-  for (int level = s->plan.level_count; level > 0; level--) {
-    Word origin = table_entry(&s->levels[level], tuple)[s->levels[level].key_words];
-    int input = s->plan.order[s->plan.starts[level - 1]];
+  trace_inputs(s, s->plan.level_count, 0, s->tuple);
+  for (int level = s->plan.level_count - 1; level >= 0; level--) {
+    int input = input_of(s, level);
     const Gate *gate = &p->gates.at[input];
-    Word value = chosen_value(range_of(p, input), gate->width, (uint32_t)origin);
-    if (gate->op == INPUT) hint(&p->graph, input_key(p, input), value);
-    else if (of_reads) hint(&p->graph, key_of(p, gate->base, p->values.at[gate->args[1]]), value);
-    tuple = origin >> 32;
+    if (gate->op == INPUT) hint(&p->graph, input_key(p, input), s->tuple[level]);
+    else if (of_reads) hint(&p->graph, key_of(p, gate->base, p->values.at[gate->args[1]]), s->tuple[level]);
+  }
+}
+
+/* Makes the tuples that enter `level` the problem's cases. Their gates are `case_gates`. */
+static void leave_cases(Sweep *s, int level, Word conjuncts) {
+  Cases *cases = &s->problem->cases;
+  const Table *tuples = &s->levels[level];
+  size_t width = tuples->key_words, row_words = width + (size_t)level;
+  if (level <= cases->level || !RESERVE(cases->gates, row_words) || !RESERVE(cases->values, tuples->count * row_words))
+    return;
+  cases->count = (int)tuples->count;
+  cases->gate_count = (int)width;
+  cases->level = level;
+  cases->refuted = 0;
+  cases->conjuncts = conjuncts;
+  memcpy(cases->gates.at, s->case_gates, width * sizeof(int));
+  for (int at = 0; at < level; at++) cases->gates.at[width + (size_t)at] = input_of(s, at);
+  for (size_t tuple = 0; tuple < tuples->count; tuple++) {
+    Word *row = cases->values.at + tuple * row_words;
+    memcpy(row, table_entry(tuples, tuple), width * sizeof(Word));
+    trace_inputs(s, level, tuple, row + width);
   }
 }
 
@@ -243,8 +274,19 @@ static Outcome run_levels(Sweep *s) {
   Problem *p = s->problem;
   p->reason = (Reason){0};
   if (!table_add(&s->levels[0], s->tuple, 0)) return STUCK;
+  int case_level = 0; /* the last that few tuples have entered */
+  Word case_reason = 0;
   for (int level = 0; level < s->plan.level_count; level++) {
-    if (!run_level(s, level)) return s->is_stuck ? STUCK : UNDECIDED;
+    const Table *tuples = &s->levels[level];
+    /* After one input, its domain says as much as the tuples do. */
+    if (level > 1 && tuples->key_words && tuples->count <= p->graph.thresholds.most_cases) {
+      case_level = level, case_reason = p->reason.conjuncts;
+      memcpy(s->case_gates, s->carried, tuples->key_words * sizeof(int));
+    }
+    if (!run_level(s, level)) {
+      leave_cases(s, case_level, case_reason);
+      return s->is_stuck ? STUCK : UNDECIDED;
+    }
     if (!s->levels[level + 1].count) return REFUTED;
   }
   hint_choices(s, false);
@@ -266,7 +308,7 @@ Outcome sweep(Problem *p, uint64_t budget) {
   size_t words = (size_t)p->count * BLOCK;
   if (words * sizeof(Word) > p->graph.thresholds.search_bytes || !RESERVE(storage, words)) return STUCK;
   Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage.at};
-  int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept};
+  int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept, &s.case_gates};
   enum { LIST_COUNT = sizeof lists / sizeof *lists };
   for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(&s, sizeof(int));
   s.plan.uses = zeroed(&s, sizeof *s.plan.uses);

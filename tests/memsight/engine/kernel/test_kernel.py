@@ -1,12 +1,13 @@
 """The C kernel never refutes conjuncts that have a model, and its models and conflicts are true."""
 
+import itertools
 from collections import Counter
 from contextlib import nullcontext
 from random import Random
 
 import pytest
 from harness import ROUNDS, needs_kernel, tools_for
-from small_thresholds import drawn
+from small_thresholds import drawn, replaced
 from witnessed import Witnessed
 
 from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
@@ -122,3 +123,46 @@ def test_setting_the_bits_below_the_highest_one_agrees_with_brute_force(round_):
             assert finding.model is None or Evaluator(finding.model).satisfies(assertions), (seed, way)
             decided[value in reached] += 1
     assert min(decided[True], decided[False]) > CASES // 4, decided
+
+
+def decoder(terms, rng, inputs):
+    """Conjuncts on a table that the first two inputs fill, and that the last one then looks things up in."""
+    x, y, z = [terms.resize(each, 4) for each in inputs]
+
+    def mixed(*operands):
+        a, b = rng.choice(operands), rng.choice([*operands, terms.const(4, rng.randrange(16))])
+        return terms.binary(rng.choice([ops.ADD, ops.XOR, ops.MUL, ops.AND, ops.LSHR]), a, b)
+
+    def compared(term):
+        condition = terms.binary(rng.choice([ops.EQ, ops.ULT]), terms.const(4, rng.randrange(16)), term)
+        return terms.invert(condition) if rng.random() < 0.5 else condition
+
+    array = terms.table(terms.array("a", 4, 4), bytes(rng.choices(range(16), k=16)))
+    for _ in range(rng.randint(1, 8)):
+        place, value = [rng.choice([mixed(x, y), terms.const(4, rng.randrange(16))]) for _ in range(2)]
+        array = terms.store(array, place, rng.choice([value] * 5 + [z]))
+    first = terms.select(array, mixed(z))
+    second = terms.select(array, mixed(z, first))
+    return [compared(term) for term in (mixed(x, y), mixed(x), first, mixed(first, second), second)]
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+def test_branching_on_what_a_sweep_has_left_agrees_with_brute_force(round_):
+    decided = Counter()
+    for seed in itertools.islice(seeds(round_), CASES // 2):
+        rng, terms = Random(seed), TermTable()
+        inputs = [terms.variable(name, width) for name, width in [("x", 2), ("y", 2), ("z", 3)]]
+        conjuncts = simplified(terms, decoder(terms, rng, inputs), with_rules=False)
+        with replaced(swept_values=4):  # The last input has too many.
+            tools, task = tools_for(None), Task(conjuncts, [], conjuncts)
+        steps = [(Propagate, WORK), (Sweep, WORK), (Branch, rng.randrange(20_000)), (Branch, WORK)]
+        tried = ((way.name, way(tools).step(task, work)) for way, work in steps)
+        way, finding = next((each for each in tried if each[1]), (None, None))
+        if finding and finding.model is None:
+            for values in itertools.product(range(4), range(4), range(8)):
+                model = {(each, 0): value for each, value in zip(inputs, values, strict=True)}
+                assert not Evaluator(model).satisfies(finding.conflict), (seed, way)
+        elif finding:
+            assert Evaluator(finding.model).satisfies(conjuncts), (seed, way)
+        decided[way, finding is not None and finding.model is None] += 1
+    assert min(decided["branch", True], decided["branch", False]) > CASES // 50, decided
