@@ -12,6 +12,7 @@ from rewriter.errors import UsageError
 
 # Each method but the solver has a switch. They stand in the order in which a query meets them.
 SHORTCUTS = ("split", "cache", "bytes", "propagate", "repair", "branch", "sweep", "linear", "free")
+IN_KERNEL = ("propagate", "repair", "branch", "sweep")
 _DEFAULT = Limits()
 LIMITS = ("max_size", "max_depth", "max_width", "max_terms")
 UNLIMITED = (1 << 40) - 1  # the most that a limit may be

@@ -76,6 +76,10 @@ class Thresholds:
     most_cases = 64  # tuples that a sweep which gives up leaves to `branch`, which propagates each
     search_bytes = 64 << 20  # of one search's tuples or saved states
 
+    # The kernel in the shim. What it does not settle within these goes to the server.
+    shim_gates = 20_000  # on a larger query, the server's simplifying pays for the way there
+    shim_work = 400_000  # about what that way costs
+
     # `linear` and `free`.
     elimination_steps = 2_000_000  # about a tenth of a second
     solutions_tried = 4  # of a linear system, against the other conjuncts

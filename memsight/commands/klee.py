@@ -90,7 +90,7 @@ def main(argv: list[str]) -> int:
         attachment = adapting.let_queries_fail(line, klee, attachment)
     for remark in adapting.remarks(line, attachment):
         print(f"memsight: {remark}", file=sys.stderr)
-    settings = adapting.adapt(line, attachment)
+    settings = adapting.adapt(line, attachment) | server.shim_settings()
     settings["patience_ms"] = round(patience * 1000)
     settings["plain_fork"] = arguments.plain_fork or not attachment.may_emulate_fork
     log = choose_log(arguments.record, arguments.record_in_output, line.value("output-dir"))

@@ -49,6 +49,8 @@ class Report(ctypes.Structure):
         ("is_above_chain", c_uint64),
         ("chain_queries", c_uint64),
         ("chain_time", c_uint64),
+        ("kernel_queries", c_uint64),
+        ("kernel_time", c_uint64),
         ("rewriter", c_uint64),
         ("rewritings", c_uint64),
         ("rewritings_compared", c_uint64),

@@ -19,7 +19,7 @@ STEPS = {
     "session": {"session_terms": 0, "reader_terms": 0, "weighing_interval": 1},
     "paths": {
         "defining_ites": 0, "links_per_term": 1, "conflicts_tried": 0, "long_path": 1, "many_inputs": 0,
-        "repair_rounds": 0, "repair_share": 0,
+        "repair_rounds": 0, "repair_share": 0, "shim_gates": 1, "shim_work": 0,
     },
     "turns": {
         "first_turn_work": 1, "first_turn_work_per_gate": 0, "last_winners_work": 0, "sweeps_share": 1,

@@ -10,8 +10,7 @@ from memsight.live.memory_file import memory_file
 from rewriter.errors import UsageError
 
 SOURCES = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "shim")
-# The one file that the shim shares with the kernel.
-_OPERATORS = os.path.join(SOURCES, "..", "..", "engine", "operators.h")
+_ENGINE = os.path.join(SOURCES, "..", "..", "engine")  # The shim has a copy of the kernel in it.
 COMPILERS = ("cc", "gcc", "clang")
 WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion")
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-DNDEBUG", "-fvisibility=hidden", *WARNINGS)
@@ -21,6 +20,8 @@ _BY_MACHINE = {"x86_64": ("-fcf-protection=none",)}
 
 def source_files(*suffixes: str) -> list[str]:
     paths = [os.path.join(folder, name) for folder, _, names in os.walk(SOURCES) for name in names]
+    for folder in (_ENGINE, os.path.join(_ENGINE, "kernel")):
+        paths += [os.path.join(folder, name) for name in os.listdir(folder) if name != "module.c"]
     return sorted(path for path in paths if path.endswith(suffixes))
 
 
@@ -33,7 +34,7 @@ def _library_name() -> str:
     parts = [repr((flags(), os.uname().machine)).encode()]
     with suppress(ValueError, OSError):  # Only glibc has it.
         parts.append(repr(os.confstr("CS_GNU_LIBC_VERSION")).encode())
-    for path in [*source_files(".c", ".h"), _OPERATORS]:
+    for path in source_files(".c", ".h"):
         with open(path, "rb") as file:
             parts.append(file.read())
     return f"shim-{source_hash(b''.join(parts)).hex()}.so"

@@ -91,6 +91,8 @@ class RunRecord:
         # The server does not report the time of a verification that was cut off.
         if report.verifying_time > counts.get(_VERIFYING, 0):
             counts[_VERIFYING] = report.verifying_time
+        if report.kernel_queries:
+            counts[f"{protocol.TIME_BY} kernel in shim"] = report.kernel_time
         solvers = _solvers(counts)
         sat, unsat = report.by_status[protocol.SAT], report.by_status[protocol.UNSAT]
         current = self._current_query()
@@ -200,7 +202,8 @@ def _chain(report: shim.Report) -> dict[str, Any] | None:
     """What the shim did in the place of KLEE's chain of solvers."""
     if not report.is_above_chain:
         return None
-    return {"queries": report.chain_queries, "seconds": _seconds(report.chain_time)}
+    seconds = _seconds(report.chain_time)
+    return {"queries": report.chain_queries, "seconds": seconds, "by_kernel": report.kernel_queries}
 
 
 def _seconds_by(counts: dict[str, int], total: int, unanswered: int) -> dict[str, float]:

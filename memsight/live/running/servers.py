@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import sys
 import time
 from contextlib import suppress
+from typing import Any
 
 from memsight.child import Child, Parent
-from memsight.options import Options
+from memsight.options import IN_KERNEL, Options
 from memsight.server import protocol, sockets
 from rewriter.errors import UsageError
+from rewriter.thresholds import THRESHOLDS
 
 MOST_RESTARTS = 10
 GREETING_TIME = 5.0  # seconds, at least
@@ -24,6 +27,10 @@ class Server:
         self.address = address
         self.timeout = timeout  # for each query
         self.is_known_to_verify = is_known_to_verify
+
+    def shim_settings(self) -> dict[str, Any]:
+        """The shim may run the kernel itself only if we know which shortcuts the server may use."""
+        return {}
 
     def start(self) -> None:
         pass
@@ -84,6 +91,16 @@ class PrivateServer(Server):
         super().__init__("@" + self._listener.getsockname()[1:].decode(), options.timeout, options.verify)
         self._restarts = 0
         self._child: Child | None = None
+
+    def shim_settings(self) -> dict[str, Any]:
+        methods = [name for name in self._options.shortcuts if name in IN_KERNEL]
+        values = {name: getattr(THRESHOLDS, name) for name in dir(THRESHOLDS)}
+        thresholds = "".join(f" {name}={value}" for name, value in values.items() if isinstance(value, int))
+        return {
+            "kernel_methods": " ".join(methods),
+            "thresholds": thresholds if methods else None,
+            "doubts_kernel": self._options.verify or os.environ.get("MEMSIGHT_CHECK") == "1",
+        }
 
     def start(self) -> None:
         self._child = Child(self._serve, keep=(self._listener.fileno(),))

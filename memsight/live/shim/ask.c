@@ -35,9 +35,8 @@ static Reply ask_once(uint64_t index, Query query, RequestKind kind, uint64_t li
   static Buffer message;
   link_open();
   if (kind == REQUEST_SOLVE && link_time_limit() < limit) limit = link_time_limit();
-  const Buffer *request = wire_request(query);
-  spool_request(index, request);
-  wire_set_kind(kind);
+  spool_request(index, query);
+  const Buffer *request = wire_request(query, kind, TO_SERVER);
   uint64_t start = now();
   LinkStatus status = link_exchange(request, &message, limit == NEVER ? NEVER : start + limit - *spent);
   *spent += now() - start;

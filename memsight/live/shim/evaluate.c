@@ -37,7 +37,7 @@ static void visit(Node *node) {
   node->evaluated_at = model_version;
 }
 
-Value evaluate(Node *node) {
+Value value_of(Node *node) {
   assert(!node->is_wide);
   node_walk(node, is_evaluated, visit);
   return node->result;

@@ -2,4 +2,4 @@
 #pragma once
 #include "node.h"
 
-Value evaluate(Node *node); /* of one that is not `is_wide` */
+Value value_of(Node *node); /* of one that is not `is_wide` */

@@ -61,6 +61,7 @@ Node *node_make(Op op, uint32_t width, Node *a, Node *b, Node *c, uint64_t value
   for (int at = 0; at < 3 && node->args[at]; at++) {
     node->is_wide |= node_retain(node->args[at])->is_wide;
     node->is_ground &= node->args[at]->is_ground;
+    if (node->args[at]->depth >= node->depth) node->depth = node->args[at]->depth + 1;
     if (op != OP_WRITE) node->read_bits |= node->args[at]->read_bits;
   }
   file(node);

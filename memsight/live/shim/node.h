@@ -63,6 +63,8 @@ typedef struct Node {
   size_t references;
   uint32_t width;
   uint32_t number; /* from 1, once the server has it */
+  uint32_t kernel_term; /* from 1, once direct/local.c has given it to the kernel */
+  uint32_t depth;
   uint32_t label;  /* from 1, while it is being printed */
   bool is_wide;   /* It or a node below it has more than WIDEST bits. */
   bool is_ground; /* It is a constant or an array, or only writes constants, and so needs no evaluating. */

@@ -36,6 +36,7 @@ typedef struct {
   uint64_t failed_time;           /* of the queries that the server never answered */
   uint64_t is_above_chain;        /* whether direct/chain.c takes KLEE's queries */
   uint64_t chain_queries, chain_time; /* how many it took, and its time apart from the server's */
+  uint64_t kernel_queries, kernel_time; /* the part of `queries` and `time` that direct/local.c settled */
   uint64_t rewriter;                  /* of KLEE's constraints */
   uint64_t rewritings, rewritings_compared, rewriting_time; /* the calls that direct/manager.c has had */
   TimedQuery slowest[SLOWEST];

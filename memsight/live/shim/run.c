@@ -59,12 +59,16 @@ void run_start(void) {
   link_open_early();
 }
 
-void run_prepare(void) {
+static void tidy(void) {
   if (claim_process()) { /* The program under test has forked KLEE, and both go on. */
     link_abandon();
     spool_close();
   }
   wire_tidy();
+}
+
+void run_prepare(void) {
+  tidy();
   link_open(); /* Here, because a connection that a forked child makes dies with it. */
 }
 
@@ -124,3 +128,16 @@ Reply run_query(Query query, uint64_t limit) {
 
 Reply run_attempt(Query query, uint64_t limit) { return answer(query, limit, PROBE); }
 Reply run_probe(Query query) { return run_attempt(query, PROBE_LIMIT); }
+
+Reply run_answered_here(Query query, Reply reply, uint64_t start) {
+  uint64_t time = now() - start, index = report_query(start);
+  report->may_fail = false;
+  report->kernel_queries++;
+  report->kernel_time += time;
+  report_answer(index, reply.status, 0, time);
+  if (!spool_is_open()) return reply;
+  tidy();
+  spool_request(index, query);
+  spool_result(index, reply, time);
+  return reply;
+}

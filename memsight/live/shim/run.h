@@ -20,6 +20,9 @@ _Noreturn void run_give_up(const char *reason);
 /* Answers, counts and records a query. After SAT, model.h has the model. */
 Reply run_query(Query query, uint64_t limit);
 
+/* Counts and records a query that the shim began at `start` and has answered by itself. */
+Reply run_answered_here(Query query, Reply reply, uint64_t start);
+
 /* The same for a query of our own, which has a short time limit and whose failure KLEE never hears of. */
 Reply run_probe(Query query);
 Reply run_attempt(Query query, uint64_t limit); /* a probe with a limit of its own */

@@ -38,6 +38,9 @@ static void restore_preload(void) {
 void read_settings(void) {
   settings.front_end = take("MEMSIGHT_SHIM_FRONT_END");
   settings.socket = take("MEMSIGHT_SHIM_SOCKET");
+  settings.thresholds = take("MEMSIGHT_SHIM_THRESHOLDS");
+  settings.kernel_methods = take("MEMSIGHT_SHIM_KERNEL_METHODS");
+  settings.doubts_kernel = take_number("MEMSIGHT_SHIM_DOUBTS_KERNEL", false);
   settings.launcher = (int)take_number("MEMSIGHT_SHIM_LAUNCHER", 0);
   settings.hunt_seeds = take("MEMSIGHT_SHIM_HUNT_SEEDS");
   settings.report = (int)take_number("MEMSIGHT_SHIM_REPORT", 0);

@@ -5,6 +5,9 @@
 typedef struct {
   const char *front_end; /* "stp" or "z3" */
   const char *socket;    /* a path, or @ and an abstract name */
+  char *thresholds;      /* for direct/local.c, or NULL if every query goes to the server */
+  char *kernel_methods;  /* those that it may use, with spaces between */
+  bool doubts_kernel;    /* whether the server decides each of its `unsat`s again, and verifies that */
   int launcher;          /* its process id, or 0 */
   const char *hunt_seeds; /* a file for direct/hunt.c, or NULL */
   int report;            /* a descriptor of the file for the counters, or 0 */

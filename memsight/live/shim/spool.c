@@ -56,7 +56,11 @@ static void append(SpoolEntry entry, const void *body) {
   }
 }
 
-void spool_request(uint64_t index, const Buffer *request) {
+bool spool_is_open(void) { return spools[0].file || spools[1].file; }
+
+void spool_request(uint64_t index, Query query) {
+  if (!spool_is_open()) return;
+  const Buffer *request = wire_request(query, REQUEST_SOLVE, TO_SPOOL);
   append((SpoolEntry){.index = index, .size = request->size}, request->data);
 }
 

@@ -13,7 +13,8 @@ typedef struct {
 
 void spool_open(void);
 void spool_close(void);
+bool spool_is_open(void);
 
 /* A resent request is spooled too, since each request builds on the nodes of those before it. */
-void spool_request(uint64_t index, const Buffer *request);
+void spool_request(uint64_t index, Query query);
 void spool_result(uint64_t index, Reply reply, uint64_t time);

@@ -6,11 +6,18 @@ enum { HEADER_WORDS = 5, NODE_SIZE = 16, BUDGET = 1 << 21 /* bytes of nodes and 
 
 static Nodes sent; /* We keep references to them, since KLEE deletes its handles after each query and builds them again. */
 static Buffer message, strings;
+static size_t known[READERS]; /* how many of those each has had */
 static size_t total_size, largest_request;
 
 static bool is_sent(const Node *node) { return node->number; }
 
-static void send_node(Node *node) {
+static void number_node(Node *node) {
+  nodes_add(&sent, node_retain(node));
+  node->number = (uint32_t)sent.count;
+  total_size += NODE_SIZE + (node->array ? node->array->cells.size : 0);
+}
+
+static void write_node(const Node *node) {
   uint32_t operands[3] = {0};
   for (int at = 0; at < 3 && node->args[at]; at++) operands[at] = node->args[at]->number - 1;
   if (node->op == OP_CONST) {
@@ -26,31 +33,27 @@ static void send_node(Node *node) {
   }
   buffer_add_word(&message, ((node->width == BOOL ? 1 : node->width) << 8) | node->op);
   for (int at = 0; at < 3; at++) buffer_add_word(&message, operands[at]);
-  nodes_add(&sent, node_retain(node));
-  node->number = (uint32_t)sent.count;
 }
 
 static Node *root(Query query, size_t at) {
   return at < query.constraints->count ? query.constraints->items[at] : query.goal;
 }
 
-const Buffer *wire_request(Query query) {
-  size_t known = sent.count, roots = query.constraints->count + 1;
+const Buffer *wire_request(Query query, RequestKind kind, Reader reader) {
+  size_t roots = query.constraints->count + 1, size_before = total_size;
+  for (size_t at = 0; at < roots; at++) node_walk(root(query, at), is_sent, number_node);
+  if (total_size - size_before > largest_request) largest_request = total_size - size_before;
+
   message.size = strings.size = 0;
   buffer_extend(&message, 4 * HEADER_WORDS);
-  for (size_t at = 0; at < roots; at++) node_walk(root(query, at), is_sent, send_node);
+  for (size_t at = known[reader]; at < sent.count; at++) write_node(sent.items[at]);
   for (size_t at = 0; at < roots; at++) buffer_add_word(&message, root(query, at)->number - 1);
   buffer_add(&message, strings.data, strings.size);
-  size_t header[HEADER_WORDS] = {message.size - 4, REQUEST_SOLVE, known, sent.count - known, roots};
+  size_t header[HEADER_WORDS] = {message.size - 4, kind, known[reader], sent.count - known[reader], roots};
   for (size_t at = 0; at < HEADER_WORDS; at++) put_word(message.data + 4 * at, (uint32_t)header[at]);
-
-  size_t added = (sent.count - known) * NODE_SIZE + strings.size;
-  total_size += added;
-  if (added > largest_request) largest_request = added;
+  known[reader] = sent.count;
   return &message;
 }
-
-void wire_set_kind(RequestKind kind) { put_word(message.data + 4, kind); }
 
 size_t wire_sent(void) { return sent.count; }
 
@@ -62,7 +65,7 @@ void wire_forget(void) {
     node->number = 0;
     node_release(node);
   }
-  total_size = largest_request = 0;
+  total_size = largest_request = known[TO_SERVER] = known[TO_SPOOL] = 0;
 }
 
 void wire_tidy(void) {

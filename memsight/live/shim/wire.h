@@ -8,9 +8,11 @@ typedef struct {
   Node *goal;
 } Query;
 
-/* The message, valid until the next call. Its nodes count as sent from now on. */
-const Buffer *wire_request(Query query);
-void wire_set_kind(RequestKind kind); /* of that message, which is REQUEST_SOLVE at first */
+/* The spool gets every query, and the server only those that the shim has not answered by itself. */
+typedef enum { TO_SERVER, TO_SPOOL, READERS } Reader;
+
+/* The message, valid until the next call. It has every node that this reader has not had yet. */
+const Buffer *wire_request(Query query, RequestKind kind, Reader reader);
 size_t wire_sent(void);
 const Node *wire_node(uint32_t number); /* NULL if none has been sent with it */
 

@@ -98,7 +98,7 @@ static void take_model(const Column fits) {
 }
 
 /* Its cores are minimal, which makes the most of the shim's conflicts. */
-Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
+Finding solve_slice(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
   Column fits;
   requests++;
   CHECK(is_probe == is_searching);
@@ -274,7 +274,7 @@ static void check_value(const Nodes *path, Node *term) {
   Finding finding = decide_model(term);
   CHECK(finding == (has_failed ? FAILED : POSSIBLE));
   if (finding == FAILED || term->is_wide) return;
-  uint64_t value = (uint64_t)evaluate(term);
+  uint64_t value = (uint64_t)value_of(term);
   CHECK(can_equal(path, term, value));
   is_searching = true;
   uint64_t least = decide_least(term, value);

@@ -1,6 +1,7 @@
 #include "chain.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <unwind.h>
 
 #include "../evaluate.h"
@@ -12,6 +13,7 @@
 #include "held.h"
 #include "hunt.h"
 #include "layout.h"
+#include "local.h"
 #include "substitute.h"
 #include "translate.h"
 
@@ -34,11 +36,26 @@ static void add_to(int statistic, uint64_t amount) {
   KLEE_FUNCTION(ADD_TO_STATISTIC, void, void *, uint64_t)(klee_symbols[statistic].address, amount);
 }
 
-Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
-  if (hunt_recall_seed(constraints, formula)) return POSSIBLE;
-  run_prepare();
+static Reply solve_here_or_there(const Nodes *constraints, Node *formula, bool is_probe) {
+  static Buffer core;
   Query query = {constraints, negation(formula)};
+  uint64_t start = now();
+  core.size = 0;
+  Status found = local_solve(constraints, formula, &core);
+  if (found == SAT || (found == UNSAT && !settings.doubts_kernel))
+    return run_answered_here(query, (Reply){.status = found, .body = core.data, .size = core.size}, start);
+  run_prepare();
   Reply reply = is_probe ? run_probe(query) : hunt_query(query, limit);
+  if (found == UNSAT && reply.status == SAT) {
+    warning("the kernel in the shim found query %" PRIu64 " unsat, but it is sat; KLEE gets the checked model", report->queries - 1);
+    report->disputed++;
+  }
+  return reply;
+}
+
+Finding solve_slice(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
+  if (hunt_recall_seed(constraints, formula)) return POSSIBLE;
+  Reply reply = solve_here_or_there(constraints, formula, is_probe);
   add_to(SOLVER_QUERIES, 1);
   if (reply.status != SAT && reply.status != UNSAT) {
     if (!is_probe) status = reply.status == TIMEOUT || reply.status == CUT_OFF ? STATUS_TIMEOUT : STATUS_FAILURE;
@@ -50,7 +67,8 @@ Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffe
 }
 
 const Nodes *chain_read_path(const KleeConstraints *constraints) {
-  if (decide_tidy(translate_bytes())) {
+  if (decide_tidy(translate_bytes() + local_bytes())) {
+    local_forget();
     wire_forget();
     substitute_forget();
     translate_forget();
@@ -146,7 +164,7 @@ static bool compute_value(void *solver, const KleeQuery *query, KleeExpr **resul
   if (term && has_no_model()) return refuse_path(false);
   if (term && !term->is_wide && term->width <= 64) {
     if (decide_model(term) == IMPOSSIBLE) return refuse_path(false);
-    uint64_t value = (uint64_t)evaluate(term);
+    uint64_t value = (uint64_t)value_of(term);
     constant = new_constant(is_allocation_size(term) ? decide_least(term, value) : value, term->width);
   }
   if (term) end(true);

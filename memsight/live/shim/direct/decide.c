@@ -57,7 +57,8 @@ static const Slice *slice_for(Node *node) {
 static Finding ask_and_keep(const Slice *slice, Formula *formula, bool is_probe) {
   static Buffer core;
   core.size = 0;
-  Finding finding = ask_server(&slice->constraints, formula ? formula->node : held_constant(1, true), is_probe, &core);
+  recall_start(slice);
+  Finding finding = solve_slice(&slice->constraints, formula ? formula->node : held_constant(1, true), is_probe, &core);
   if (finding == POSSIBLE) keep_model(slice, formula);
   if (finding == IMPOSSIBLE && formula) keep_conflict(formula, slice, core.data, core.size / 4);
   return finding;
@@ -94,7 +95,7 @@ bool decide_path_has_no_model(void) {
 /* The side of a branch that a remembered model of the slice takes, or NULL. */
 static Formula *side_taken(const Slice *slice, Formula *holding, Formula *failing) {
   if (holding->node->is_wide || !recall_slice_model(slice)) return NULL;
-  Formula *side = evaluate(holding->node) ? holding : failing;
+  Formula *side = value_of(holding->node) ? holding : failing;
   keep_model(slice, side);
   return side;
 }
@@ -145,12 +146,12 @@ static uint64_t middle(uint64_t low, uint64_t high) {
 uint64_t decide_least(Node *term, uint64_t known) {
   assert(!term->is_wide && term->width <= 64);
   const Slice *slice = slice_for(term);
-  if (!known && probe(slice, term, 1, UINT64_MAX) == POSSIBLE) known = (uint64_t)evaluate(term);
+  if (!known && probe(slice, term, 1, UINT64_MAX) == POSSIBLE) known = (uint64_t)value_of(term);
   uint64_t low = 1;
   for (int probes = 0; low < known && probes < MOST_PROBES; probes++) {
     uint64_t high = probes ? middle(low, known) : low; /* It is often 1. */
     Finding finding = probe(slice, term, low, high);
-    if (finding == POSSIBLE) known = (uint64_t)evaluate(term);
+    if (finding == POSSIBLE) known = (uint64_t)value_of(term);
     else low = high + 1;
     if (finding == FAILED) probes += COST_OF_FAILURE;
   }

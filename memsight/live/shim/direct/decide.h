@@ -1,4 +1,4 @@
-/* Answers questions about a path: from recall if it can, and else by sending a slice to the server. It knows
+/* Answers questions about a path: from recall if it can, and else by having a slice solved. It knows
    nothing of KLEE's objects. Its nodes are held.h's. */
 #pragma once
 #include "../model.h"
@@ -6,10 +6,11 @@
 typedef enum { FAILED, POSSIBLE, IMPOSSIBLE } Finding;
 typedef enum { INVALID = -1, EITHER = 0, VALID = 1 } Validity; /* as KLEE numbers them */
 
-/* The caller supplies this. It asks the server whether the constraints and the formula have a model. If so,
+/* The caller supplies this. It decides whether the constraints and the formula have a model, and may start from the
+   current one, which nearly fits. If they have,
    that becomes the current model; if not, `core` gets the places of the constraints that are to blame, as words.
    A probe is a query that KLEE did not ask for, and may fail without harm. */
-Finding ask_server(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core);
+Finding solve_slice(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core);
 
 /* Before a query is translated. If all that is remembered, with the caller's `more_bytes`, is past the budget,
    this forgets it, with every held node, and returns true. */

@@ -25,6 +25,7 @@ void held_forget(void) {
     (*node)->is_held = false;
     (*node)->expr = NULL;
     (*node)->folded = NULL;
+    (*node)->kernel_term = 0;
   }
   nodes_release(&held);
 }

@@ -76,7 +76,7 @@ static void load(const unsigned char *seed) {
   }
 }
 
-static bool holds(Node *formula) { return !formula->is_wide && evaluate(formula); }
+static bool holds(Node *formula) { return !formula->is_wide && value_of(formula); }
 
 static bool all_hold(const Nodes *constraints) {
   for (size_t at = constraints->count; at--;)
@@ -148,7 +148,7 @@ static void pin(const KleeQuery *query) {
   for (size_t at = 0; at < count; at++) {
     KleeExpr *read = ((KleeExpr **)reads.data)[at];
     if (translate(read)->is_wide) continue;
-    KleeExpr *equality = new_equality((uint64_t)evaluate(translate(read)), read);
+    KleeExpr *equality = new_equality((uint64_t)value_of(translate(read)), read);
     KLEE_FUNCTION(PUSH_CONSTRAINT, void, const void *, KleeExpr **)(query->constraints, &equality);
     release(equality);
   }

@@ -73,9 +73,9 @@ static void add_cells(const KeptModel *model, const Part *part) {
 }
 
 static bool satisfies(const Slice *slice, Formula *formula) {
-  if (slice->is_wide || (formula && (formula->node->is_wide || !evaluate(formula->node)))) return false;
+  if (slice->is_wide || (formula && (formula->node->is_wide || !value_of(formula->node)))) return false;
   for (size_t at = slice->constraints.count; at--;)
-    if (!evaluate(slice->constraints.items[at])) return false;
+    if (!value_of(slice->constraints.items[at])) return false;
   return true;
 }
 
@@ -102,6 +102,12 @@ bool recall_slice_model(const Slice *slice) {
     if (!has_guess) break;
   }
   return false;
+}
+
+void recall_start(const Slice *slice) {
+  const KeptModel *model = model_for(slice->hash);
+  if (model) load(model);
+  else combine(slice, 0);
 }
 
 /* Makes the current model from `base`, with the cells of `inputs` taken from `other`. */
@@ -137,7 +143,7 @@ static void note_holding(Formula *formula, const KeptModel *model) {
 }
 
 void keep_model(const Slice *slice, Formula *formula) {
-  assert(!formula || formula->node->is_wide || evaluate(formula->node));
+  assert(!formula || formula->node->is_wide || value_of(formula->node));
   assert(slice->is_wide || satisfies(slice, NULL));
   if (!loaded || !is_current(loaded)) {
     size_t count;

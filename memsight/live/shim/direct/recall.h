@@ -11,6 +11,7 @@ void keep_conflict(Formula *formula, const Slice *slice, const unsigned char *pl
 /* Each of these is true if the current model now satisfies the slice, and the formula if there is one. */
 bool recall_slice_model(const Slice *slice);
 bool recall_model(const Slice *slice, Formula *formula);
+void recall_start(const Slice *slice); /* makes a model that is likely to satisfy the slice the current one */
 
 /* The current model satisfies the slice and the formula, which may be NULL. */
 void keep_model(const Slice *slice, Formula *formula);

@@ -49,7 +49,8 @@ void handover_end(const Nodes *constraints) {
   /* KLEE has stopped by itself, unless it was told to ignore the solver's failures. */
   if (shared->owes_answer) run_give_up("KLEE's child for it has ended");
   /* The same walk gives the nodes the numbers that they got in the child. */
-  if (shared->connection == IN_STEP) wire_request((Query){constraints, shared->goal});
+  for (Reader reader = 0; reader < READERS && shared->connection == IN_STEP; reader++)
+    wire_request((Query){constraints, shared->goal}, REQUEST_SOLVE, reader);
   if (shared->connection == SPOILED || shared->sent != wire_sent()) link_close();
   shared->connection = UNTOUCHED;
 }

@@ -75,6 +75,6 @@ void Z3_model_dec_ref(UNUSED_CONTEXT, UNUSED(Model model)) {}
 /* KLEE asks only for cells, but Symbiotic's KLEE also asks for the index of each read. */
 int Z3_model_eval(UNUSED_CONTEXT, UNUSED(Model model), Ast a, UNUSED(bool complete), Ast *value) {
   if (a->is_wide || a->width > 64) stop("KLEE asked for the value of a wider term than the shim expects");
-  *value = z3_result(node_constant(a->width, (uint64_t)evaluate(a)));
+  *value = z3_result(node_constant(a->width, (uint64_t)value_of(a)));
   return true;
 }
