@@ -76,7 +76,7 @@ Node *node_constant(uint32_t width, uint64_t value) {
 
 Node *node_array(const char *name) {
   Node *node = allocate(sizeof *node);
-  *node = (Node){.array = allocate(sizeof(Array)), .width = 8, .op = OP_ARRAY, .is_ground = true};
+  *node = (Node){.array = allocate(sizeof(Array)), .age = ++nodes_made, .width = 8, .op = OP_ARRAY, .is_ground = true};
   node->array->name = strcpy(allocate(strlen(name) + 1), name);
   return node_retain(node);
 }
