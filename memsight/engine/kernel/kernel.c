@@ -49,6 +49,8 @@ void kernel_hint(Kernel *self, KernelInput input) {
   hint(&self->problem.graph, (Key){{input.holder, input.index}}, input.value);
 }
 
+void kernel_forget_hints(Kernel *self) { table_clear(&self->problem.graph.hints); }
+
 int kernel_load(Kernel *self, const int *conjuncts, int count) {
   bool fits = problem_load(&self->problem, conjuncts, count);
   self->loaded = !fits ? STUCK : assert_conjuncts(&self->problem) ? UNDECIDED : REFUTED;

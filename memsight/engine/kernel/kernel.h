@@ -36,6 +36,7 @@ void kernel_free(Kernel *kernel);
 int kernel_add(Kernel *kernel, KernelTerm term); /* its number, or -1 if there is no memory */
 uint64_t kernel_highest(const Kernel *kernel, int term); /* No value of the term is greater. */
 void kernel_hint(Kernel *kernel, KernelInput input); /* Searches try this value first. */
+void kernel_forget_hints(Kernel *kernel);            /* Then they try 0 first. */
 
 /* Makes these terms the problem, and returns how many gates it has. */
 int kernel_load(Kernel *kernel, const int *conjuncts, int count);

@@ -119,6 +119,7 @@ static uint64_t load(const Nodes *constraints, Node *formula) {
 
 static void give_hints(void) {
   size_t count;
+  kernel_forget_hints(kernel);
   for (const Cell *cell = model_cells(&count); count--; cell++)
     if (has_term(cell->array)) kernel_hint(kernel, (KernelInput){(uint64_t)term_of(cell->array), cell->index, cell->value});
 }

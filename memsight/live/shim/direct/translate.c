@@ -1,6 +1,7 @@
 #include "translate.h"
 
 #include "../map.h"
+#include "flush.h"
 #include "held.h"
 #include "layout.h"
 
@@ -96,8 +97,21 @@ static Node *need(const void *object, const KleeArray *array) {
   return node;
 }
 
+/* Its indices all differ, so the order of its writes does not matter. */
+static Node *try_flush(const KleeUpdate *newest, const KleeArray *array) {
+  Node *root = translate_array(array);
+  bool is_ready = root;
+  for (const KleeUpdate *write = newest; write; write = write->next)
+    if (!is_constant_expr(write->value) && !need(write->value, NULL)) is_ready = false;
+  Node *node = is_ready ? flushed_array(newest, array, root) : NULL;
+  for (const KleeUpdate *write = newest; node && write; write = write->next)
+    if (!is_constant_expr(write->value)) node = held_node(OP_WRITE, 8, node, need(write->index, NULL), need(write->value, NULL));
+  return node;
+}
+
 static Node *try_update(const KleeUpdate *update, const KleeArray *array) {
   if (!is_sound_update(update)) return doubt();
+  if (is_flush(update, array)) return try_flush(update, array);
   Node *older = need(update->next, array);
   if (!older) return NULL;
   Node *index = need(update->index, NULL), *value = need(update->value, NULL);
@@ -179,10 +193,11 @@ Node *translate_rebuilt(Node *node, Node *const *args) {
   return unfolded->folded ? unfolded->folded : node;
 }
 
-size_t translate_bytes(void) { return BYTES_PER_OBJECT * translations.count + table_bytes; }
+size_t translate_bytes(void) { return BYTES_PER_OBJECT * translations.count + table_bytes + flush_bytes(); }
 
 void translate_forget(void) {
   map_clear(&translations);
+  flush_forget();
   for (size_t at = 0; at < pinned.size / sizeof(KleeExpr *); at++) release(((KleeExpr **)pinned.data)[at]);
   pinned.size = table_bytes = path.count = 0;
   truths[false] = truths[true] = NULL;
