@@ -69,6 +69,7 @@ TESTS = {
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
     **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},
+    "memsight/live/shim/direct/local.c": ["tests/memsight/live/test_local.py"],
 }
 CPU_SECONDS = 10  # for each round
 MEGABYTES = 2000

@@ -12,7 +12,7 @@ from rewriter.errors import UsageError
 SOURCES = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "shim")
 _ENGINE = os.path.join(SOURCES, "..", "..", "engine")  # The shim has a copy of the kernel in it.
 COMPILERS = ("cc", "gcc", "clang")
-WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion")
+WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wno-missing-field-initializers")
 FLAGS = ("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-DNDEBUG", "-fvisibility=hidden", *WARNINGS)
 # The emulated fork returns twice, which a shadow stack would not allow.
 _BY_MACHINE = {"x86_64": ("-fcf-protection=none",)}

@@ -26,7 +26,8 @@ def lines(record: dict[str, Any]) -> Iterator[str]:
     if chain := record["chain"]:
         yield (
             f"KLEE's {chain['queries']} questions were first looked up among earlier answers, "
-            f"in another {duration(chain['seconds'])}; only new ones became queries"
+            f"in another {duration(chain['seconds'])}; only new ones became queries, "
+            f"and {chain['by_kernel']} of those were settled in KLEE's own process"
         )
     if record["slowest"]:
         yield "slowest: " + ", ".join(map(_slow_query, record["slowest"]))

@@ -79,6 +79,18 @@ def _greeting(path: str, timeout: float) -> bytes:
     return hello
 
 
+def kernel_settings(options: Options) -> dict[str, Any]:
+    """For the kernel in the shim, which is to use no method that the server may not."""
+    methods = [name for name in options.shortcuts if name in IN_KERNEL]
+    values = {name: getattr(THRESHOLDS, name) for name in dir(THRESHOLDS)}
+    thresholds = "".join(f" {name}={value}" for name, value in values.items() if isinstance(value, int))
+    return {
+        "kernel_methods": " ".join(methods),
+        "thresholds": thresholds if methods else None,
+        "doubts_kernel": options.verify or os.environ.get("MEMSIGHT_CHECK") == "1",
+    }
+
+
 class PrivateServer(Server):
     """A daemon in a child process, which loads while KLEE does and never outlives this process."""
 
@@ -93,14 +105,7 @@ class PrivateServer(Server):
         self._child: Child | None = None
 
     def shim_settings(self) -> dict[str, Any]:
-        methods = [name for name in self._options.shortcuts if name in IN_KERNEL]
-        values = {name: getattr(THRESHOLDS, name) for name in dir(THRESHOLDS)}
-        thresholds = "".join(f" {name}={value}" for name, value in values.items() if isinstance(value, int))
-        return {
-            "kernel_methods": " ".join(methods),
-            "thresholds": thresholds if methods else None,
-            "doubts_kernel": self._options.verify or os.environ.get("MEMSIGHT_CHECK") == "1",
-        }
+        return kernel_settings(self._options)
 
     def start(self) -> None:
         self._child = Child(self._serve, keep=(self._listener.fileno(),))

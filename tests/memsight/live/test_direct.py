@@ -1,7 +1,5 @@
 """The shim in the place of KLEE's chain of solvers. These need KLEE and its clang on the PATH."""
 
-import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,11 +7,11 @@ from pathlib import Path
 import pytest
 from harness import MEMSIGHT, ROOT, program, run
 from serving import serving
+from shim_runs import record, with_changed_shim
 
 from bench.suite.lab import Lab
 from bench.suite.proof import explore
 from memsight import UsageError
-from memsight.live.attaching import build
 
 CASES = ROOT / "tests/data/live"
 CROSSCHECK = "--debug-crosscheck-core-solver=z3"
@@ -161,10 +159,6 @@ def compiled(lab, text):
     return lab.compile(path)
 
 
-def record(lab):
-    return json.loads((lab.output / "memsight.json").read_text())
-
-
 def assert_tests_drive_their_paths(lab, bitcode):
     """On the processor, with no solver or evaluator of KLEE's or ours."""
     libraries, native = Path(lab.stock[0]).resolve().parents[1] / "lib", lab.folder / "native"
@@ -272,12 +266,7 @@ def test_klee_dumps_its_queries_to_stp(lab):
 )
 def test_klee_keeps_its_chain_if_a_layout_is_not_ours(lab, right, wrong):
     """We cannot change KLEE's layouts, so this changes the shim's."""
-    header = (Path(build.SOURCES) / "direct/klee.h").read_text()
-    assert right in header
-    folder = shutil.copytree(ROOT / "memsight", lab.folder / "changed/memsight")
-    (folder / "live/shim/direct/klee.h").write_text(header.replace(right, wrong))
-    path = os.pathsep.join([str(folder.parent), str(ROOT)])
-    changed = ["env", f"PYTHONPATH={path}", "CFLAGS=-O0", f"XDG_CACHE_HOME={lab.folder}", *lab.ours]
+    changed = with_changed_shim(lab, "direct/klee.h", right, wrong)
     bitcode = compiled(lab, MEMORY)
     assert "are not laid out as in KLEE 3.2" in lab.run(changed, bitcode).errors
     assert len(list(lab.output.glob("*.ktest"))) == MEMORY_PATHS

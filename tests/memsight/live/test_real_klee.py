@@ -15,6 +15,7 @@ from bench.suite.lab import Lab
 from bench.suite.proof import TRACE, explore, prove
 from memsight import UsageError
 
+TO_SERVER = "--shortcuts=split,cache"  # The kernel in the shim would settle the query by itself.
 KEEP_CHAIN = "--use-independent-solver=true"
 SHORT_RUNS = {
     "bomb": 0, "merged": 0, "oddnames": 0, "hashtab": 330, "histogram": 420, "stackvm": 1500, "crc": 45900,
@@ -206,7 +207,7 @@ def test_max_time_cuts_a_query_off_and_klee_writes_its_tests(each_lab):
 @pytest.mark.parametrize("limit", ["--timeout=0.000001", "--max-terms=2"])
 def test_a_failure_that_klee_would_ignore_is_no_bug(each_lab, limit):
     lab = each_lab
-    command = lab.command([*lab.ours, limit], compiled(lab, UNHANDLED))
+    command = lab.command([*lab.ours, limit, TO_SERVER], compiled(lab, UNHANDLED))
     done = subprocess.run(command, capture_output=True, text=True)
     assert not list(lab.output.glob("*.err"))
     if "timeout" in limit:
@@ -237,7 +238,10 @@ def test_an_input_of_a_megabyte_runs_unforked(tmp_path, option):
 def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
     lab = each_lab
     new_lab(lab.folder, "z3")  # Or it is skipped.
-    command, bitcode = [*lab.ours, "--debug-crosscheck-core-solver=z3"], compiled(lab, EXCLUSIVE_OR)
+    command, bitcode = (
+        [*lab.ours, TO_SERVER, "--debug-crosscheck-core-solver=z3"],
+        compiled(lab, EXCLUSIVE_OR),
+    )
     lab.run(command, bitcode)
     monkeypatch.setenv("PYTHONPATH", with_unsound_rule(lab.folder)["PYTHONPATH"])
     said = subprocess.run(lab.command(command, bitcode), capture_output=True, text=True).stderr
@@ -248,7 +252,7 @@ def test_klees_crosscheck_reaches_the_real_z3(each_lab, monkeypatch):
 
 def test_a_wrong_unsat_is_disputed_in_the_background(each_lab):
     lab = each_lab
-    command = lab.command([*lab.ours, "--verify-budget=60"], compiled(lab, EXCLUSIVE_OR))
+    command = lab.command([*lab.ours, TO_SERVER, "--verify-budget=60"], compiled(lab, EXCLUSIVE_OR))
     done = subprocess.run(command, capture_output=True, text=True, env=with_unsound_rule(lab.folder))
     assert done.returncode == 1 and "verify: 0 verified, 1 disputed" in done.stderr
     assert len(list(lab.output.glob("disputed-*.kquery"))) == 1

@@ -53,7 +53,7 @@ static bool has_term(const Node *node) { return node->kernel_term; }
 static int add(KernelTerm term) {
   int number = has_failed ? NO_TERM : kernel_add(kernel, term);
   has_failed = number == NO_TERM;
-  if (!has_failed) nodes_add(&nodes_by_term, NULL);
+  while (!has_failed && nodes_by_term.count <= (size_t)number) nodes_add(&nodes_by_term, NULL);
   return number;
 }
 
