@@ -32,10 +32,14 @@ static void resume_if(bool may_go_on) {
   report->rewriter = REWRITER_GAVE_UP;
 }
 
-static bool is_to_be_compared(Kind kind, bool has_changed) {
-  static uint64_t calls[KINDS][2];
-  uint64_t count = ++calls[kind][has_changed];
-  bool is_compared = settings.checks_rewriting || count <= FIRST_COMPARED || !(count & (count - 1));
+/* Calls on an equality, and calls that change something, are few but tell most. So each sort is counted apart. */
+static bool is_to_be_compared(Kind kind, const Node *node, bool has_changed) {
+  static struct {
+    uint64_t calls, next;
+  } sorts[KINDS][2][2], *sort;
+  sort = &sorts[kind][node->op == OP_EQ][has_changed];
+  bool is_compared = sort->calls++ == sort->next || settings.checks_rewriting;
+  if (is_compared) sort->next = sort->calls < FIRST_COMPARED ? sort->calls : sort->calls + sort->calls / 2;
   report->rewritings_compared += is_compared;
   return is_compared || translate_is_in_doubt();
 }
@@ -60,7 +64,7 @@ static KleeExpr **simplify_expr(KleeExpr **result, const KleeConstraints *constr
   if (is_constant_expr(*expr)) return *result = retain(*expr), result;
   uint64_t start = now();
   Node *node = begin(constraints, *expr), *simple = node ? substitute_known(node) : NULL;
-  if (simple && !is_to_be_compared(SIMPLIFYING, simple != node)) {
+  if (simple && !is_to_be_compared(SIMPLIFYING, node, simple != node)) {
     *result = retain(simple->expr);
   } else {
     toggle_detours();
@@ -92,7 +96,7 @@ static void add_constraint(KleeConstraints *const *manager, KleeExpr *const *exp
   bool is_possible = node && substitute_add(node);
   const Nodes *before = translated_path(), *after = substitute_path();
   size_t kept = common_prefix(before->items, before->count, after->items, after->count);
-  if (is_possible && !is_to_be_compared(ADDING, kept < before->count)) {
+  if (is_possible && !is_to_be_compared(ADDING, node, kept < before->count)) {
     write_path(*manager, after, kept);
   } else { /* What a false constraint does depends on how KLEE was built, so that is left to it too. */
     toggle_detours();
