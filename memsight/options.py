@@ -11,7 +11,9 @@ from rewriter.encode import ENCODINGS
 from rewriter.errors import UsageError
 
 # Each method but the solver has a switch. They stand in the order in which a query meets them.
-SHORTCUTS = ("split", "cache", "bytes", "propagate", "repair", "branch", "sweep", "linear", "free")
+SHORTCUTS = (
+    "split", "cache", "bytes", "identity", "propagate", "repair", "branch", "sweep", "linear", "free",
+)  # fmt: skip
 IN_KERNEL = ("propagate", "repair", "branch", "sweep")
 _DEFAULT = Limits()
 LIMITS = ("max_size", "max_depth", "max_width", "max_terms")

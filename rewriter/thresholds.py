@@ -80,9 +80,17 @@ class Thresholds:
     shim_gates = 20_000  # on a larger query, the server's simplifying pays for the way there
     shim_work = 400_000  # about what that way costs
 
+    # `identity`.
+    monomial_products = 4000  # in multiplying two polynomials, which then takes about a millisecond
+    nested_products = 16  # Each takes room on the stack.
+    substituted_terms = 50_000  # a path's conjuncts times its depth, since each may cause a new substitution
+
     # `linear` and `free`.
     elimination_steps = 2_000_000  # about a tenth of a second
     solutions_tried = 4  # of a linear system, against the other conjuncts
+    weighted_unknowns = 2  # with factors that are no powers of two, which make a congruence a knapsack
+    lattice_dimensions = 36  # reducing such a basis takes about a tenth of a second
+    lattice_steps = 5000  # of one search, about 10 ms
     free_depth = 48  # levels; deeper terms are searched only if they hold what solvers find hard
 
     # Comparisons of whole arrays.

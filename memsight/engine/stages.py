@@ -4,7 +4,9 @@ from typing import Final
 
 from memsight.engine.methods.byte_domains import ByteDomains
 from memsight.engine.methods.constant import Constant
+from memsight.engine.methods.identities import Identities
 from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
+from memsight.engine.methods.knapsack import Knapsack
 from memsight.engine.methods.linear import Linear
 from memsight.engine.methods.solvers import Solvers, UnreducedSolvers
 from memsight.engine.passes.array_equality import ArrayEquality
@@ -21,12 +23,14 @@ STAGES: Final[list[type[Stage]]] = [
     StatedTables,
     UnreducedSolvers,
     ArrayEquality,
+    Identities,
     Propagate,
     Repair,
     Branch,
     Sweep,
     FixedInputs,
     Linear,
+    Knapsack,
     FreeTerms,
     Narrowing,
     Constant,

@@ -133,10 +133,13 @@ class Simplifier(Maker):
             if arg.op != ops.CONST:
                 term.support |= arg.support
                 term.has_costly_read = term.has_costly_read or arg.has_costly_read
+                term.has_product = term.has_product or arg.has_product
                 single = single and arg.leaf is not None and (leaf is None or leaf is arg.leaf)
                 leaf = arg.leaf
         if single and not term.index_width:
             term.leaf = leaf
+        if op == ops.MUL and args[0].op != ops.CONST:
+            term.has_product = True
         if op == ops.SELECT or (op == ops.LOOKUP and ranges.count(args[0].range) > THRESHOLDS.costly_lookup):
             term.has_costly_read = True
 

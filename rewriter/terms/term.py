@@ -21,8 +21,8 @@ class Term:
     """
 
     __slots__ = (
-        "args", "cells", "constants", "depth", "has_costly_read", "id", "index_width", "leaf", "name", "op",
-        "payload", "range", "simple", "support", "value", "width",
+        "args", "cells", "constants", "depth", "has_costly_read", "has_product", "id", "index_width", "leaf",
+        "name", "op", "payload", "range", "simple", "support", "value", "width",
     )  # fmt: skip
 
     def __init__(self, number: int, op: int, width: int, args: tuple[Term, ...], payload: int) -> None:
@@ -43,6 +43,7 @@ class Term:
         self.support = 0  # One hashed bit per input that it reads: no common bit means no common input.
         self.leaf: Term | None = None  # The one input byte that it is a function of, if there is one.
         self.has_costly_read = False  # Whether it holds a read that bounds on the index could make cheaper.
+        self.has_product = False  # Whether it holds a product of two unknowns.
 
     @property
     def offset(self) -> int:

@@ -61,7 +61,13 @@ TESTS = {
     "memsight/engine/methods/linear_system.py": [
         f"{METHODS}/test_linear.py::test_elimination_agrees_with_brute_force"
     ],
-    "memsight/engine/methods/linear.py": [METHODS, "-k", "linear"],
+    "memsight/engine/methods/linear.py": [f"{METHODS}/test_linear.py"],
+    "memsight/engine/methods/congruences.py": [METHODS, "-k", "linear or knapsack"],
+    "memsight/engine/methods/knapsack.py": [f"{METHODS}/test_knapsack.py"],
+    "memsight/engine/methods/lattice.py": [f"{METHODS}/test_knapsack.py", "-k", "ball"],
+    "memsight/engine/methods/identities.py": [f"{METHODS}/test_identities.py"],
+    "rewriter/simplify/polynomials.py": ["tests/rewriter/simplify/test_polynomials.py"],
+    "rewriter/simplify/fixed_bits.py": ["tests/rewriter/simplify/test_fixed_bits.py"],
     "memsight/engine/passes/fixed_inputs.py": ["tests/memsight/engine/passes/test_fixed_inputs.py"],
     "memsight/engine/passes/free_terms.py": ["tests/memsight/engine/passes/test_free_terms.py"],
     **{f"memsight/engine/passes/{name}.py": [PASSES] for name in ARRAY_PASSES},

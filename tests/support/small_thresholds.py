@@ -32,6 +32,8 @@ STEPS = {
         "moves_to_restart": 1, "swept_values": 1, "swept_reads": 0, "most_cases": 0, "search_bytes": 0,
     },
     "other methods": {"elimination_steps": 0, "solutions_tried": 0, "free_depth": 0, "compared_cells": 0},
+    "identity": {"monomial_products": 0, "nested_products": 0, "substituted_terms": 0},
+    "knapsack": {"weighted_unknowns": 0, "lattice_dimensions": 0, "lattice_steps": 0},
     "race": {
         "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,
         "head_start_seconds": 0.0, "solver_megabytes": 0,

@@ -61,7 +61,12 @@ RULES: dict[int, list[Rule]] = {
     ],
     ops.ZEXT: [slices.extend_twice],
     ops.SEXT: [slices.extend_twice, slices.extend_non_negative],
-    ops.CONCAT: [slices.concat_zeros, slices.concat_neighbours, slices.concat_constants],
+    ops.CONCAT: [
+        slices.concat_zeros,
+        slices.concat_neighbours,
+        slices.concat_constants,
+        slices.expose_constant,
+    ],
     ops.EQ: [
         comparisons.equal_to_itself,
         comparisons.equal_to_bit,

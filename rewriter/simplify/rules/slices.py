@@ -100,6 +100,14 @@ def concat_constants(s: Simplifier, t: Term) -> Term | None:
     return s.binary(ops.CONCAT, high.args[0], s.binary(ops.CONCAT, high.args[1], k))
 
 
+def expose_constant(s: Simplifier, t: Term) -> Term | None:
+    # x ++ (y ++ c) → (x ++ y) ++ c, where the rules for a constant low part see it
+    x, low = t.args
+    if low.op != ops.CONCAT or low.args[1].op != ops.CONST:
+        return None
+    return s.binary(ops.CONCAT, s.binary(ops.CONCAT, x, low.args[0]), low.args[1])
+
+
 def join_fields(s: Simplifier, t: Term) -> Term | None:
     # (x ++ 0) + zext(y) → x ++ y, and likewise | and ^: a field that is taken out again is then x or y alone
     for high, low in (t.args, t.args[::-1]):

@@ -1,0 +1,42 @@
+"""A term's polynomial has the term's value, under every assignment."""
+
+import math
+import random
+
+import pytest
+from harness import ROUNDS
+from small_terms import arithmetic, every_evaluator
+from small_thresholds import replaced
+
+from rewriter.pipeline import Rewriter
+from rewriter.simplify.polynomials import Expander, TooLargeError
+from rewriter.simplify.simplifier import Simplifier
+from rewriter.terms import ops
+from rewriter.terms.table import TermTable
+
+
+@pytest.mark.parametrize("has_rules", [True, False])
+@pytest.mark.parametrize("is_linear", [True, False])
+def test_a_polynomial_has_the_value_of_its_terms(is_linear, has_rules):
+    rng, terms = random.Random(1), TermTable()
+    simplifier = Rewriter(terms, "auto").simplifier if has_rules else Simplifier(terms, {})
+    inputs = [terms.variable("x", 3), terms.variable("y", 2)]
+    evaluators, expander = every_evaluator(inputs), Expander(simplifier, is_linear)
+    for _ in range(600 * ROUNDS):
+        a, b = [simplifier.simplify(arithmetic(rng, terms, inputs, rng.randint(1, 7), 3)) for _ in "ab"]
+        bits = rng.randint(1, 9)
+        polynomial = expander.expand(a, b, bits)
+        assert all(polynomial.values())
+        assert not is_linear or all(len(monomial) <= 1 for monomial in polynomial)
+        for value in [evaluator.value for evaluator in evaluators]:
+            total = sum(factor * math.prod(map(value, atoms)) for atoms, factor in polynomial.items())
+            assert (total - value(a) + value(b)) % (1 << bits) == 0
+
+
+@pytest.mark.parametrize("threshold", ["monomial_products", "nested_products"])
+def test_a_product_past_a_threshold_is_refused(threshold):
+    terms = TermTable()
+    simplifier = Rewriter(terms, "auto").simplifier
+    square = simplifier.simplify(terms.binary(ops.MUL, *[terms.variable("x", 8)] * 2))
+    with replaced(**{threshold: 0}), pytest.raises(TooLargeError):
+        Expander(simplifier, is_linear=False).expand(square, None, 8)
