@@ -93,6 +93,11 @@ class Thresholds:
     lattice_steps = 5000  # of one search, about 10 ms
     free_depth = 48  # levels; deeper terms are searched only if they hold what solvers find hard
 
+    # Equal hashes.
+    bucket_bits = 16  # a product of wider values is hard to see through, and a narrower result is a bucket
+    related_hashes = 16  # in one task; each pair of them may need a lemma
+    abstraction_seconds = 0.5  # for solvers to refute a task without its hashes, which mostly takes 1 ms
+
     # Comparisons of whole arrays.
     compared_cells = 500  # comparisons times indices; reducing more takes longer than solvers mostly need
     unreduced_seconds = 2.0  # that solvers then get before the reduction is made after all

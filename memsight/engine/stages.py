@@ -4,6 +4,7 @@ from typing import Final
 
 from memsight.engine.methods.byte_domains import ByteDomains
 from memsight.engine.methods.constant import Constant
+from memsight.engine.methods.equal_hashes import EqualHashes
 from memsight.engine.methods.identities import Identities
 from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
 from memsight.engine.methods.knapsack import Knapsack
@@ -32,6 +33,7 @@ STAGES: Final[list[type[Stage]]] = [
     Linear,
     Knapsack,
     FreeTerms,
+    EqualHashes,
     Narrowing,
     Constant,
     Encoding,

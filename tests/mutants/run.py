@@ -65,6 +65,7 @@ TESTS = {
     "memsight/engine/methods/congruences.py": [METHODS, "-k", "linear or knapsack"],
     "memsight/engine/methods/knapsack.py": [f"{METHODS}/test_knapsack.py"],
     "memsight/engine/methods/lattice.py": [f"{METHODS}/test_knapsack.py", "-k", "ball"],
+    "memsight/engine/methods/equal_hashes.py": [f"{METHODS}/test_equal_hashes.py"],
     "memsight/engine/methods/identities.py": [f"{METHODS}/test_identities.py"],
     "rewriter/simplify/polynomials.py": ["tests/rewriter/simplify/test_polynomials.py"],
     "rewriter/simplify/fixed_bits.py": ["tests/rewriter/simplify/test_fixed_bits.py"],

@@ -34,6 +34,7 @@ STEPS = {
     "other methods": {"elimination_steps": 0, "solutions_tried": 0, "free_depth": 0, "compared_cells": 0},
     "identity": {"monomial_products": 0, "nested_products": 0, "substituted_terms": 0},
     "knapsack": {"weighted_unknowns": 0, "lattice_dimensions": 0, "lattice_steps": 0},
+    "hashes": {"bucket_bits": 0, "related_hashes": 0},
     "race": {
         "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,
         "head_start_seconds": 0.0, "solver_megabytes": 0,
@@ -43,7 +44,7 @@ SMALLEST = {name: value for step in STEPS.values() for name, value in step.items
 # These only share out the time of a long race.
 NOT_DRAWN = {
     "unreduced_seconds", "longest_head_start_seconds", "seconds_per_term", "turn_seconds", "tenure",
-    "second_form_seconds", "solver_megabytes_per_second", "challengers_share",
+    "second_form_seconds", "solver_megabytes_per_second", "challengers_share", "abstraction_seconds",
 }  # fmt: skip
 # A race starts every solver, and a fresh session starts its own again. That takes longer than all the rest.
 SELDOM = {"head_start_seconds", "solver_megabytes", "session_terms"}

@@ -67,12 +67,17 @@ class UnreducedSolvers(Method):
 
     def step(self, task: Task, budget: int) -> Finding | None:
         question = Question(verbatim_problem(task.query))
-        try:
-            verdict = self.tools.portfolio.decide(question, WHOLE_ARRAYS, THRESHOLDS.unreduced_seconds)
-        except UndecidedError:
-            return None
-        _count(verdict, self.tools.tally)
-        return Finding(verdict.model, is_of_query=True)
+        verdict = ask_briefly(self.tools, question, WHOLE_ARRAYS, THRESHOLDS.unreduced_seconds)
+        return None if verdict is None else Finding(verdict.model, is_of_query=True)
+
+
+def ask_briefly(tools: Tools, question: Question, shape: int, seconds: float) -> Verdict | None:
+    try:
+        verdict = tools.portfolio.decide(question, shape, seconds)
+    except UndecidedError:
+        return None
+    _count(verdict, tools.tally)
+    return verdict
 
 
 def _count(verdict: Verdict, tally: Tally) -> None:

@@ -74,6 +74,7 @@ RULES: dict[int, list[Rule]] = {
         quotients.compare_quotient,
         comparisons.equal_offsets,
         comparisons.equal_multiples,
+        comparisons.unequal_fields,
         comparisons.narrow_comparison,
         comparisons.compare_sign_extended,
         comparisons.equal_parts,

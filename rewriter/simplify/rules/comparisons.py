@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from rewriter.simplify.rules.arithmetic import split_offset
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import evaluate, ops
@@ -40,6 +42,27 @@ def equal_multiples(s: Simplifier, t: Term) -> Term | None:
     c = a.args[0].value
     kept = a.width + 1 - (c & -c).bit_length()
     return s.binary(ops.EQ, s.extract(a.args[1], kept), s.extract(b.args[1], kept))
+
+
+def _strided(term: Term) -> tuple[int, int, Term] | None:
+    """(k, c, x) such that the term's value is k + c * x, with no overflow."""
+    k, rest = split_offset(term)
+    product = rest.args[0] if rest.op == ops.ZEXT else rest
+    if product.op != ops.MUL or product.args[0].op != ops.CONST:
+        return None
+    c, x = product.args[0].value, product.args[1]
+    largest = c * x.range.high
+    return None if largest >> product.width or (k + largest) >> term.width else (k, c, x)
+
+
+def unequal_fields(s: Simplifier, t: Term) -> Term | None:
+    # k + c * x = m + d * y → false, unless gcd(c, d) divides k - m: two fields of structs in one array
+    a, b = t.args
+    right = _strided(b)
+    left = None if right is None else (a.value, 0, a) if a.op == ops.CONST else _strided(a)
+    if left is None or right is None:
+        return None
+    return s.const(1, 0) if (left[0] - right[0]) % gcd(left[1], right[1]) else None
 
 
 def equal_parts(s: Simplifier, t: Term) -> Term | None:

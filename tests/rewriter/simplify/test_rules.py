@@ -51,6 +51,14 @@ def random_term(rng, terms, widths, width, depth):
     if width == 1 and kind < 0.38:
         op, constant = rng.choice(MODULAR), terms.const(other, rng.randrange(16))
         return terms.binary(ops.EQ, *[terms.binary(op, constant, sub(other)) for _ in "xy"])
+    if width == 1 and kind < 0.41:  # The addresses of two fields in arrays of structs.
+        fields = []
+        for name in "xy":
+            index = terms.resize(terms.variable(name, max(other - rng.randint(2, 4), 1)), other)
+            scaled = terms.binary(ops.MUL, terms.const(other, rng.choice([3, 5, 6])), index)
+            offset = terms.const(other, rng.choice([rng.randrange(8), rng.getrandbits(other)]))
+            fields.append(terms.binary(ops.ADD, offset, scaled))
+        return terms.binary(ops.EQ, rng.choice([fields[0], terms.const(other, rng.randrange(9))]), fields[1])
     if width == 1 and kind < 0.8:
         return terms.binary(
             rng.choice([ops.EQ, ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), sub(other), sub(other)
