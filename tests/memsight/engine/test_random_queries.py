@@ -44,7 +44,8 @@ def test_each_shortcut_alone_agrees_with_arrays(shortcut, seed):
         pytest.skip("the C kernel is not built")
     found = agree(log_for("kquery", seed, 2 * WORLDS) * 2, shortcuts=shortcut)
     used = {stage for answer in found for stage in answer.stages} - {"rewriting", "solver"}
-    assert used == {shortcut} or (seed and not used)
+    # Chance makes no identity, so that shortcut has a random test of its own.
+    assert used == {shortcut} or ((seed or shortcut == "identity") and not used)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
