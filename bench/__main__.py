@@ -19,6 +19,7 @@ from memsight.commands.program import run_program
 # Each one's module in `bench.suite`, and what it measures.
 BENCHMARKS = {
     "real": ("real.command", "whole runs of KLEE on real programs, beside stock KLEE"),
+    "hunt": ("hunt.command", "bugs and edges of `memsight hunt`, beside KLEE and libFuzzer"),
     "logs": ("logs", "time and memory of `memsight solve` on recorded logs, beside kleaver"),
     "shortcuts": ("shortcuts", "each query's time beside that of its best method alone"),
     "fuzz": ("fuzz.command", "generated C programs on which MemSight does worse than stock KLEE"),

@@ -108,6 +108,7 @@ def main(argv: list[str]) -> int:
     facts = {"Command": shlex.join(["memsight", "hunt", *argv]), "KLEE": banner.partition(" (")[0]}
     facts |= {"Ended": hunt.end_reason} | ({"Samples": samples.summary()} if samples.folder else {})
     _present(hunt, folder, settings, facts, console.notes)
+    folder.close()
     return _status(hunt, folder, settings)
 
 

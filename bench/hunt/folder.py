@@ -69,12 +69,12 @@ def read_baseline(path: str) -> set[Key]:
 
 
 class Folder:
-    """It stays locked until this process ends. Raises UsageError if it is not ours, or is in use."""
+    """It is locked until it is closed. Raises UsageError if it is not ours, or is in use."""
 
     def __init__(self, path: Path, program: str, posix: bool) -> None:
         self.path, self._posix = path, posix
         path.mkdir(parents=True, exist_ok=True)
-        lock(path, "hunt")
+        self._lock = lock(path, "hunt")
         self.state = self._load()
         self.is_rebuilt = self.state.program not in ("", program)
         if self.is_rebuilt:
@@ -105,6 +105,9 @@ class Folder:
             return State(**{name: type(empty)(stored[name]) for name, empty in vars(State()).items()})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"damaged ({error!r}); choose another --out", file=str(path)) from None
+
+    def close(self) -> None:
+        os.close(self._lock)
 
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 from urllib.parse import quote
 
@@ -27,8 +28,8 @@ def render(state: State, baseline: set[Key], has_explored: bool) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    """Brackets would make a link."""
-    return {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")}
+    """Brackets would make a link, and braces a placeholder."""
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[][\\]", r"\\\g<0>", text))}
 
 
 def _location(file: str, line: int, function: str = "") -> dict[str, Any]:
