@@ -56,15 +56,15 @@ class _Bench:
     def _folder(self, name: str, rival: str) -> Path:
         return self._out / f"{self._mode}-{name}-{rival}"
 
-    def _native(self, name: str) -> Path:
+    def _native(self, name: str, use: str) -> Path:
         bitcode = programs.bitcode(self._bitcode, name)
-        return native.build(bitcode, self._out / "native", self._llvm, has_asan=self._mode == BUGS)
+        return native.build(bitcode, self._out / "native", self._llvm, use)
 
     def run(self, names: list[str], rivals: list[str]) -> None:
         """Those that need one core run two at a time, so that both cores are always busy."""
         if self._mode == FUZZER:
             for name in names:
-                self._native(name)
+                self._native(name, native.FUZZING)
         for rival in rivals:
             left = [name for name in names if not (self._folder(name, rival) / "done").exists()]
             with ThreadPoolExecutor(CORES if rival in ON_ONE_CORE else 1) as pool:
@@ -79,7 +79,9 @@ class _Bench:
         elif self._mode == FUZZER:
             with ThreadPoolExecutor(1) as pool:
                 corpora = folder / "corpus", folder / "out" / "corpus"
-                fuzzing = pool.submit(native.fuzz, self._native(name), self._seconds, *corpora)
+                fuzzing = pool.submit(
+                    native.fuzz, self._native(name, native.FUZZING), self._seconds, *corpora
+                )
                 if rival == TOGETHER:
                     self._run_hunt(name, folder, "--jobs=1", "--samples=corpus")
                 fuzzing.result()
@@ -112,7 +114,8 @@ class _Bench:
         folder = self._folder(name, rival)
         stored = folder / "result.json"
         if not stored.exists():
-            replace_file(stored, json.dumps(self._judge(self._native(name), folder)))
+            target = self._native(name, native.CRASHING if self._mode == BUGS else native.COUNTING)
+            replace_file(stored, json.dumps(self._judge(target, folder)))
         return dict(json.loads(stored.read_text()))
 
     def _judge(self, target: Path, folder: Path) -> Result:

@@ -9,12 +9,18 @@ from bench import processes
 from bench.hunt.sizes import tool
 from bench.suite.real.programs import SCRIPTS
 
+CRASHING, COUNTING, FUZZING = "crashing", "counting", "fuzzing"
+_FLAGS = {
+    CRASHING: ("-O0", "-fsanitize=fuzzer,address"),
+    COUNTING: ("-O0", "-fsanitize=fuzzer", "-fsanitize-coverage=no-prune"),  # each edge of the source
+    FUZZING: ("-O2", "-fsanitize=fuzzer"),
+}
 # A driver is written to run once. One that counts the bytes that it has `used` must start again from 0.
 _ZEROED = re.compile(r"(?m)^(@used) = internal global (i\d+) 0\b")
 
 
-def build(bitcode: Path, folder: Path, llvm: str, has_asan: bool) -> Path:
-    target = folder / f"{bitcode.stem}{'-asan' if has_asan else ''}"
+def build(bitcode: Path, folder: Path, llvm: str, use: str) -> Path:
+    target = folder / f"{bitcode.stem}-{use}"
     if target.exists():
         return target
     text = processes.output_of([tool("llvm-dis", llvm), str(bitcode), "-o", "-"])
@@ -22,13 +28,12 @@ def build(bitcode: Path, folder: Path, llvm: str, has_asan: bool) -> Path:
     text = re.sub(
         r"(?m)^(define .*)@main(\(.*\n)", lambda main: f"{main[1]}@driver_main{main[2]}{resets}", text
     )
-    if has_asan:  # Clang marks the functions to check when it reads C.
+    if use == CRASHING:  # Clang marks the functions to check when it reads C.
         text = re.sub(r"(?m)^(attributes #\d+ = \{)", r"\1 sanitize_address", text)
     source = target.with_name(f"{target.name}.ll")
     source.write_text(text)
-    flags = ["-O0", "-fsanitize=fuzzer,address"] if has_asan else ["-O1", "-fsanitize=fuzzer"]
     sources = [str(source), str(SCRIPTS / "native.c")]
-    processes.output_of([tool("clang", llvm), "-g", "-w", *flags, *sources, "-o", str(target)])
+    processes.output_of([tool("clang", llvm), "-g", "-w", *_FLAGS[use], *sources, "-o", str(target)])
     return target
 
 

@@ -10,7 +10,9 @@ from contextlib import contextmanager
 import pytest
 from bitcode import compiled
 from harness import MEMSIGHT, run
-from serving import SEMIPRIME, descendants, is_alive, until
+from serving import SEMIPRIME, is_alive, until
+
+from bench.processes import descendants
 
 OVERFLOW = """int main(void) {
   unsigned char in[2], table[200] = {0};
@@ -126,10 +128,24 @@ def test_a_sample_is_followed_past_a_branch_that_is_too_hard(tmp_path, branch):
     assert input_of(tmp_path)[:8] == KEY and os.listdir(tmp_path / "samples") == ["key"]
 
 
+def test_samples_that_share_a_path_all_pass_a_branch_whose_other_side_is_too_hard(tmp_path):
+    branches = "if (PRODUCT == GOAL) return 0; if ((unsigned long)(key[0] ^ 1) * key[1] != GOAL) return 0;"
+    compiled(tmp_path, "p", LOCKED.replace("BRANCH", branches))
+    (tmp_path / "samples").mkdir()
+    twin = bytes([KEY[0] ^ 1]) + KEY[1:]
+    for name, content in {"first": b"12345678", "second": twin, "third": b"87654321"}.items():
+        (tmp_path / "samples" / name).write_bytes(content)
+    assert hunt(tmp_path, "--exit-on-bug", "--samples=samples", "--seconds=20", "p.bc").returncode == 1
+    assert input_of(tmp_path)[:8] == twin
+    assert ("pinned", 9) in [(loss["kind"], loss["line"]) for loss in found(tmp_path)["losses"]]
+
+
 def test_a_late_sample_is_taken_up_among_many(tmp_path):
     compiled(tmp_path, "p", LOCKED.replace("BRANCH", "if (PRODUCT != GOAL) return 0;"))
     (tmp_path / "samples").mkdir()
-    with started(tmp_path, "--exit-on-bug", "--samples=samples", "--timeout=0.2", "p.bc") as process:
+    with started(
+        tmp_path, "--exit-on-bug", "--samples=samples", "--timeout=0.2", "--seconds=20", "p.bc"
+    ) as process:
         until(lambda: (tmp_path / "out" / "findings.json").exists() and found(tmp_path)["losses"])
         for number in range(300):
             (tmp_path / "samples" / str(number)).write_bytes(number.to_bytes(9, "big"))
@@ -174,7 +190,7 @@ def test_a_signal_leaves_no_process_and_loses_nothing(tmp_path, number, status):
         processes = until(lambda: descendants(process.pid))
         process.send_signal(number)
         assert process.wait(20) == status
-    until(lambda: not any(map(is_alive, processes)))
+    until(lambda: not any(is_alive(each.pid) for each in processes))
     before = corpus(tmp_path)
     assert hunt(tmp_path, "--seconds=3", "p.bc").returncode == 0
     assert before <= corpus(tmp_path) and jobs(tmp_path)[-1]["seeds"]

@@ -54,7 +54,6 @@ static Reply solve_here_or_there(const Nodes *constraints, Node *formula, bool i
 }
 
 Finding solve_slice(const Nodes *constraints, Node *formula, bool is_probe, Buffer *core) {
-  if (hunt_recall_seed(constraints, formula)) return POSSIBLE;
   Reply reply = solve_here_or_there(constraints, formula, is_probe);
   add_to(SOLVER_QUERIES, 1);
   if (reply.status != SAT && reply.status != UNSAT) {

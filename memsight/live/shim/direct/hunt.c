@@ -1,9 +1,10 @@
 /* Two services for `memsight hunt`.
 
-   Following a seed. KLEE asks the solver about both sides of each branch, and ends the path if either is too hard.
-   So a query first gets a short attempt. If that fails on a path that a seed takes, we *pin* the inputs that the
-   query reads: the path gets constraints that fix them to the seed's values. That gives up the branch's other side,
-   and makes the query easy. No answer is guessed, so each test still takes its path.
+   Following seeds. KLEE asks the solver about both sides of each branch, and ends the path if either is too hard.
+   So a query first gets a short attempt. If that fails, a seed may be its model. If none is, we *pin* the path to
+   the seeds that take it: it gets constraints that fix the branch, and the inputs that it reads, to the seeds'
+   values. That gives up the branch's other side, and makes the query easy. No answer is guessed, so each test
+   still takes its path.
 
    Asking without forking. bench/hunt/sizes.c wants to know whether a condition can hold. It branches on
    `(condition << 1 | 1) == QUESTION`, which is false to any other solver, and we take that branch if it can. */
@@ -32,27 +33,11 @@ static bool (*our_truth)(void *, const KleeQuery *, bool *);
 static bool (*our_value)(void *, const KleeQuery *, KleeExpr **);
 static bool (*our_initial_values)(void *, const KleeQuery *, const void *, KleeVector *, bool *);
 
-static bool is_attempt, has_failed;
-static uint64_t allowed = LONGEST_ATTEMPT; /* for the next attempt */
-static int misses;                         /* failed attempts in a row on paths that no seed takes */
-
-/* Attempts get shorter with each slow one, or thousands of slow branches in a row would stop a seed too. */
-Reply hunt_query(Query query, uint64_t limit) {
-  if (!is_attempt) return run_query(query, limit);
-  uint64_t start = now();
-  Reply reply = run_attempt(query, allowed);
-  uint64_t time = now() - start;
-  if (time > SHORTEST_ATTEMPT / 2) allowed = allowed > SHORTEST_ATTEMPT + time / 2 ? allowed - time / 2 : SHORTEST_ATTEMPT;
-  has_failed |= reply.status != SAT && reply.status != UNSAT;
-  return reply;
-}
-
 /* Seeds. bench/hunt/ktest.py writes their file: a seed is its length as a word, and then for each array its name,
    a NUL, its size as a word, and its bytes. */
 
 static Buffer seeds;
-static const unsigned char *followed; /* the seed that was last pinned to */
-static Buffer arrays;                 /* of KleeArray pointers: the symbolic ones on that seed's path */
+static Buffer arrays; /* of KleeArray pointers: the symbolic ones in the query that last failed */
 
 static const unsigned char *after(const unsigned char *sized) { return sized + 4 + get_word(sized); }
 
@@ -84,10 +69,9 @@ static bool all_hold(const Nodes *constraints) {
   return true;
 }
 
-bool hunt_recall_seed(const Nodes *constraints, Node *formula) {
-  if (!followed) return false;
-  load(followed);
-  return holds(formula) && all_hold(constraints);
+static bool is_model(const unsigned char *seed, Query query) {
+  load(seed);
+  return !query.goal->is_wide && !value_of(query.goal) && all_hold(query.constraints);
 }
 
 /* Pinning. */
@@ -125,51 +109,114 @@ static KleeExpr *new_equality(uint64_t value, KleeExpr *expr) {
   return equality;
 }
 
-/* Makes a seed that takes the path the current model. */
-static bool find_seed(const Nodes *path) {
-  for (followed = seeds.data; followed < seeds.data + seeds.size; followed = after(followed)) {
-    load(followed);
-    if (all_hold(path)) return true;
-  }
-  followed = NULL;
-  return false;
-}
-
-static void pin(const KleeQuery *query) {
-  const Nodes *path = translate_path(query->constraints);
-  if (!path || !translate(query->goal)) return;
+/* Returns how many of `reads` are the goal's, which come first. */
+static size_t collect(const KleeQuery *query) {
   map_clear(&visited);
   reads.size = arrays.size = 0;
   collect_reads(query->goal);
   size_t count = reads.size / sizeof(KleeExpr *);
   for (KleeExpr **at = query->constraints->begin; at < query->constraints->end; at++) collect_reads(*at);
-  misses = find_seed(path) ? 0 : misses + 1;
-  if (misses) return;
-  for (size_t at = 0; at < count; at++) {
-    KleeExpr *read = ((KleeExpr **)reads.data)[at];
-    if (translate(read)->is_wide) continue;
-    KleeExpr *equality = new_equality((uint64_t)value_of(translate(read)), read);
+  return count;
+}
+
+typedef struct {
+  KleeExpr *expr;
+  Node *node; /* NULL once two seeds have given it different values */
+  uint64_t value;
+} Pin;
+
+/* Returns whether any seed takes the path. */
+static bool evaluate_pins(Pin *pins, size_t count, const Nodes *path) {
+  bool has_seed = false;
+  for (const unsigned char *seed = seeds.data; seed < seeds.data + seeds.size; seed = after(seed)) {
+    load(seed);
+    if (!all_hold(path)) continue;
+    for (Pin *pin = pins; pin < pins + count; pin++) {
+      if (!pin->node || pin->node->is_wide || (has_seed && value_of(pin->node) != pin->value)) pin->node = NULL;
+      else pin->value = (uint64_t)value_of(pin->node);
+    }
+    has_seed = true;
+  }
+  return has_seed;
+}
+
+/* One path may have several seeds, so only what they agree on is fixed. Returns whether it has any. */
+static bool pin_to_seeds(const KleeQuery *query) {
+  size_t count = collect(query), pinned = 0;
+  Pin *pins = allocate((count + 1) * sizeof *pins), *goal = pins + count;
+  for (size_t at = 0; at <= count; at++) {
+    pins[at].expr = at < count ? ((KleeExpr **)reads.data)[at] : query->goal;
+    pins[at].node = translate(pins[at].expr);
+  }
+  bool has_seed = evaluate_pins(pins, count + 1, translate_path(query->constraints));
+  for (Pin *pin = pins; has_seed && pin <= goal; pin++) {
+    if (!pin->node || (pin == goal && (pinned == count || width_of(goal->expr) != 1))) continue;
+    KleeExpr *equality = new_equality(pin->value, pin->expr);
     KLEE_FUNCTION(PUSH_CONSTRAINT, void, const void *, KleeExpr **)(query->constraints, &equality);
     release(equality);
+    pinned++;
   }
+  free(pins);
   /* KLEE files each counter under the current instruction, and leaves this one idle. So hunt learns the line. */
-  KLEE_FUNCTION(ADD_TO_STATISTIC, void, void *, uint64_t)(klee_symbols[PIN_COUNTER].address, count > 0);
+  KLEE_FUNCTION(ADD_TO_STATISTIC, void, void *, uint64_t)(klee_symbols[PIN_COUNTER].address, pinned > 0);
+  return has_seed;
 }
 
 /* KLEE's queries. */
 
-/* KLEE follows all its seeds first. After that an attempt would only be wasted. */
-static void begin_attempt(void) { is_attempt = seeds.size && misses < MOST_MISSES, has_failed = false; }
+static const KleeQuery *attempted;    /* during the first attempt at it */
+static bool has_failed;               /* whether that attempt has */
+static const unsigned char *followed; /* the seed that was last a model */
+
+static bool find_seed(Query query) {
+  for (const unsigned char *seed = seeds.data; seed < seeds.data + seeds.size; seed = after(seed)) {
+    if (!is_model(seed, query)) continue;
+    followed = seed;
+    return true;
+  }
+  return false;
+}
+
+/* Attempts get shorter with each slow one, or thousands of slow branches in a row would stop a seed too. */
+static Reply attempt(Query query) {
+  static uint64_t allowed = LONGEST_ATTEMPT;
+  uint64_t start = now();
+  Reply reply = run_attempt(query, allowed);
+  uint64_t cut = (now() - start) / 2;
+  if (cut > SHORTEST_ATTEMPT / 4) allowed = allowed > SHORTEST_ATTEMPT + cut ? allowed - cut : SHORTEST_ATTEMPT;
+  return reply;
+}
+
+Reply hunt_query(Query query, uint64_t limit) {
+  const Reply from_seed = {.status = SAT};
+  if (followed && is_model(followed, query)) return from_seed;
+  if (!attempted) return has_failed && find_seed(query) ? from_seed : run_query(query, limit);
+  Reply reply = attempt(query);
+  if (reply.status == SAT || reply.status == UNSAT) return reply;
+  collect(attempted);
+  if (find_seed(query)) return from_seed;
+  has_failed = true;
+  return reply;
+}
+
+/* KLEE follows all its seeds first. Once paths keep failing that no seed takes, an attempt would only be wasted. */
+static int misses;
+
+static void begin_attempt(const KleeQuery *query) {
+  if (misses == MOST_MISSES) followed = NULL;
+  attempted = seeds.size && misses < MOST_MISSES ? query : NULL;
+  has_failed = false;
+}
 
 /* False if the query must be asked again. */
 static bool end_attempt(const KleeQuery *query) {
-  is_attempt = false;
-  if (has_failed) pin(query);
+  attempted = NULL;
+  if (has_failed) misses = pin_to_seeds(query) ? 0 : misses + 1;
   return !has_failed;
 }
 
 static bool truth(void *solver, const KleeQuery *query, bool *is_valid) {
-  begin_attempt();
+  begin_attempt(query);
   bool is_answered = our_truth(solver, query, is_valid);
   return end_attempt(query) ? is_answered : our_truth(solver, query, is_valid);
 }
@@ -183,28 +230,28 @@ static bool is_question(const KleeExpr *goal) {
 static bool answer_question(void *solver, const KleeQuery *query, Validity *validity) {
   KleeQuery never = {query->constraints, new_equality(1, query->goal->kids[1])};
   bool is_never;
-  is_attempt = true;
+  attempted = &never;
   *validity = our_truth(solver, &never, &is_never) && !is_never ? VALID : INVALID;
-  is_attempt = false;
+  attempted = NULL;
   release(never.goal);
   return true;
 }
 
 static bool validity(void *solver, const KleeQuery *query, Validity *result) {
   if (is_question(query->goal)) return answer_question(solver, query, result);
-  begin_attempt();
+  begin_attempt(query);
   bool is_answered = our_validity(solver, query, result);
   return end_attempt(query) ? is_answered : our_validity(solver, query, result);
 }
 
 static bool value(void *solver, const KleeQuery *query, KleeExpr **result) {
-  begin_attempt();
+  begin_attempt(query);
   bool is_answered = our_value(solver, query, result);
   return end_attempt(query) ? is_answered : our_value(solver, query, result);
 }
 
 static bool initial_values(void *solver, const KleeQuery *query, const void *wanted, KleeVector *values, bool *has_model) {
-  begin_attempt();
+  begin_attempt(query);
   bool is_answered = our_initial_values(solver, query, wanted, values, has_model);
   if (end_attempt(query)) return is_answered;
   free(values->begin); /* It is empty. */
