@@ -22,6 +22,8 @@ from memsight.explain.findings import Bug
 TICK = 0.05  # seconds
 SAVE_INTERVAL = 2.0  # seconds
 MEASURING = 3.0  # seconds after which the objects that a program has made are taken to be all
+# Tests that cover no new line. They may take a new side of a branch, which KLEE's files do not tell.
+MOST_SPARE = 2000
 MOST_FAILURES = 3  # jobs in a row that could not explore
 LEAST_RESIDENT = 500  # megabytes that any job may hold, since KLEE and a solver need much of that to load
 KLEES_SHARE = 0.75  # of a job's memory; the rest is for its solver, and for what KLEE does not count
@@ -46,8 +48,6 @@ class _Running:
     seeded_at: float | None = None
     gained_at: float = 0.0
     covered: int = 0
-    has_new_line: bool = False
-    spare: list[Found] = field(default_factory=list)  # tests that are kept only if the job finds a new line
     losses: set[str] = field(default_factory=set)  # their kinds
     stopped_for: str = ""
 
@@ -165,7 +165,7 @@ class Hunt:
             self._file_test(running, found)
         for bug, content in update.bugs:
             self._file_bug(running, bug, content)
-        if update.losses is not None:
+        if update.losses is not None and running.plan.purpose is not Purpose.MEASURE:
             running.losses = {loss["kind"] for loss in update.losses}
             state.losses = merged([*state.losses, *update.losses])
         if update.ending:
@@ -184,15 +184,12 @@ class Hunt:
 
     def _file_test(self, running: _Running, found: Found) -> None:
         self._note_objects(running, found.content)
-        if found.lines - self._state.lines:
-            self._state.lines |= found.lines
-            running.has_new_line = True
+        state = self._state
+        if found.lines - state.lines:
+            state.lines |= found.lines
             self._folder.add_test(found.content)
-        else:  # It may still take a new side of a branch, which KLEE's files do not tell.
-            running.spare.append(found)
-        while running.has_new_line and running.spare:
-            if name := self._folder.add_test(running.spare.pop().content):
-                self._state.spare.add(name)
+        elif len(state.spare) < MOST_SPARE and (name := self._folder.add_test(found.content)):
+            state.spare.add(name)
 
     def _note_objects(self, running: _Running, content: bytes | None) -> None:
         with suppress(ValueError):

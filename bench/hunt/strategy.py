@@ -14,6 +14,7 @@ from bench.hunt.program import Program
 from bench.hunt.samples import Samples
 
 _BATCHED = ("--use-batching-search", "--batch-instructions=10000", "--batch-time=0s")
+_REPLAY = ("--only-replay-seeds", "--only-seed")
 # Jobs take these in turn. No search suits every program.
 SEARCHES = {
     "default": (),
@@ -63,14 +64,13 @@ class Strategy:
         self._to_replay = list(folder.tests.values()) if folder.is_rebuilt else []
 
     def recheck(self) -> Plan:
-        return self._replay(Purpose.RECHECK, "replay", self._folder.unchecked_tests() or [()])
+        return Plan(
+            Purpose.RECHECK, "replay", self._options(*_REPLAY), self._folder.unchecked_tests() or [()]
+        )
 
     def measure(self) -> Plan:
         """KLEE extends an empty seed with zeros, and its test lists the objects on that path."""
-        return self._replay(Purpose.MEASURE, "replay", [()])
-
-    def _replay(self, purpose: Purpose, name: str, seeds: list[ktest.Test]) -> Plan:
-        return Plan(purpose, name, self._options("--only-replay-seeds", "--only-seed"), seeds)
+        return Plan(Purpose.MEASURE, "replay", self._options(*_REPLAY, query_seconds=0.2), [()])
 
     def has_samples(self) -> bool:
         return bool(self._to_replay or (self._samples.waiting and self.template is not None))
@@ -101,7 +101,7 @@ class Strategy:
         self._uses.update(chosen)
         return [folder.tests[name] for name in chosen]
 
-    def _options(self, *particular: str) -> list[str]:
+    def _options(self, *particular: str, query_seconds: float = QUERY_SECONDS) -> list[str]:
         """The user's, and each of ours that the user has not given."""
         program = self._program
         # Writing the statistics takes longer for a larger program.
@@ -117,9 +117,11 @@ class Strategy:
             f"--max-memory={self._megabytes}",
         ]
         if not program.gives("timeout", "max-solver-time", "server"):
-            seconds = QUERY_SECONDS * self._stretch()
+            seconds = query_seconds * self._stretch()
             ours.append(
-                f"--max-solver-time={seconds:.0f}s" if program.is_stock else f"--timeout={seconds:.0f}"
+                f"--max-solver-time={seconds * 1000:.0f}ms"
+                if program.is_stock
+                else f"--timeout={seconds:.1f}"
             )
         return [*program.options, *(word for word in ours if not program.gives(option_name(word)))]
 
