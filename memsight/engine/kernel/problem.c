@@ -57,6 +57,7 @@ static void list_users(Problem *p) {
 bool problem_load(Problem *p, const int *conjuncts, int count) {
   p->random = ++p->number; /* A fresh seed, so that a search that was cut short cannot change the next one. */
   p->count = p->domain_words = p->read_count = p->attempts = p->cases.count = p->cases.level = 0;
+  p->sweep_work = 0;
   p->root_count = count;
   p->is_partial = false;
   if (!RESERVE(p->roots, count) || !RESERVE(p->gates, 1)) return false;

@@ -62,6 +62,7 @@ typedef struct {
 
   ARRAY_OF(float) blame; /* for each gate, how often a split of it has failed */
   int attempts;          /* of `branch` */
+  uint64_t sweep_work;   /* A sweep has estimated that it needs at least this much. */
   Cases cases;
   Word random;
   uint64_t work;      /* in units of about a nanosecond */

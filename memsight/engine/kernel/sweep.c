@@ -21,10 +21,19 @@ enum { TUPLE_WORK = 12, PLAN_WORK = 30 };
    and with which choice, the number of a value of this level's input. */
 static Word origin_of(size_t parent, Word choice) { return (Word)parent << 32 | choice; }
 
+/* A gate's value in each lane. If it comes from the last level or from the input, it is copied only when it is used,
+   as most lanes die in the first few gates. */
+typedef struct {
+  Word *values;
+  const Table *source; /* or NULL, if the gate is evaluated at this level */
+  size_t place;        /* in the source's keys */
+  uint64_t layout;     /* of the lanes when it was copied */
+} Column;
+
 typedef struct {
   Problem *problem;
   Plan plan;
-  uint64_t limit; /* of the problem's work */
+  uint64_t first_work, limit; /* the problem's work when it began, and when it must end */
   Table *levels;  /* the tuples after each level, following the one empty tuple before the first */
   Table choices;  /* the values of this level's input that differ in what is needed of them */
   Word *tuple;    /* room for one */
@@ -35,20 +44,40 @@ typedef struct {
   bool is_stuck; /* An input has too many values, or there is no memory for a tuple. */
 
   /* One block of tuples, one in each lane. A column is made when it is first used. */
-  Word *storage, **columns;
+  Word *storage;
+  Column *columns;
+  uint64_t layout; /* It is counted up whenever the lanes change. */
   size_t stored;
   Word alive[BLOCK];
-  Word origins[BLOCK];
+  Word origins[BLOCK]; /* of each lane: its tuple of the last level, and its place in `choices` */
   int count;
 } Sweep;
 
 static Word *column_of(Sweep *s, int gate) {
-  if (!s->columns[gate]) {
+  Column *column = &s->columns[gate];
+  if (!column->values) {
     assert(s->stored < (size_t)s->problem->count);
-    s->columns[gate] = s->storage + BLOCK * s->stored++;
-    if (is_constant(s->problem, gate)) column_fill(s->columns[gate], rely_on(s->problem, gate).low, BLOCK);
+    column->values = s->storage + BLOCK * s->stored++;
+    if (is_constant(s->problem, gate)) column_fill(column->values, rely_on(s->problem, gate).low, BLOCK);
   }
-  return s->columns[gate];
+  if (column->source && column->layout != s->layout) {
+    const Word *first = column->source->entries + column->place;
+    size_t stride = column->source->key_words + 1;
+    unsigned shift = column->source == &s->choices ? 0 : 32;
+    for (int lane = 0, count = s->count; lane < count; lane++)
+      column->values[lane] = first[stride * (uint32_t)(s->origins[lane] >> shift)];
+    column->layout = s->layout;
+    s->problem->work += (uint64_t)s->count;
+  }
+  return column->values;
+}
+
+/* Notes that the values of these gates are in the keys of that table, in this order, or that they no longer are. */
+static void set_source(Sweep *s, const int *gates, const Table *table, bool is_there) {
+  for (size_t at = 0; at < table->key_words; at++) {
+    s->columns[gates[at]].source = is_there ? table : NULL;
+    s->columns[gates[at]].place = at;
+  }
 }
 
 /* Lanes that a gate's filter has yet to kill may differ from its one value, but they do not matter. */
@@ -86,14 +115,13 @@ static void squeeze(Word *column, const Word *alive, int count) {
 /* Takes the dead lanes out of every column that is needed after `position`. */
 static void drop_dead_lanes(Sweep *s, int level, int position, int left) {
   const Plan *plan = &s->plan;
-  for (size_t at = 0; at < s->levels[level].key_words; at++)
-    if (plan->uses[s->carried[at]].last_user > position)
-      squeeze(s->columns[s->carried[at]], s->alive, s->count);
   for (int at = plan->starts[level]; at <= position; at++) {
     int gate = plan->order[at];
-    if (plan->uses[gate].last_user > position && s->columns[gate])
-      squeeze(s->columns[gate], s->alive, s->count);
+    const Column *column = &s->columns[gate];
+    if (plan->uses[gate].last_user > position && column->values && !column->source)
+      squeeze(column->values, s->alive, s->count);
   }
+  s->layout++;
   squeeze(s->origins, s->alive, s->count);
   s->count = left;
   column_fill(s->alive, 1, left);
@@ -112,6 +140,7 @@ static void run_block(Sweep *s, int level) {
   Problem *p = s->problem;
   const Plan *plan = &s->plan;
   int alive = s->count;
+  s->layout++;
   column_fill(s->alive, 1, s->count);
   for (int position = plan->starts[level] + 1; position < plan->starts[level + 1] && s->count; position++) {
     int at = plan->order[position];
@@ -130,10 +159,12 @@ static void run_block(Sweep *s, int level) {
     else if (2 * left <= s->count) drop_dead_lanes(s, level, position, left);
   }
   Table *next = &s->levels[level + 1];
+  for (size_t at = 0; s->count && at < next->key_words; at++) column_of(s, s->kept[at]);
   for (int lane = 0; lane < s->count; lane++) {
     if (!s->alive[lane]) continue;
-    for (size_t at = 0; at < next->key_words; at++) s->tuple[at] = s->columns[s->kept[at]][lane];
-    if (!table_add(next, s->tuple, s->origins[lane])) s->is_stuck = true;
+    for (size_t at = 0; at < next->key_words; at++) s->tuple[at] = s->columns[s->kept[at]].values[lane];
+    Word choice = table_entry(&s->choices, (uint32_t)s->origins[lane])[s->choices.key_words];
+    if (!table_add(next, s->tuple, origin_of(s->origins[lane] >> 32, choice))) s->is_stuck = true;
     p->work += TUPLE_WORK + 2 * next->key_words;
   }
   s->count = 0;
@@ -182,46 +213,40 @@ static void list_kept(Sweep *s, int level) {
   }
 }
 
-/* Adds to the block `count` tuples: one of the last level's, with each of so many choices. */
-static void add_tuples(Sweep *s, const Table *last, size_t parent, size_t first_choice, int count) {
-  const Table *choices = &s->choices;
-  for (size_t at = 0; at < last->key_words; at++)
-    column_fill(column_of(s, s->carried[at]) + s->count, table_entry(last, parent)[at], count);
-  for (size_t at = 0; at < choices->key_words; at++) {
-    Word *column = column_of(s, s->chosen[at]) + s->count;
-    for (int lane = 0; lane < count; lane++) column[lane] = table_entry(choices, first_choice + (size_t)lane)[at];
-  }
-  for (int lane = 0; lane < count; lane++)
-    s->origins[s->count++] = origin_of(parent, table_entry(choices, first_choice + (size_t)lane)[choices->key_words]);
-  assert(s->count <= BLOCK);
-  s->problem->work += (uint64_t)count * (2 + last->key_words + choices->key_words);
-}
-
 /* False if it is given up. */
 static bool run_level(Sweep *s, int level) {
   Problem *p = s->problem;
   const Table *last = &s->levels[level], *next = &s->levels[level + 1];
   list_choices(s, level);
   list_kept(s, level);
+  set_source(s, s->carried, last, true);
+  set_source(s, s->chosen, &s->choices, true);
   uint64_t start = p->work;
   size_t earlier_bytes = 0;
   for (int at = 0; at <= level; at++) earlier_bytes += table_bytes(&s->levels[at]);
   for (size_t parent = 0; parent < last->count; parent++) {
     for (size_t choice = 0; choice < s->choices.count;) {
       int count = (int)least(s->choices.count - choice, (Word)(BLOCK - s->count));
-      add_tuples(s, last, parent, choice, count);
+      Word *origins = s->origins + s->count;
+      for (int lane = 0; lane < count; lane++) origins[lane] = origin_of(parent, choice) + (Word)lane;
+      s->count += count;
       choice += (size_t)count;
+      p->work += (uint64_t)count;
       if (s->count == BLOCK) run_block(s, level);
     }
     if (next->count && !next->key_words) break; /* Every other tuple would be the same. */
     if (is_spent(p, &s->limit)) return false;
     /* The first tuples tell what all of them will take. */
     bool is_telling = p->work - start > (s->limit - start) / 32;
-    bool is_too_long = is_telling && (p->work - start) / (parent + 1) * last->count > s->limit - start;
+    uint64_t end = start + (p->work - start) / (parent + 1) * last->count;
+    bool is_too_long = is_telling && end > s->limit;
+    if (is_too_long) p->sweep_work = end - s->first_work;
     if (earlier_bytes + table_bytes(next) > p->graph.thresholds.search_bytes) s->is_stuck = true;
     if (s->free_read != NONE || is_too_long || s->is_stuck) return false;
   }
   run_block(s, level);
+  set_source(s, s->carried, last, false);
+  set_source(s, s->chosen, &s->choices, false);
   memcpy(s->carried, s->kept, next->key_words * sizeof *s->kept);
   return s->free_read == NONE && !s->is_stuck;
 }
@@ -304,10 +329,11 @@ static void *zeroed(Sweep *s, size_t size) {
 }
 
 Outcome sweep(Problem *p, uint64_t budget) {
+  if (budget < p->sweep_work) return UNDECIDED;
   static ARRAY_OF(Word) storage; /* Kept, because fresh pages cost more than a small sweep. */
   size_t words = (size_t)p->count * BLOCK;
   if (words * sizeof(Word) > p->graph.thresholds.search_bytes || !RESERVE(storage, words)) return STUCK;
-  Sweep s = {.problem = p, .limit = p->work + budget, .storage = storage.at};
+  Sweep s = {.problem = p, .first_work = p->work, .limit = p->work + budget, .storage = storage.at};
   int **lists[] = {&s.plan.order, &s.plan.starts, &s.carried, &s.chosen, &s.kept, &s.case_gates};
   enum { LIST_COUNT = sizeof lists / sizeof *lists };
   for (int at = 0; at < LIST_COUNT; at++) *lists[at] = zeroed(&s, sizeof(int));
