@@ -158,6 +158,20 @@ def test_tables_are_recovered_within_their_scope(cells):
     assert [list(t.cells) for t in postorder(query.constraints) if t.op == ops.TABLE] == [list(range(20))]
 
 
+def test_a_stated_cell_wraps_around_as_any_literal_does():
+    find = "(assert (= (select t #x00000001) #x00))(check-sat)"
+    assert results(f"(declare-fun t () {BYTES} )\n{klee_cells([1, 256])}{find}") == ["sat"]
+
+
+def test_a_request_for_a_recovered_table_asks_of_that_table():
+    script = (
+        f"(declare-fun t () {BYTES}){other_cells(range(20))}(check-sat)(get-value (t (select t #x00000003)))"
+    )
+    whole, cell = SmtlibReader(TermTable(), Limits()).read(units(script)[0]).requests
+    assert (whole.term.op, whole.indices) == (ops.TABLE, None)
+    assert (cell.term, [index.value for index in cell.indices]) == (whole.term, [3])
+
+
 def test_a_table_that_comes_back_longer_is_read_whole():
     last = "(assert (= (select t #x00000002) #x09))\n(check-sat)\n(exit)\n"
     log = "".join(f"(declare-fun t () {BYTES} )\n{klee_cells(v)}{last}" for v in ([1, 2], [1, 2, 3], [1, 2]))
