@@ -12,7 +12,7 @@ from harness import ROUNDS, answers, results, units
 from random_queries import random_log
 from random_scripts import script_log, table_log
 from related_queries import related_log
-from small_thresholds import NOT_DRAWN, SMALLEST, drawn
+from small_thresholds import NOT_DRAWN, SMALLEST, drawn, replaced
 
 from backends import registry
 from memsight import rewrite_text
@@ -72,6 +72,18 @@ def test_each_answer_and_each_step_is_z3s(kind, round_, monkeypatch):
         assert answer.result == answer.recorded, (answer, setting)
         stages.update(answer.stages.keys())
     assert round_ or stages["solver"] > stages.total() / 10, stages
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+@pytest.mark.parametrize("kind", ["smtlib", "related", "script"])
+def test_answers_to_the_whole_query_fit_in_with_kept_paths(kind, round_, monkeypatch):
+    """The favourite hangs, so the winner is the Z3 that has the query as it was read, and not just a part."""
+    monkeypatch.setattr(registry, "candidates", lambda solver: ["sleep 600", "z3"])
+    for seed in (f"as read {round_}", f"as read again {round_}"):
+        rng, log = Random(seed), LOGS[kind][0](seed)
+        with drawn(rng, "paths") as thresholds, replaced(head_start_seconds=0.0):
+            for answer in answers(log, shortcuts=rng.choice(["split,cache", "split,cache,bytes,free"])):
+                assert answer.result == answer.recorded, (seed, answer, thresholds)
 
 
 def test_the_first_round_finds_an_overwritten_array_that_is_taken_for_a_constant_one(monkeypatch):
