@@ -15,6 +15,7 @@ class Kernel:
     def hint(self, node: int, index: int, value: int, /) -> None:
         """Searches try this value first, for a variable or a base array's cell."""
 
+    def forget_hints(self) -> None: ...
     def load(self, conjuncts: list[int], /) -> int:
         """Makes these nodes the problem that `search` works on, and returns how many gates it has."""
 

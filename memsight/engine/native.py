@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final
 
 from memsight.engine.task import Task
 from rewriter.terms import ops
-from rewriter.terms.evaluate import Model
+from rewriter.terms.evaluate import DEFAULT, Model
 from rewriter.terms.term import Term, is_cell
 from rewriter.terms.walks import postorder
 from rewriter.thresholds import THRESHOLDS
@@ -69,7 +69,9 @@ class Native:
         for model in self._starts:
             for (term, index), value in model.items():
                 number = self._numbers.get(term)
-                if number is not None and index >= 0 and max(term.width, term.index_width) <= WIDEST:
+                if index == DEFAULT:  # This model is whole: the cells that follow are all that are not 0.
+                    self.kernel.forget_hints()
+                elif number is not None and max(term.width, term.index_width) <= WIDEST:
                     self.kernel.hint(number, index, value)
         self._starts = []
 

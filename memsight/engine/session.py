@@ -116,7 +116,7 @@ class Session:
         return answer
 
     def _solve(self, step: Step, is_script: bool, answer: Answer) -> None:
-        is_satisfiable = self._paths.decide(step.kept, step.added, is_script)
+        is_satisfiable = self._paths.decide(step.kept, step.added, is_script, step.starts)
         if is_satisfiable:
             model = self._paths.checker
             answer.values = [model.value(term) for term in step.values]

@@ -51,7 +51,9 @@ class Workspace:
         while kept < most and assertions[kept] is last[kept]:
             kept += 1
         self.leave_script()
-        return Step(kept, assertions[kept:], query.requests, query.values)
+        step = Step(kept, assertions[kept:], query.requests, query.values)
+        step.starts = query.starts
+        return step
 
     def assertions(self, query: Query) -> list[Term]:
         """Its constraints and its negated goal, with each comparison of whole arrays reduced to cells."""

@@ -28,7 +28,7 @@ WEIGHING_INTERVAL = 0.02  # seconds
 TELLING_SECONDS = 0.001  # Less is told later, with more, since telling takes time too.
 _STATUS = {"unknown": protocol.UNKNOWN, "error": protocol.REFUSED}
 _FAILURES = (protocol.UNKNOWN, protocol.REFUSED, protocol.DISPUTED)
-_SOLVE = SOLVE.to_bytes(4, "little")
+_SOLVE, _START = SOLVE.to_bytes(4, "little"), protocol.START.to_bytes(4, "little")
 
 
 def converse(connection: socket.socket, options: Options) -> None:
@@ -46,6 +46,9 @@ def converse(connection: socket.socket, options: Options) -> None:
             message = source.read(size)
             if len(message) < size:
                 raise InputError("the request is cut short")
+            if message.startswith(_START):
+                worker.take_start(message[len(_START) :])
+                continue
             status, body = worker.respond(message)
         except InputError as error:
             status, body = protocol.REFUSED, str(error).encode()
@@ -66,10 +69,16 @@ class _Worker:
         self._session = self._new_session()
         self._verifier: Verifier | None = None
         self._printer: RequestPrinter | None = None
+        self._start: list[tuple[int, int, int]] | None = None  # for the next query
         self._gives_details = False
         self._counts: list[bytes] = []
         self._next_weighing = 0.0
         self._seconds_by: dict[str, float] = {}  # that the client has not been told of
+
+    def take_start(self, cells: bytes) -> None:
+        if len(cells) % protocol.CELL.size:
+            raise InputError("the model to start from ends within a cell")
+        self._start = list(protocol.CELL.iter_unpack(cells))
 
     def respond(self, message: bytes) -> tuple[int, bytes]:
         """The reply's status and body. Raises InputError."""
@@ -79,6 +88,7 @@ class _Worker:
         if kind in (protocol.NEEDED, protocol.VERBATIM):
             message = _SOLVE + message[4:]  # They differ only in how they are answered.
         unit = self._requests.decode(message)
+        unit.start, self._start = self._start, None
         return self._print(unit) if kind == PRINT else self._solve(unit, kind)
 
     def take_counts(self) -> bytes:

@@ -18,12 +18,13 @@ NODE = Struct("<4I")
 class WireUnit(Unit):
     """Its context is the list of nodes. `roots` numbers the constraints, then the goal."""
 
-    __slots__ = ("kind", "roots")
+    __slots__ = ("kind", "roots", "start")
 
     def __init__(self, kind: int, nodes: list[Any], roots: tuple[int, ...]) -> None:
         super().__init__(LANGUAGE, [("", 0, 0)], nodes, len(nodes))
         self.kind = kind
         self.roots = roots
+        self.start: list[tuple[int, int, int]] | None = None  # a model: each cell's node, index and byte
 
 
 class Requests:

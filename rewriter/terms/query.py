@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rewriter.terms.evaluate import Model
 from rewriter.terms.table import Maker
 from rewriter.terms.term import Term
 
@@ -32,7 +33,7 @@ class Request:
 class Query:
     """Asks whether `constraints` ∧ ¬`goal` is satisfiable. A missing goal is `false`."""
 
-    __slots__ = ("constraints", "goal", "requests", "values")
+    __slots__ = ("constraints", "goal", "requests", "starts", "values")
 
     def __init__(
         self,
@@ -45,6 +46,7 @@ class Query:
         self.goal = goal
         self.values = values or []
         self.requests = requests or []
+        self.starts: list[Model] = []  # models that its sender says nearly fit
 
     def assertions(self, maker: Maker) -> list[Term]:
         return self.constraints if self.goal is None else [*self.constraints, maker.invert(self.goal)]
@@ -53,10 +55,11 @@ class Query:
 class Step:
     """A query as a change to the last one: its first `kept` assertions, followed by `added`."""
 
-    __slots__ = ("added", "kept", "requests", "values")
+    __slots__ = ("added", "kept", "requests", "starts", "values")
 
     def __init__(self, kept: int, added: list[Term], requests: list[Request], values: list[Term]) -> None:
         self.kept = kept
         self.added = added
         self.requests = requests
         self.values = values
+        self.starts: list[Model] = []  # as in a Query

@@ -49,6 +49,11 @@ static PyObject *hint(Self *self, PyObject *arguments) {
   Py_RETURN_NONE;
 }
 
+static PyObject *forget_hints(Self *self, PyObject *Py_UNUSED(nothing)) {
+  kernel_forget_hints(self->kernel);
+  Py_RETURN_NONE;
+}
+
 static PyObject *load(Self *self, PyObject *conjuncts) {
   if (!PyList_Check(conjuncts)) return PyErr_Format(PyExc_TypeError, "a list of nodes is needed");
   int count = (int)PyList_GET_SIZE(conjuncts), *numbers = PyMem_New(int, (size_t)count + 1);
@@ -102,7 +107,7 @@ static PyMethodDef METHODS[] = {
     METHOD(add, METH_VARARGS),       METHOD(hint, METH_VARARGS), METHOD(load, METH_O),
     METHOD(search, METH_VARARGS),    METHOD(work, METH_NOARGS),  METHOD(bytes_held, METH_NOARGS),
     METHOD(is_partial, METH_NOARGS), METHOD(model, METH_NOARGS), METHOD(reason, METH_NOARGS),
-    {NULL, NULL, 0, NULL},
+    METHOD(forget_hints, METH_NOARGS), {NULL, NULL, 0, NULL},
 };
 
 static PyTypeObject KERNEL = {

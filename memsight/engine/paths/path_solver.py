@@ -40,11 +40,13 @@ class PathSolver:
         """Its memory, as a number of terms that would take as much."""
         return self._path.size() + self._model_cells // 4
 
-    def decide(self, kept: int, added: list[Term], is_script: bool = False) -> bool:
+    def decide(
+        self, kept: int, added: list[Term], is_script: bool = False, starts: list[Model] | None = None
+    ) -> bool:
         """Whether the last query's first `kept` assertions and `added` are satisfiable together.
 
         If so, `self.checker` has the checked model. `is_script` says that they are SMT-LIB, in which an
-        assertion may define a constant or state a table's cell.
+        assertion may define a constant or state a table's cell. `starts` are models that nearly fit.
         """
         kept = self._follow(kept, added, is_script)
         if self._remembers and 0 < self._contradictory <= kept:
@@ -52,7 +54,11 @@ class PathSolver:
             return False
         count = len(self._path.assertions)
         self._contradictory, self._culprits = 0, range(count)
-        finding = self._false_assertion() or self._known_conflict() or self._solve_new_parts(is_script)
+        finding = (
+            self._false_assertion()
+            or self._known_conflict()
+            or self._solve_new_parts(starts or [], is_script)
+        )
         self._conflict = finding.conflict
         if finding.model is None:
             self._contradictory = count
@@ -95,7 +101,7 @@ class PathSolver:
         conflict = self._path.known_conflict(self._satisfied) if self._remembers else None
         return None if conflict is None else self._recalled(Finding(None, conflict))
 
-    def _solve_new_parts(self, is_script: bool) -> Finding:
+    def _solve_new_parts(self, starts: list[Model], is_script: bool) -> Finding:
         """The finding's model is empty, and the real one is in the checker, unless it `is_of_query`."""
         query = self._path.assertions
         # Where most of the query is new, the last model helps little, and its stale cells would be printed.
@@ -107,10 +113,10 @@ class PathSolver:
             )
             if repaired is not None:
                 return self._recalled(repaired)
-            return self._solve_parts(parts, [self.checker.model], is_script)
+            return self._solve_parts(parts, [self.checker.model, *starts], is_script)
         if not (is_mostly_old and is_script):
             self._forget_model()
-        return self._solve_parts(self._path.parts_after(self._satisfied), [], is_script)
+        return self._solve_parts(self._path.parts_after(self._satisfied), starts, is_script)
 
     def _solve_parts(self, parts: list[Part], starts: list[Model], is_script: bool) -> Finding:
         if len(parts) != 1:

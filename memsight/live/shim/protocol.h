@@ -9,6 +9,7 @@ typedef enum {
   REQUEST_DETAILS = 3,
   REQUEST_NEEDED = 4,   /* like REQUEST_SOLVE, but with no time limit */
   REQUEST_VERBATIM = 5, /* like REQUEST_NEEDED, but with none of our rewriting */
+  REQUEST_START = 6,    /* a model that nearly fits the next request */
 } RequestKind;
 
 typedef enum {

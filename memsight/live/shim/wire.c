@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model.h"
+
 enum { HEADER_WORDS = 5, NODE_SIZE = 16, BUDGET = 1 << 21 /* bytes of nodes and tables */ };
 
 static Nodes sent; /* We keep references to them, since KLEE deletes its handles after each query and builds them again. */
@@ -39,18 +41,33 @@ static Node *root(Query query, size_t at) {
   return at < query.constraints->count ? query.constraints->items[at] : query.goal;
 }
 
+static void write_start(void) {
+  buffer_add_word(&message, 0);
+  buffer_add_word(&message, REQUEST_START);
+  size_t count;
+  for (const Cell *cell = model_cells(&count); count--; cell++) {
+    if (!is_sent(cell->array)) continue;
+    buffer_add_word(&message, cell->array->number - 1);
+    buffer_add_word(&message, cell->index);
+    buffer_add(&message, &cell->value, 1);
+  }
+  put_word(message.data, (uint32_t)message.size - 4);
+}
+
 const Buffer *wire_request(Query query, RequestKind kind, Reader reader) {
   size_t roots = query.constraints->count + 1, size_before = total_size;
   for (size_t at = 0; at < roots; at++) node_walk(root(query, at), is_sent, number_node);
   if (total_size - size_before > largest_request) largest_request = total_size - size_before;
 
   message.size = strings.size = 0;
+  if (query.has_start && reader == TO_SERVER) write_start();
+  size_t start = message.size;
   buffer_extend(&message, 4 * HEADER_WORDS);
   for (size_t at = known[reader]; at < sent.count; at++) write_node(sent.items[at]);
   for (size_t at = 0; at < roots; at++) buffer_add_word(&message, root(query, at)->number - 1);
   buffer_add(&message, strings.data, strings.size);
-  size_t header[HEADER_WORDS] = {message.size - 4, kind, known[reader], sent.count - known[reader], roots};
-  for (size_t at = 0; at < HEADER_WORDS; at++) put_word(message.data + 4 * at, (uint32_t)header[at]);
+  size_t header[HEADER_WORDS] = {message.size - start - 4, kind, known[reader], sent.count - known[reader], roots};
+  for (size_t at = 0; at < HEADER_WORDS; at++) put_word(message.data + start + 4 * at, (uint32_t)header[at]);
   known[reader] = sent.count;
   return &message;
 }

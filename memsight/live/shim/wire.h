@@ -6,6 +6,7 @@
 typedef struct {
   const Nodes *constraints;
   Node *goal;
+  bool has_start; /* The current model nearly fits it. The server would not know one that the shim has found. */
 } Query;
 
 /* The spool gets every query, and the server only those that the shim has not answered by itself. */

@@ -45,6 +45,7 @@ def test_the_servers_numbers():
         4,
         5,
     )
+    assert protocol.START == 6
     assert (protocol.MAGIC, protocol.SHIM_VERSION) == (b"\x7fMSW", 2)
     assert (protocol.HEADER, protocol.VERSION) == (b"memsight/", 1)
     layouts = [protocol.CLIENT_HELLO, protocol.SERVER_HELLO, protocol.REPLY, protocol.CELL, protocol.COUNT]
@@ -57,7 +58,7 @@ def test_the_servers_numbers():
 def test_the_shims_numbers(tmp_path):
     expected = {f"OP_{name}": number for name, number in OPERATORS.items()} | STATUSES
     expected |= {"REQUEST_SOLVE": 1, "REQUEST_KQUERY": 2, "REQUEST_DETAILS": 3, "VERSION": 2}
-    expected |= {"REQUEST_NEEDED": 4, "REQUEST_VERBATIM": 5}
+    expected |= {"REQUEST_NEEDED": 4, "REQUEST_VERBATIM": 5, "REQUEST_START": protocol.START}
     expected |= {"MAGIC": int.from_bytes(b"\x7fMSW", "little"), "CELL_SIZE": 9}
     check_in_c(tmp_path, expected | {"COUNT_NAME_SIZE": 48, "COUNT_SIZE": 64})
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 import z3
-from harness import results
+from harness import needs_kernel, results
 from serving import serving
 from stp_formulas import Encoder, Generator, apply, array, const, hard_constraints, meaning, word
 
@@ -103,3 +103,14 @@ def test_a_needed_query_has_no_time_limit(kind):
         reply = exchange(stream, encoder.request([IS_0X0700], kind=kind))
         assert reply == (0, struct.pack("<IIB", encoder.numbers[A], 1, 7))
         assert exchange(stream, encoder.request([IS_0X0700], IS_0X0700, kind=kind)) == (1, BOTH_ROOTS)
+
+
+@needs_kernel
+def test_a_search_starts_from_the_model_that_it_is_given(server):
+    encoder = Encoder()
+    request = encoder.request([apply("ult", const(16, 5), word(A, 2))])
+    cell = struct.pack("<IIB", encoder.numbers[A], 1, 77)
+    with greeted(server) as stream:
+        stream.write(struct.pack("<II", 4 + len(cell), 6) + cell)
+        assert exchange(stream, request) == (0, cell)
+        assert exchange(stream, struct.pack("<I", 6) + cell[:-1])[0] == 3

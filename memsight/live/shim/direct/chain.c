@@ -38,7 +38,7 @@ static void add_to(int statistic, uint64_t amount) {
 
 static Reply solve_here_or_there(const Nodes *constraints, Node *formula, bool is_probe) {
   static Buffer core;
-  Query query = {constraints, negation(formula)};
+  Query query = {constraints, negation(formula), .has_start = settings.thresholds};
   uint64_t start = now();
   core.size = 0;
   Status found = local_solve(constraints, formula, &core);
