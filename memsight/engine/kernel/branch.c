@@ -100,7 +100,7 @@ static int choose(Search *search, int broken) {
 }
 
 /* Parts that together hold all the gate's values, and their number. The first has the gate's value in the
-   last assignment, if that is still possible. */
+   last assignment, or else one near it that is still possible. */
 static int split(const Search *search, int at, Range parts[3]) {
   const Problem *p = search->problem;
   Range range = range_of(p, at);
@@ -113,6 +113,7 @@ static int split(const Search *search, int at, Range parts[3]) {
     parts[1] = with_bits(width, bit & value, bit & ~value);
     return 2;
   }
+  value = nearest_value(p, at, value);
   Word place = holds(range, width, value) ? (value - range.low) & mask : 0;
   if (search->keeps_values) {
     int count = 0;
