@@ -17,7 +17,7 @@ import psutil
 from bench.campaign.executors import Executor, LocalCores
 from bench.campaign.folder import new_folder, replace_file
 from bench.hunt import job, page, sarif
-from bench.hunt.coordinator import Hunt, Settings
+from bench.hunt.coordinator import JOBS_FAIL, Hunt, Settings
 from bench.hunt.folder import Folder, key, read_baseline
 from bench.hunt.program import from_command, with_sizes
 from bench.hunt.samples import Samples
@@ -80,7 +80,6 @@ class _Console:
 
 
 def main(argv: list[str]) -> int:
-    start = monotonic()
     line = CommandLine(argv, _VALUED, _SWITCHES)
     parser = _parser()
     arguments = parser.parse_args(line.ours)
@@ -92,6 +91,7 @@ def main(argv: list[str]) -> int:
     with closing(_executor(arguments.scheduler)) as executor:
         settings = _settings(arguments, line, executor)
         banner = executor.everywhere(job.banner, program._replace(files={}))[0]
+        start = monotonic()  # Building the shim, which happens once, is not billed.
         llvm = re.search(r"LLVM version (\d+)", banner)
         program = with_sizes(program, llvm[1] if llvm else "", console.say)
         folder = Folder(arguments.out or new_folder("hunt-out"), program.identity(), program.has_posix)
@@ -174,4 +174,8 @@ def _status(hunt: Hunt, folder: Folder, settings: Settings) -> int:
     if not hunt.has_explored:
         cause = "every path ended in a loss" if folder.state.losses else "KLEE did not start within --seconds"
         raise UsageError(f"no job could explore the program ({hunt.fault or cause})")
-    return NEW_BUG if {key(bug) for bug in folder.state.bugs} - settings.baseline else 0
+    if {key(bug) for bug in folder.state.bugs} - settings.baseline:
+        return NEW_BUG
+    if hunt.end_reason == JOBS_FAIL:
+        raise UsageError(f"the hunt ended early, since its jobs fail ({hunt.fault})")
+    return 0

@@ -27,6 +27,7 @@ MOST_SPARE = 2000
 MOST_FAILURES = 3  # jobs in a row that could not explore
 LEAST_RESIDENT = 500  # megabytes that any job may hold, since KLEE and a solver need much of that to load
 KLEES_SHARE = 0.75  # of a job's memory; the rest is for its solver, and for what KLEE does not count
+JOBS_FAIL = "the jobs fail"  # as a reason to end
 _WORTH_RETRYING = {"timeout", "pinned", "memory", "seed"}  # losses that another job may not have
 
 
@@ -80,7 +81,7 @@ class Hunt:
         self.end_reason = ""  # Once it is set, the hunt ends. A signal handler may set it.
 
     def run(self, start: float, show: Callable[[float], None]) -> None:
-        """`start` is when the command began. `show` gets the seconds since, at each tick."""
+        """`start` is when the time of --seconds began. `show` gets the seconds since, at each tick."""
         earlier, saved_at = self._state.seconds, start
         try:
             while self._running or not self.end_reason:
@@ -143,7 +144,7 @@ class Hunt:
             return "measured" if now - running.loaded_at > MEASURING else ""
         if running.seeded_at is None and purpose is not Purpose.EXPLORE:
             return "stalled" if now - running.gained_at > SEEDING_PATIENCE else ""
-        if self._is_exhausted:
+        if self._is_exhausted and purpose is Purpose.EXPLORE:
             return "no path is left"
         patience = self._strategy.patience(running.gained_at - running.loaded_at)
         if running.seeded_at is None:  # Its seeds cover nothing new, and --seed-time ends them.
@@ -208,9 +209,13 @@ class Hunt:
     def _finish(self, running: _Running, ending: Ending) -> None:
         self._running.remove(running)
         plan, state = running.plan, self._state
-        running.record["ending"] = ending.fault or running.stopped_for or "finished"
+        running.record["ending"] = (
+            ending.fault or running.stopped_for or ("too large" if ending.outgrew else "finished")
+        )
         if plan.purpose is Purpose.FOLLOW and running.seeded_at is None and running.stopped_for == "stalled":
             state.losses = merged([*state.losses, findings.loss("seed", "", 0, 1)])
+        if ending.outgrew:
+            state.losses = merged([*state.losses, findings.loss("memory", "", 0, 1)])
         if plan.purpose is Purpose.MEASURE and self._strategy.template is None:
             self._strategy.template = next(iter(self._folder.tests.values()), ())
         if plan.purpose is Purpose.RECHECK:
@@ -243,11 +248,11 @@ class Hunt:
     def _note_failure(self, running: _Running, ending: Ending) -> None:
         if ending.fault:
             self.fault = ending.fault
-        has_failed = not ending.explored and bool(ending.fault or not running.stopped_for)
+        has_failed = not ending.explored and bool(ending.fault)
         self._failures = self._failures + 1 if has_failed else 0
         if self._failures >= MOST_FAILURES or (
             ending.fault and running.loaded_at is None and not self.has_explored
         ):
-            self.end_reason = self.end_reason or "KLEE fails"
+            self.end_reason = self.end_reason or JOBS_FAIL
         elif ending.fault:
             self._say(f"a job failed, and is replaced: {ending.fault}")

@@ -51,6 +51,7 @@ class Ending(NamedTuple):
     explored: bool  # Some path ran that did not end in a loss.
     exhausted: bool  # No path is left, but for its losses.
     fault: str  # in KLEE's words, if it failed
+    outgrew: bool = False  # It was halted for its memory.
 
 
 @dataclass
@@ -82,10 +83,13 @@ def run(job: Job, channel: Channel[Update]) -> None:
         folder = Path(name).absolute()
         command, environment = _set_up(job, folder)
         reader = _Reader(job, folder / "klee")
+        weights = [0.0]  # its megabytes, once a second
 
-        def is_overdue(_: float) -> bool:
+        def is_overdue(seconds: float) -> bool:
             channel.send(reader.update())
-            return channel.is_stopped() or _megabytes_in(folder) > job.megabytes
+            if seconds >= len(weights):
+                weights.append(_megabytes_in(folder))
+            return channel.is_stopped() or weights[-1] > job.megabytes
 
         log = folder / "log"
         cost = processes.run(
@@ -100,7 +104,7 @@ def run(job: Job, channel: Channel[Update]) -> None:
         fault = "" if cost.cut_off or not cost.status else cost._replace(errors=_complaints(log)).complaint()
         if not shutil.disk_usage(folder).free:
             fault = f"{folder.parent}: no space is left on its disk"
-        update.ending = reader.ending(fault)
+        update.ending = reader.ending(fault)._replace(outgrew=weights[-1] > job.megabytes)
         channel.send(update)
 
 
@@ -156,12 +160,13 @@ class _Reader:
         has_statistics = self._has_changed("run.istats", is_last)
         if has_statistics:
             self._read_statistics(update)
-        if is_last or has_statistics or any((self._folder / f"{stem}.kquery").exists() for stem in tests):
+        unfinished = {stem for stem in tests if (self._folder / f"{stem}.kquery").exists()}  # such as errors
+        if is_last or has_statistics or unfinished:
             self._read_findings(update, is_last)
-        for stem in sorted(tests - self._taken):
+        for stem in sorted(tests):
             self._taken.add(stem)
             covered = frozenset(klee_output.text_of(self._folder / f"{stem}.cov").splitlines())
-            if not findings.is_bug_test(self._folder, stem):
+            if not (stem in unfinished and findings.is_bug_test(self._folder, stem)):
                 update.tests.append(Found((self._folder / f"{stem}.ktest").read_bytes(), covered))
         self._has_seeded = update.has_seeded = self._has_seeded or klee_output.has_seeded(self._folder)
         return update

@@ -32,7 +32,8 @@ def build(bitcode: Path, folder: Path, llvm: str, use: str) -> Path:
         text = re.sub(r"(?m)^(attributes #\d+ = \{)", r"\1 sanitize_address", text)
     source = target.with_name(f"{target.name}.ll")
     source.write_text(text)
-    sources = [str(source), str(SCRIPTS / "native.c")]
+    # Like KLEE, it needs no function that is never called.
+    sources = [str(source), str(SCRIPTS / "native.c"), "-no-pie", "-Wl,--unresolved-symbols=ignore-all"]
     processes.output_of([tool("clang", llvm), "-g", "-w", *_FLAGS[use], *sources, "-o", str(target)])
     return target
 
