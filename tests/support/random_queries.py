@@ -175,12 +175,12 @@ class BufferWorld(KQueryWorld):
 
     def __init__(self, rng):
         self.rng, self.declarations = rng, ""
-        size = self._size = rng.choice([2, 4, 8, 8, 12])
+        size = self._size = rng.choice([2, 4, 8, 8, 8, 12, 12, 12])
         self.inputs = [self._array("x", 4, None), self._array("y", size, None)]
         self.versions = [self.inputs[1], self._array("t", size, rng.choices(range(3), k=size))]
         self.bytes = [self.read(self.const(32, index), self.inputs[0]) for index in range(4)]
         for _ in range(rng.randint(4, 7)):
-            which = rng.choice([0, 0, 0, 0, 1])
+            which = rng.choice([0, 0, 0, 0, 0, 1])
             for _ in range(2):
                 self.bytes.append(self.read(self.index(), self.versions[which]))
             self.versions[which] = self.written(self.versions[which], self._writes(self.versions[which]))
@@ -216,9 +216,9 @@ class BufferWorld(KQueryWorld):
 
     def _writes(self, version):
         rng, is_untouched = self.rng, "@" not in version.text
-        if rng.random() < (0.8 if is_untouched else 0.2):  # As `memset` does.
+        if rng.random() < (0.85 if is_untouched else 0.15):  # As `memset` does.
             count, value = (
-                rng.choice([1, self._size, self._size, self._size + 1]),
+                rng.choice([1, *[self._size] * 5, self._size + 1]),
                 self.const(8, rng.randint(0, 3)),
             )
             return [(self.const(32, index), value) for index in range(count)]

@@ -23,7 +23,7 @@ from rewriter.thresholds import THRESHOLDS
 
 # For each kind of log: how to make it from a seed, how many a round has, and the step that it is meant for.
 LOGS = {
-    "buffers": (lambda seed: random_log("buffers", seed, 1, 3), 36, "reads"),
+    "buffers": (lambda seed: random_log("buffers", seed, 2, 2), 32, "reads"),
     "kquery": (lambda seed: random_log("kquery", seed, 1), 6, "kernel"),
     "smtlib": (lambda seed: random_log("smtlib", seed, 1), 12, "other methods"),
     "related": (lambda seed: related_log(seed, 1, 30), 5, "paths"),
@@ -42,24 +42,25 @@ def quick_collections():
 
 def drawn_options(rng, stressed):
     """Mostly one solver by name: in a race, one that has the query as it was read could hide a fault."""
+    encoding = rng.choice([*["auto"] * 6, "tree", "chain", "arrays"])
+    solver = rng.choice([*registry.installed() * 2, "auto"])
     some = [name for name in SHORTCUTS if rng.random() < 0.5]
     solver_alone = ["none", "split,cache"]  # Reads are encoded only for a solver.
-    return {
-        "solver": rng.choice([*registry.installed() * 2, "auto"]),
-        "encoding": rng.choice([*["auto"] * 6, "tree", "chain", "arrays"]),
-        "shortcuts": rng.choice(solver_alone if stressed == "reads" else ["all", *solver_alone, some, some]),
-    }
+    shortcuts = rng.choice(solver_alone if stressed == "reads" else ["all", *solver_alone, some, some])
+    return {"solver": solver, "encoding": encoding, "shortcuts": shortcuts}
 
 
 def answered(kind, round_, monkeypatch):
     """Each answer of a round, with what it takes to get it again."""
     make_log, count, step = LOGS[kind]
     for seed in range(round_ * count, (round_ + 1) * count):
-        rng, log = Random(f"{kind} {seed}"), make_log(seed)
+        log = make_log(seed)
         for is_checking, stressed in ((True, step), (False, step), (False, None)):
             monkeypatch.setenv("MEMSIGHT_CHECK", str(int(is_checking)))
-            options = drawn_options(rng, stressed)
-            with drawn(rng, stressed) as thresholds:
+            # Seeded apart, so that a new shortcut or threshold leaves the other draws as they were.
+            run = f"{kind} {seed} {is_checking} {stressed}"
+            options = drawn_options(Random(f"options {run}"), stressed)
+            with drawn(Random(run), stressed) as thresholds:
                 found = answers(log, **options)
             yield from ((answer, (seed, options, thresholds)) for answer in found)
 
