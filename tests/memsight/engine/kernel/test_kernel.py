@@ -128,14 +128,16 @@ def test_setting_the_bits_below_the_highest_one_agrees_with_brute_force(round_):
 def decoder(terms, rng, inputs):
     """Conjuncts on a table that the first two inputs fill, and that the last one then looks things up in."""
     x, y, z = [terms.resize(each, 4) for each in inputs]
+    witness = Evaluator({(each, 0): rng.randrange(1 << each.width) for each in inputs})
 
     def mixed(*operands):
         a, b = rng.choice(operands), rng.choice([*operands, terms.const(4, rng.randrange(16))])
         return terms.binary(rng.choice([ops.ADD, ops.XOR, ops.MUL, ops.AND, ops.LSHR]), a, b)
 
     def compared(term):
-        condition = terms.binary(rng.choice([ops.EQ, ops.ULT]), terms.const(4, rng.randrange(16)), term)
-        return terms.invert(condition) if rng.random() < 0.5 else condition
+        near = terms.const(4, witness.value(term) + rng.choice([-3, -1, 0, 0, 1]))
+        condition = terms.binary(rng.choice([ops.EQ, ops.ULT]), near, term)
+        return condition if witness.value(condition) else terms.invert(condition)
 
     array = terms.table(terms.array("a", 4, 4), bytes(rng.choices(range(16), k=16)))
     for _ in range(rng.randint(1, 8)):
@@ -143,7 +145,8 @@ def decoder(terms, rng, inputs):
         array = terms.store(array, place, rng.choice([value] * 5 + [z]))
     first = terms.select(array, mixed(z))
     second = terms.select(array, mixed(z, first))
-    return [compared(term) for term in (mixed(x, y), mixed(x), first, mixed(first, second), second)]
+    *path, last = [compared(term) for term in (mixed(x, y), mixed(x), first, second, mixed(first, second))]
+    return [*path, terms.invert(last)]
 
 
 @pytest.mark.parametrize("round_", range(ROUNDS))
