@@ -108,11 +108,11 @@ def test_setting_the_bits_below_the_highest_one_agrees_with_brute_force(round_):
     decided = Counter()
     for seed in seeds(round_):
         rng, terms = Random(seed), TermTable()
-        width = rng.choice([3, 5, 8, 13, 32, 64])
+        width = rng.choice([3, 8, 13, 17, 17, 32, 33, 64])
         x, y = terms.variable("x", 2), terms.variable("y", 2)
         parts = [
-            terms.binary(ops.MUL, terms.const(width, 1 << rng.randrange(width)), terms.resize(each, width))
-            for each in (x, y)
+            terms.binary(ops.MUL, terms.const(width, 1 << place), terms.resize(each, width))
+            for each, place in [(x, rng.randrange(width)), (y, rng.choice([0, width - 2]))]
         ]
         result = smeared(terms, terms.binary(rng.choice([ops.ADD, ops.SUB]), *parts), rng)
         reached = [Evaluator({(x, 0): a, (y, 0): b}).value(result) for a in range(4) for b in range(4)]
