@@ -8,10 +8,11 @@ from __future__ import annotations
 import argparse
 import tempfile
 from collections import Counter
+from itertools import count, islice
 from pathlib import Path
 
 from bench import processes
-from bench.suite.fuzz.generator import generate
+from bench.suite.fuzz.generator import FAMILIES, generate
 from bench.suite.fuzz.trial import FAULTS, Result, try_program
 from bench.suite.lab import MEMSIGHT, Lab
 
@@ -21,6 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--seed", type=int, default=0, help="of the first program (default: 0)")
     add("--count", type=int, default=100, help="programs, with one seed after another (default: 100)")
+    add("--family", choices=[path.stem for path in FAMILIES], help="only the programs of this one")
     add("--out", type=Path, default=Path("fuzz-faults"), help="for each fault's files (default: fuzz-faults)")
     add("--memsight", default=MEMSIGHT, metavar="PATH", help="the executable to try")
     add("--flag", action="append", default=[], help="for `memsight klee`, as in --flag=--verify; repeatable")
@@ -37,7 +39,10 @@ def _line(name: str, result: Result) -> str:
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
-    programs = map(generate, range(arguments.seed, arguments.seed + arguments.count))
+    every = map(generate, count(arguments.seed))
+    programs = islice(
+        (each for each in every if each.name.startswith(arguments.family or "")), arguments.count
+    )
     if arguments.print:
         print(*(program.text for program in programs), sep="\n", end="")
         return 0
@@ -52,7 +57,7 @@ def main(argv: list[str]) -> int:
             result = try_program(lab, source, arguments.out, arguments.patience)
             counts[result.judgement] += 1
             print(_line(program.name, result), flush=True)
-    print(f"{counts.total()} programs: {', '.join(f'{count} {kind}' for kind, count in counts.items())}")
+    print(f"{counts.total()} programs: {', '.join(f'{number} {kind}' for kind, number in counts.items())}")
     if not any(counts[fault] for fault in FAULTS):
         return 0
     print(f"each fault's program, output and query logs are in {arguments.out}")

@@ -24,6 +24,7 @@ typedef long i64;"""
 _ROTATE = "#define ROTATE(x, n) (((x) << ((n) & (BITS - 1))) | ((x) >> (-(n) & (BITS - 1))))"
 _USUAL_SMALL = (3, 7, 10, 11, 31, 33, 60, 97, 100, 251, 1000)
 _LEAST_INPUTS = 8
+_LONGEST = 1000
 
 
 class Program(NamedTuple):
@@ -46,7 +47,9 @@ def around(computation: str, random: Random) -> str:
     bits = random.choice((32, 32, 64))
     parameters = _parameters(bits, random)
     used = {name: value for name, value in parameters.items() if re.search(rf"\b{name}\b", computation)}
-    inputs = max(_LEAST_INPUTS, used.get("LONG", 0))
+    if "LENGTH" in computation:  # Cliffs lie between round numbers, at every scale.
+        used["LENGTH"] = round(_LONGEST ** random.random())
+    inputs = max(_LEAST_INPUTS, used.get("LONG", 0), used.get("LENGTH", 0))
     lines = [_TYPES, f"typedef u{bits} word;", f"typedef i{bits} sword;", f"#define BITS {bits}"]
     for name, value in used.items():
         lines.append(f"#define {name} (word){value:#x}u" if value > 0xFFFF else f"#define {name} {value}")

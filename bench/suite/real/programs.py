@@ -25,12 +25,13 @@ BATCHED = (
     "--search=random-path",
 )
 _BUGS = "dns stb-inflate stb-jpeg stb-pic vm x509"
-_LIBRARIES = "cjson expat jansson lua lz4 lz4-256 pcre2 png png-256 sqlite yaml zlib zlib-256"
+_UNSEEN = "asn1 brotli bzip2 isqrt tommath tre"
+_LIBRARIES = "cjson expat fse jansson lcm lua lz4 lz4-256 pcre2 png png-256 prodbin sqlite yaml zlib zlib-256"
 _COREUTILS = "base64 cksum csplit cut date dd expr factor fmt join ls numfmt od printf seq sort tr tsort"
 _THEIR_ARGUMENTS = "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
 ARGUMENTS = {
     "bc": "--sym-stdin 8",
-    **dict.fromkeys(f"{_LIBRARIES} {_BUGS}".split(), ""),  # Their drivers make the input.
+    **dict.fromkeys(f"{_LIBRARIES} {_BUGS} {_UNSEEN}".split(), ""),  # Their drivers make the input.
     **dict.fromkeys(_COREUTILS.split(), _THEIR_ARGUMENTS),
 }
 # What `memsight klee` needs to find its solvers and its shim. The program under test sees these too.
@@ -40,7 +41,8 @@ _PASSED_ON = ("PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "MEMSIGHT_LIB
 def bitcode(folder: str, name: str) -> Path:
     path = Path(folder, f"{name}.bc").absolute()
     if not path.is_file():
-        script = SCRIPTS / ("build-bugs" if name in _BUGS.split() else "build")
+        scripts = dict.fromkeys(_BUGS.split(), "build-bugs") | dict.fromkeys(_UNSEEN.split(), "build-unseen")
+        script = SCRIPTS / scripts.get(name, "build")
         raise UsageError(f"{path} is missing; run `bash {script} {folder}`. Programs: {', '.join(ARGUMENTS)}")
     return path
 
