@@ -48,6 +48,7 @@ class Encoder:
         self._inputs: dict[Term, list[Term]] = {}
         self._runs: dict[ranges.Stretch, Runs] = {}
         self._weights: dict[Term, int] = {}
+        self._in_kept_arrays: set[Term] = set()  # the terms below a read that was too costly to expand
         self._roots: dict[Term, Term] = {}
         self.origins: dict[Term, Term] = {}  # placeholder → the read that it stands for
 
@@ -105,12 +106,15 @@ class Encoder:
 
     def _keeps_array(self, read: Term) -> bool:
         array, index = read.args
-        if self._encoding.expands_reads:
+        # Once the solver needs its theory of arrays, trees among the writes only get in its way.
+        is_in_kept_array = read in self._in_kept_arrays and index.op != ops.CONST
+        if self._encoding.expands_reads and not is_in_kept_array:
             if array.op != ops.STORE:
                 return False
             writes = self._loads.versions.replay(self._s, array).candidates(index)
             if not self._encoding.is_too_costly(writes):
                 return False
+            self._in_kept_arrays.update(postorder([array], self._in_kept_arrays))
         return self._root(array).op not in (ops.FILL, ops.ITE)  # Not every solver takes such arrays.
 
     def _root(self, array: Term) -> Term:
