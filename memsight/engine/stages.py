@@ -5,7 +5,7 @@ from typing import Final
 from memsight.engine.methods.byte_domains import ByteDomains
 from memsight.engine.methods.constant import Constant
 from memsight.engine.methods.equal_hashes import EqualHashes
-from memsight.engine.methods.identities import Identities
+from memsight.engine.methods.identities import Identities, LinearIdentities
 from memsight.engine.methods.kernel import Branch, Propagate, Repair, Sweep
 from memsight.engine.methods.knapsack import Knapsack
 from memsight.engine.methods.linear import Linear
@@ -30,6 +30,7 @@ STAGES: Final[list[type[Stage]]] = [
     Branch,
     Sweep,
     FixedInputs,
+    LinearIdentities,
     Linear,
     Knapsack,
     FreeTerms,

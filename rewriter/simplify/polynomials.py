@@ -10,7 +10,7 @@ import heapq
 
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
-from rewriter.terms.term import Term
+from rewriter.terms.term import Term, is_cell
 from rewriter.thresholds import THRESHOLDS
 
 Monomial = tuple[Term, ...]  # a product of atoms, the oldest first; the empty one is 1
@@ -121,7 +121,7 @@ class _Expansion:
             self._add_signed(a, factor)
         elif op == ops.ZEXT or op == ops.SEXT or (op == ops.EXTRACT and not term.offset):
             self.add(a, factor)
-        elif op == ops.CONCAT and (b.op == ops.CONST or not is_linear):
+        elif op == ops.CONCAT and not (is_linear and _is_word(term)):
             self.add(a, factor << b.width)
             self.add(b, factor)
         elif op == ops.MUL and a.op == ops.CONST:
@@ -146,6 +146,18 @@ class _Expansion:
         else:
             self.add(term, factor)
             self.add(s.extract(term, 1, term.width - 1), -2 * half * factor)
+
+
+def _is_word(term: Term) -> bool:
+    """Whether it is put together from inputs, or from slices of them."""
+    pieces = [term]
+    while pieces:
+        piece = pieces.pop()
+        if piece.op == ops.CONCAT or piece.op == ops.EXTRACT:
+            pieces += piece.args
+        elif piece.op != ops.VAR and not is_cell(piece):
+            return False
+    return True
 
 
 def _may_overflow(term: Term) -> bool:

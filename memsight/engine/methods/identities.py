@@ -66,6 +66,25 @@ class Identities(Method):
         return None if difference else list(dict.fromkeys(conflict))
 
 
+class LinearIdentities(Method):
+    """Without a product of unknowns most disequalities are easy, so the searches have had them first."""
+
+    name = "identity"
+
+    def accepts(self, task: Task) -> bool:
+        goal = task.conjuncts[-1]
+        return not goal.has_product and _is_disequality(goal)
+
+    def step(self, task: Task, budget: int) -> Finding | None:
+        goal = task.conjuncts[-1]
+        a, b = goal.args[0].args
+        expander = Expander(self.tools.rewriter.simplifier, is_linear=False)
+        try:
+            return None if expander.expand(a, b, a.width) else Finding(None, [goal])
+        except TooLargeError:  # A remainder is a product too.
+            return None
+
+
 def _is_disequality(term: Term) -> bool:
     return term.op == ops.NOT and term.args[0].op == ops.EQ
 

@@ -16,6 +16,7 @@ from memsight.engine.stage import Method
 from memsight.engine.task import Finding, Task
 from rewriter.pipeline import Rewriter
 from rewriter.simplify.bounds import Bounds
+from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model, input_key
 from rewriter.terms.range import Range
 from rewriter.terms.term import Term
@@ -27,7 +28,10 @@ class Knapsack(Method):
 
     def step(self, task: Task, budget: int) -> Finding | None:
         rewriter = self.tools.rewriter
-        found = congruences(rewriter.simplifier, task.conjuncts)
+        # A long path has many bounds, on sums that grow with it. Reading them all would be quadratic.
+        old = len(task.conjuncts) - THRESHOLDS.lattice_dimensions
+        read = [each for at, each in enumerate(task.conjuncts) if at >= old or each.op == ops.EQ]
+        found = congruences(rewriter.simplifier, read)
         rows = [row for row in found if _fixed_bits(row) > 0 and len(row.multiples) > 1]
         if 2 * len(rows) > THRESHOLDS.lattice_dimensions or not any(map(_is_weighted, rows)):
             return None

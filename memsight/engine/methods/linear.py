@@ -8,6 +8,7 @@ from memsight.engine.methods.congruences import assign, congruences
 from memsight.engine.methods.linear_system import LinearSystem
 from memsight.engine.stage import Method, Tools
 from memsight.engine.task import Finding, Task
+from rewriter.terms import ops
 from rewriter.terms.evaluate import Evaluator, Model
 from rewriter.terms.term import Term
 from rewriter.thresholds import THRESHOLDS
@@ -21,7 +22,8 @@ class Linear(Method):
         self._random = Random(1)
 
     def step(self, task: Task, budget: int) -> Finding | None:
-        found = congruences(self.tools.rewriter.simplifier, task.conjuncts)
+        equalities = [conjunct for conjunct in task.conjuncts if conjunct.op == ops.EQ]
+        found = congruences(self.tools.rewriter.simplifier, equalities)
         equations = [each for each in found if not each.slack]
         unknowns = list({term: None for each in equations for term in each.multiples})
         height, length = len(equations), len(unknowns)

@@ -2,7 +2,7 @@
 
 import pytest
 import z3
-from harness import answers, results
+from harness import DATA, answers, results
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import to_z3, verdict
@@ -122,6 +122,11 @@ def test_a_load_goes_through_a_constant_array_and_a_choice_of_arrays(encoding):
     loaded = rewriter.encoder.encode(rewriter.simplifier.simplify(read))
     origins = [to_z3(p) == to_z3(origin) for p, origin in rewriter.encoder.origins.items()]
     assert verdict(to_z3(read) != to_z3(loaded), z3.And(origins)) == "unsat"
+
+
+def test_auto_leaves_the_reads_among_the_writes_of_an_array_that_it_leaves():
+    (script,) = rewrite_text((DATA / "programs" / "overwritten-buffer.kquery").read_text())
+    assert script.count("(select ") > 150 > script.count("(ite ")
 
 
 def test_auto_leaves_to_the_solver_what_would_grow_too_large():

@@ -73,6 +73,18 @@ def test_the_invariant_of_the_least_common_multiple():
     assert stages([], f"(Eq {total} (Mul w32 (Mul w32 2 {A}) {B}))") == {"identity": 1}
 
 
+@pytest.mark.parametrize(("slip", "result"), [(0, "unsat"), (1 << 31, "sat")])
+def test_a_hash_by_horners_rule_is_the_sum_of_its_powers(slip, result):
+    horner = powers = "(w32 0)"
+    for at in range(12):
+        byte = f"(ZExt w32 (Read w8 {at} in))"
+        horner = f"(Add w32 (Mul w32 65599 {horner}) {byte})"
+        powers = f"(Add w32 {powers} (Mul w32 {(65599 ** (11 - at) + slip) % 2**32} {byte}))"
+    query = f"array in[12] : w32 -> w8 = symbolic\n(query [] (Eq {horner} {powers}))"
+    (answer,) = answers(query, shortcuts="identity")
+    assert (answer.result, "identity" in answer.stages) == (result, not slip)
+
+
 def test_an_equation_of_the_path_is_put_in():
     path = [f"(Eq {C} (Add w32 {A} {B}))"]
     claim = f"(Eq (Mul w32 {C} (Sub w32 {A} {B})) (Sub w32 (Mul w32 {A} {A}) (Mul w32 {B} {B})))"
