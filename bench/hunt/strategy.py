@@ -57,7 +57,8 @@ class Strategy:
         self._megabytes = megabytes  # for each KLEE
         self.template: ktest.Test | None = None  # a test with the objects that samples are to fill
         self.barren = 0  # jobs in a row that gained nothing
-        self._begun = 0  # exploring jobs, since this command started
+        # The next search, for jobs with samples and without. The first with samples gets KLEE's default.
+        self._turns = {True: 0, False: int(samples.folder is not None)}
         self._batch = FIRST_SAMPLES
         self._uses: Counter[str] = Counter()  # of tests as seeds
         self._random = random.Random(len(folder.state.jobs))
@@ -77,11 +78,12 @@ class Strategy:
 
     def explore(self) -> Plan:
         number = len(self._folder.state.jobs)
-        name = list(SEARCHES)[self._begun % len(SEARCHES)]
+        turn = self._turns[self.has_samples()]
+        self._turns[self.has_samples()] += 1
+        name = list(SEARCHES)[turn % len(SEARCHES)]
         if self._program.gives("search", "use-merge"):
             name = USERS_SEARCH
         ours = [*SEARCHES.get(name, ()), f"--rng-initial-seed={5489 + number}", "--always-output-seeds=false"]
-        self._begun += 1
         if self._to_replay:
             seeds, self._to_replay = self._to_replay, []
             return Plan(Purpose.FOLLOW, name, self._options(*ours), self._program.seeds + seeds)
@@ -89,7 +91,7 @@ class Strategy:
             taken = self._samples.take(self._batch, self.template or (), self._program.has_posix)
             seeds = [*self._program.seeds, *taken.values()]
             return Plan(Purpose.FOLLOW, name, self._options(*ours), seeds, list(taken))
-        if tests := self._tests(FEW_TESTS if self._random.random() < 0.5 and self._begun > 1 else MOST_TESTS):
+        if tests := self._tests(FEW_TESTS if self._random.random() < 0.5 and turn else MOST_TESTS):
             ours.append(f"--seed-time={TEST_SEEDING}")
         return Plan(Purpose.EXPLORE, name, self._options(*ours), self._program.seeds + tests)
 
