@@ -15,7 +15,7 @@ from bench.hunt.folder import Folder, JobRecord, Key, key, merged
 from bench.hunt.job import Ending, Found, Job, Update
 from bench.hunt.program import Program
 from bench.hunt.samples import Samples
-from bench.hunt.strategy import SEEDING_PATIENCE, Plan, Purpose, Strategy
+from bench.hunt.strategy import SEEDING_PATIENCE, TURN, Plan, Purpose, Strategy
 from memsight.explain import findings
 from memsight.explain.findings import Bug
 
@@ -146,6 +146,13 @@ class Hunt:
             return "stalled" if now - running.gained_at > SEEDING_PATIENCE else ""
         if self._is_exhausted and purpose is Purpose.EXPLORE:
             return "no path is left"
+        has_had_turn = running.seeded_at is not None and now - running.seeded_at > TURN
+        if (
+            has_had_turn
+            and self._strategy.has_samples()
+            and not any(each.stopped_for for each in self._running)
+        ):
+            return "made way for samples"
         patience = self._strategy.patience(running.gained_at - running.loaded_at)
         if running.seeded_at is None:  # Its seeds cover nothing new, and --seed-time ends them.
             patience *= 3

@@ -27,6 +27,7 @@ SEARCHES = {
 USERS_SEARCH = "your search"
 
 PATIENCE = 3.0  # seconds without a gain after which a job is replaced, at the least
+TURN = 8.0  # seconds after its seeding at which even a gaining job makes way for new samples
 SEEDING_PATIENCE = 60.0  # the same, while it follows samples
 QUERY_SECONDS = 2.0  # for one query, at first
 FIRST_SAMPLES, MOST_SAMPLES = 64, 4096  # for one job
@@ -89,7 +90,7 @@ class Strategy:
             return Plan(Purpose.FOLLOW, name, self._options(*ours), self._program.seeds + seeds)
         if self.has_samples():
             taken = self._samples.take(self._batch, self.template or (), self._program.has_posix)
-            seeds = [*self._program.seeds, *taken.values()]
+            seeds = [*self._program.seeds, *taken.values(), *self._tests(FEW_TESTS)]
             return Plan(Purpose.FOLLOW, name, self._options(*ours), seeds, list(taken))
         if tests := self._tests(FEW_TESTS if self._random.random() < 0.5 and turn else MOST_TESTS):
             ours.append(f"--seed-time={TEST_SEEDING}")
