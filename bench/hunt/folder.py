@@ -158,8 +158,13 @@ class Folder:
         return True
 
     def unchecked_tests(self) -> list[ktest.Test]:
-        paths = [self.path / name for name in self.state.unchecked]
-        return [ktest.parse(path.read_bytes()) for path in paths if path.exists()]
+        """A bug whose test is gone or damaged cannot be shown to be fixed, and stays."""
+        tests = {}
+        for name in self.state.unchecked:
+            with suppress(FileNotFoundError, ValueError):
+                tests[name] = ktest.parse((self.path / name).read_bytes())
+        self.state.unchecked = list(tests)
+        return list(tests.values())
 
     def mark_fixed(self) -> list[Bug]:
         """For when the unchecked tests have been replayed. Returns the bugs that did not show again."""

@@ -110,6 +110,16 @@ def test_a_rebuilt_programs_bug_moves_or_is_fixed(tmp_path):
     folder.close()
 
 
+def test_a_bug_whose_test_is_damaged_is_not_called_fixed(tmp_path):
+    folder = Folder(tmp_path, "build 1", posix=False)
+    folder.add_bug(bug(), ktest.as_seed(DRIVER), seconds=2)
+    folder.close()
+    (tmp_path / folder.state.bugs[0]["test"]).write_bytes(b"KTEST")
+    folder = Folder(tmp_path, "build 2", posix=False)
+    assert not folder.unchecked_tests() and not folder.mark_fixed() and len(folder.state.bugs) == 1
+    folder.close()
+
+
 def hostile_state():
     losses = [findings.loss("size", MARKUP, 3, 2), findings.loss("memory", "", 0, 9)]
     job = {"search": "default", "seeds": 0, "start": 0, "end": 2, "gained": 2, "progress": [(1, 2)]}
