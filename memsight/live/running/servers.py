@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import socket
 import sys
 import time
@@ -15,6 +16,7 @@ from memsight.server import protocol, sockets
 from rewriter.errors import UsageError
 from rewriter.thresholds import THRESHOLDS
 
+LOADING_DELAY = 0.1  # seconds
 MOST_RESTARTS = 10
 GREETING_TIME = 5.0  # seconds, at least
 RETRY_PAUSE = 0.05  # seconds
@@ -111,6 +113,8 @@ class PrivateServer(Server):
         self._child = Child(self._serve, keep=(self._listener.fileno(),))
 
     def _serve(self, _: Parent) -> None:
+        # A short run may never need the daemon, so that loads at the first connection, or after a while.
+        select.select([self._listener], [], [], LOADING_DELAY)
         try:
             from memsight.server.daemon import Daemon
 

@@ -56,7 +56,7 @@ void run_start(void) {
   die_with_parent(); /* Again, since under --watchdog this is a child of the process that we started. */
   report->attached = true;
   watch_interrupts();
-  link_open_early();
+  if (!settings.thresholds) link_open_early(); /* With the kernel here, the run may need no server. */
 }
 
 static void tidy(void) {
