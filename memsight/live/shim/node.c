@@ -46,10 +46,14 @@ static bool same(const Node *a, const Node *b) {
          !memcmp(a->args, b->args, sizeof a->args);
 }
 
+/* Its one reference is the caller's, so no node has it as an operand. */
+static bool is_unused(const Node *operand) { return operand && operand->references == 1; }
+
 Node *node_make(Op op, uint32_t width, Node *a, Node *b, Node *c, uint64_t value) {
   Node wanted = {.args = {a, b, c}, .value = value, .width = width, .op = op};
   if (interned >= bucket_count) grow();
-  for (Node *node = *bucket_of(&wanted); node; node = node->next)
+  bool is_new = is_unused(a) || is_unused(b) || is_unused(c); /* That saves a search through cold memory. */
+  for (Node *node = is_new ? NULL : *bucket_of(&wanted); node; node = node->next)
     if (same(node, &wanted)) return node_retain(node);
   Node *node = resize(NULL, sizeof *node);
   *node = wanted;

@@ -5,14 +5,15 @@
 #include "held.h"
 #include "layout.h"
 
-enum { BYTES_PER_OBJECT = 200 }; /* with its constants and its entry in `translations` */
+enum { BYTES_PER_STEP = 48 }; /* that we keep alive in KLEE; an object takes one or two steps to translate */
 
 static Map translations;
 static Buffer pinned; /* KLEE's expressions. What lies below one lives as long as it does. */
 static Buffer path_exprs; /* the last path, */
 static Nodes path;        /* and its translation */
 static Node *truths[2];
-static size_t table_bytes;
+static bool keeps_pointer; /* into the expression that is being translated, which must then stay alive */
+static size_t total_bytes;
 static bool is_in_doubt;
 
 static Node *doubt(void) {
@@ -26,6 +27,7 @@ const Node *known_array(const KleeArray *array) { return translation_of(array); 
 
 static Node *keep(const void *object, Node *node) {
   *map_at(&translations, (uintptr_t)object, 0) = (uintptr_t)node;
+  keeps_pointer = true;
   return node;
 }
 
@@ -38,7 +40,7 @@ static Node *translate_array(const KleeArray *array) {
   node->array->size = array->size;
   unsigned char *cells = buffer_extend(&node->array->cells, count);
   for (size_t at = 0; at < count; at++) cells[at] = (unsigned char)array->constants.begin[at]->constant.value;
-  table_bytes += count;
+  total_bytes += count;
   return keep(array, node);
 }
 
@@ -68,80 +70,103 @@ static Node *build(const KleeExpr *expr, Op op, Node *a, Node *b, Node *c) {
   return marked(OP_ITE, width, is_within, marked(op, width, a, b, NULL), held_constant(width, 0));
 }
 
-static void pin(KleeExpr *expr) {
-  retain(expr);
-  buffer_add(&pinned, &expr, sizeof expr);
-}
-
 static Node *stand_for(const KleeExpr *expr, Node *node) {
   if (node->expr) return node;
   node->expr = (KleeExpr *)expr;
-  if (is_constant_expr(expr)) pin(node->expr); /* It may lie below nothing that is pinned. */
+  keeps_pointer = true;
   return node;
 }
 
-/* An expression or, with its array, a list of writes. */
+/* An expression or, with its array, a list of writes. It waits for the nodes of its operands. */
 typedef struct {
   const void *object;
   const KleeArray *array;
+  const Class *class;  /* of an expression */
+  bool is_flush;       /* of a list */
+  size_t first_result; /* where its operands' nodes begin among the results */
 } Item;
 
-static Buffer waiting;
+static Buffer waiting; /* the next last */
+static Nodes results;
+static const size_t UNOPENED = SIZE_MAX;
 
-/* NULL if it has yet to be translated, which is then next. */
-static Node *need(const void *object, const KleeArray *array) {
-  /* Constants are most of KLEE's objects, and are quicker to read again than to look up. */
-  if (!array && is_constant_expr(object)) return stand_for(object, translate_constant(object));
-  Node *node = array && !object ? translate_array(array) : translation_of(object);
-  if (!node && object) buffer_add(&waiting, &(Item){object, array}, sizeof(Item));
+static void need(const void *object, const KleeArray *array) {
+  *(Item *)buffer_extend(&waiting, sizeof(Item)) = (Item){object, array, .first_result = UNOPENED};
+}
+
+/* Most of KLEE's objects have one user, and would only fill the table. */
+static bool is_shared(const Item *item) {
+  return (item->array ? ((const KleeUpdate *)item->object)->references : ((const KleeExpr *)item->object)->references) > 1;
+}
+
+/* Its node, if that takes no operands. */
+static Node *known_node(const Item *item) {
+  if (!item->object) return translate_array(item->array);
+  if (!item->array && is_constant_expr(item->object)) return stand_for(item->object, translate_constant(item->object));
+  return is_shared(item) ? translation_of(item->object) : NULL;
+}
+
+/* The last to be needed is the first among the results. */
+static void need_operands(Item *item) {
+  const KleeUpdate *update = item->object;
+  const KleeExpr *expr = item->object;
+  const KleeArray *array = item->array;
+  item->first_result = results.count;
+  if (array ? !is_sound_update(update) : !(item->class = class_of(expr))) {
+    doubt();
+  } else if (!array) {
+    const Class *class = item->class;
+    for (unsigned at = class->arity; at--;) need(kids_of(expr, class->op)[at], NULL);
+    if (class->op == OP_READ) need(expr->read.head, expr->read.root);
+  } else if ((item->is_flush = is_flush(update, array))) {
+    for (; update; update = update->next)
+      if (!is_constant_expr(update->value)) need(update->value, NULL), need(update->index, NULL);
+    need(NULL, array);
+  } else {
+    need(update->value, NULL), need(update->index, NULL), need(update->next, array);
+  }
+}
+
+static Node *from_operands(const Item *item, Node *const *args, size_t count) {
+  if (!item->array)
+    return stand_for(item->object, build(item->object, item->class->op, args[0], count > 1 ? args[1] : NULL, count > 2 ? args[2] : NULL));
+  keeps_pointer |= item->is_flush;
+  Node *node = item->is_flush ? flushed_array(item->object, item->array, args[0]) : args[0];
+  for (size_t at = 1; at < count; at += 2) node = held_node(OP_WRITE, 8, node, args[at], args[at + 1]);
   return node;
 }
 
-/* Its indices all differ, so the order of its writes does not matter. */
-static Node *try_flush(const KleeUpdate *newest, const KleeArray *array) {
-  Node *root = translate_array(array);
-  bool is_ready = root;
-  for (const KleeUpdate *write = newest; write; write = write->next)
-    if (!is_constant_expr(write->value) && !need(write->value, NULL)) is_ready = false;
-  Node *node = is_ready ? flushed_array(newest, array, root) : NULL;
-  for (const KleeUpdate *write = newest; node && write; write = write->next)
-    if (!is_constant_expr(write->value)) node = held_node(OP_WRITE, 8, node, need(write->index, NULL), need(write->value, NULL));
-  return node;
-}
-
-static Node *try_update(const KleeUpdate *update, const KleeArray *array) {
-  if (!is_sound_update(update)) return doubt();
-  if (is_flush(update, array)) return try_flush(update, array);
-  Node *older = need(update->next, array);
-  if (!older) return NULL;
-  Node *index = need(update->index, NULL), *value = need(update->value, NULL);
-  return index && value ? held_node(OP_WRITE, 8, older, index, value) : NULL;
-}
-
-static Node *try_expr(const KleeExpr *expr) {
-  const Class *class = class_of(expr);
-  if (!class) return doubt();
-  Node *args[3] = {NULL};
-  unsigned count = 0;
-  if (class->op == OP_READ) args[count++] = need(expr->read.head, expr->read.root);
-  for (unsigned at = 0; at < class->arity; at++) args[count++] = need(kids_of(expr, class->op)[at], NULL);
-  while (count)
-    if (!args[--count]) return NULL;
-  return stand_for(expr, build(expr, class->op, args[0], args[1], args[2]));
+static void translate_next(void) {
+  Item *item = (Item *)(waiting.data + waiting.size) - 1;
+  Node *node;
+  if (item->first_result != UNOPENED) {
+    node = from_operands(item, results.items + item->first_result, results.count - item->first_result);
+    results.count = item->first_result;
+    if (is_shared(item)) keep(item->object, node);
+  } else if (!(node = known_node(item))) {
+    if (!is_in_doubt) need_operands(item);
+    return;
+  }
+  nodes_add(&results, node);
+  waiting.size -= sizeof *item;
 }
 
 Node *translate(KleeExpr *expr) {
-  Node *node = is_in_doubt ? NULL : need(expr, NULL);
-  if (node || is_in_doubt) return node;
-  pin(expr);
-  while (waiting.size && !is_in_doubt) {
-    size_t size = waiting.size;
-    Item item = ((Item *)waiting.data)[size / sizeof item - 1];
-    node = translation_of(item.object);
-    if (!node) node = item.array ? try_update(item.object, item.array) : try_expr(item.object);
-    if (node) keep(item.object, node), waiting.size -= sizeof item;
+  size_t steps = 0;
+  results.count = 0;
+  keeps_pointer = false;
+  for (need(expr, NULL); waiting.size && !is_in_doubt; steps++) translate_next();
+  if (is_in_doubt) return NULL;
+  if (keeps_pointer) {
+    buffer_add(&pinned, &(KleeExpr *){retain(expr)}, sizeof expr);
+    total_bytes += BYTES_PER_STEP * steps;
   }
-  return is_in_doubt ? NULL : node;
+  return results.items[0];
+}
+
+static void cut_path(size_t length) {
+  while (path.count > length) release(((KleeExpr **)path_exprs.data)[--path.count]);
+  path_exprs.size = length * sizeof(KleeExpr *);
 }
 
 const Nodes *translate_path(const KleeConstraints *constraints) {
@@ -149,11 +174,10 @@ const Nodes *translate_path(const KleeConstraints *constraints) {
   if (!has_started && !layout_start()) doubt();
   has_started = true;
   if (is_in_doubt || !is_sound_path(constraints)) return doubt(), NULL;
-  path.count = common_prefix(path_exprs.data, path.count, constraints->begin, count_of(constraints));
-  path_exprs.size = path.count * sizeof(KleeExpr *);
+  cut_path(common_prefix(path_exprs.data, path.count, constraints->begin, count_of(constraints)));
   for (KleeExpr **at = constraints->begin + path.count; at < constraints->end; at++) {
-    KleeExpr *kept_alive = is_constant_expr(*at) ? NULL : *at;
-    buffer_add(&path_exprs, &kept_alive, sizeof kept_alive);
+    buffer_add(&path_exprs, at, sizeof *at);
+    retain(*at);
     nodes_add(&path, translate(*at));
   }
   return is_in_doubt ? NULL : &path;
@@ -193,12 +217,13 @@ Node *translate_rebuilt(Node *node, Node *const *args) {
   return unfolded->folded ? unfolded->folded : node;
 }
 
-size_t translate_bytes(void) { return BYTES_PER_OBJECT * translations.count + table_bytes + flush_bytes(); }
+size_t translate_bytes(void) { return total_bytes + flush_bytes(); }
 
 void translate_forget(void) {
   map_clear(&translations);
   flush_forget();
   for (size_t at = 0; at < pinned.size / sizeof(KleeExpr *); at++) release(((KleeExpr **)pinned.data)[at]);
-  pinned.size = table_bytes = path.count = 0;
+  cut_path(0);
+  pinned.size = total_bytes = 0;
   truths[false] = truths[true] = NULL;
 }

@@ -1,4 +1,4 @@
-/* From KLEE's expressions to held nodes. Each is read once: we keep a reference, so its address keeps its meaning.
+/* From KLEE's expressions to held nodes. We remember the shared ones, and keep them alive so that no address is reused.
    Two expressions get one node if and only if KLEE would call them equal, and the node's `expr` is one of them. */
 #pragma once
 #include "klee.h"
