@@ -61,8 +61,7 @@ class Stp(Backend):
         self._counterexample = bind("getCounterExample", "pp")
         self._small_value = self._library.function("getBVUnsignedLongLong", "qp")
         self._delete = self._library.function("vc_DeleteExpr", "-p")
-        bind("setInterfaceFlags", "-ii")(0, 0)  # EXPRDELETE off: handles are ours to free.
-        self._handles: list[Any] = []
+        bind("setInterfaceFlags", "-ii")(0, 0)  # EXPRDELETE off: handles last until the process ends.
         self._values: dict[Any, int] = {}  # of the handles that are constants
         self._false = self.truth(False)
         self._push()
@@ -70,42 +69,38 @@ class Stp(Backend):
     def _bind(self, name: str, signature: str) -> Any:
         return self._library.method(self._checker, f"vc_{name}", signature)
 
-    def _own(self, handle: Any) -> Any:
-        self._handles.append(handle)
-        return handle
-
     def constant(self, width: int, value: int) -> Any:
         if width <= 64:
-            handle = self._own(self._small_constant(width, value))
+            handle = self._small_constant(width, value)
             self._values[handle] = value
             return handle
-        return self._own(self._bind("bvConstExprFromStr", "ps")(f"{value:0{width}b}".encode()))
+        return self._bind("bvConstExprFromStr", "ps")(f"{value:0{width}b}".encode())
 
     def truth(self, value: bool) -> Any:
-        return self._own(self._bind("trueExpr" if value else "falseExpr", "p")())
+        return self._bind("trueExpr" if value else "falseExpr", "p")()
 
     def declare(self, term: Term) -> Any:
-        sort = self._own(self._vector_type(term.width))
+        sort = self._vector_type(term.width)
         if term.index_width:
-            index_sort = self._own(self._vector_type(term.index_width))
-            sort = self._own(self._bind("arrayType", "ppp")(index_sort, sort))
-        return self._own(self._variable(b"v%d" % term.id, sort))
+            index_sort = self._vector_type(term.index_width)
+            sort = self._bind("arrayType", "ppp")(index_sort, sort)
+        return self._variable(b"v%d" % term.id, sort)
 
     def logic(self, op: int, args: list[Any]) -> Any:
-        return self._own(self._logic[op](*args))
+        return self._logic[op](*args)
 
     def operate(self, op: int, width: int, inner: int, offset: int, args: list[Any]) -> Any:
         if op in self._plain:
-            return self._own(self._plain[op](*args))
+            return self._plain[op](*args)
         if op == ops.EXTRACT:
-            return self._own(self._extract(args[0], offset + width - 1, offset))
+            return self._extract(args[0], offset + width - 1, offset)
         if op == ops.ZEXT:
-            return self._own(self._plain[ops.CONCAT](self.constant(width - inner, 0), args[0]))
+            return self._plain[ops.CONCAT](self.constant(width - inner, 0), args[0])
         if op == ops.SEXT:
-            return self._own(self._sign_extend(args[0], width))
+            return self._sign_extend(args[0], width)
         if self.as_read and op == ops.MUL and self._values.get(args[0]):
             return self._multiple(args[1], width, self._values[args[0]])
-        return self._own(self._with_width[op](width, *args))
+        return self._with_width[op](width, *args)
 
     def _multiple(self, x: Any, width: int, factor: int) -> Any:
         """As shifts of x, added and subtracted. KLEE spells it so, and STP then simplifies it differently."""
@@ -143,9 +138,3 @@ class Stp(Backend):
 
     def version(self) -> str:
         return str(self._library.function("get_git_version_tag", "s")().decode())
-
-    def close(self) -> None:
-        self._pop()
-        for handle in reversed(self._handles):  # Newest first, so that no node frees a deep chain.
-            self._delete(handle)
-        self._bind("Destroy", "-")()

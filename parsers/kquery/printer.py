@@ -23,7 +23,7 @@ def print_query(terms: TermTable, query: Query) -> str:
 class _Form:
     """A term's text, with holes for those of its operands that are no constants.
 
-    The rest is scratch space for the query in hand, which is quicker than a dictionary.
+    The rest is scratch space for the query being printed, which is quicker than a dictionary.
     """
 
     def __init__(self, term: Term, texts: list[str], holes: list[_Form]) -> None:

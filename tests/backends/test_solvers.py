@@ -59,13 +59,10 @@ def test_stp_multiplies_rightly_by_a_constant_that_is_spelt_as_klee_spells_it(wi
     terms, backend = TermTable(), registry.create(*registry.resolve("stp"))
     backend.as_read = True
     x = terms.variable("x", width)
-    try:
-        for factor in factors:
-            product = terms.binary(ops.MUL, terms.const(width, factor), x)
-            facts = [(x, terms.const(width, 11)), (product, terms.const(width, 11 * factor))]
-            assert backend.check([terms.binary(ops.EQ, *pair) for pair in facts], False)
-    finally:
-        backend.close()
+    for factor in factors:
+        product = terms.binary(ops.MUL, terms.const(width, factor), x)
+        facts = [(x, terms.const(width, 11)), (product, terms.const(width, 11 * factor))]
+        assert backend.check([terms.binary(ops.EQ, *pair) for pair in facts], False)
 
 
 def sums_of_shifts():

@@ -237,6 +237,11 @@ def test_an_allocation_gets_the_least_size_above_0(lab, size, least):
     assert "concretized symbolic size" in said and not list(lab.output.glob("*.abort.err"))
 
 
+def test_the_error_behind_an_overwritten_input_is_found(lab):
+    said = lab.run(lab.ours, lab.compile(ROOT / "tests/data/programs/overwritten-buffer.c")).errors
+    assert "overwritten-buffer.c:17: found" in said
+
+
 def test_an_image_gets_one_block(lab):
     said = lab.run(lab.ours, lab.compile(CASES / "image-size.c")).errors
     assert ", 79) at " in said
