@@ -153,6 +153,10 @@ class Hunt:
             and not any(each.stopped_for for each in self._running)
         ):
             return "made way for samples"
+        # While new jobs gain nothing, what is left may take one long search.
+        is_oldest = running is self._running[0] and self._settings.jobs > 1
+        if is_oldest and self._strategy.barren and not self._strategy.has_samples():
+            return ""
         patience = self._strategy.patience(running.gained_at - running.loaded_at)
         if running.seeded_at is None:  # Its seeds cover nothing new, and --seed-time ends them.
             patience *= 3

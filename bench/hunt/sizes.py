@@ -15,33 +15,30 @@ from memsight import UsageError
 
 PREFIX = "__hunt_"  # of the functions in sizes.c
 _SOURCE = Path(__file__).with_name("sizes.c")
-_CALL = r"\b(?:call|invoke) [^@\n]*@(?:malloc|calloc|realloc|memalign|_Znwm|_Znam)\("
-_ALLOCATION = re.compile(rf"(?m)^  [^\n]*?(?:{_CALL}|= alloca )([^\n]*)")
+_ALLOCATION = re.compile(r"@(?:malloc|calloc|realloc|memalign|_Znwm|_Znam)\(|= alloca ")
 _SIZE = re.compile(r"\bi64(?: \w+)* (%[\w.]+)")
-_DECLARATION = re.compile(
-    r"(?m)^declare (?:!dbg !\d+ )?([^@\n]*)@(malloc|calloc|realloc)(\(i(?:64|8\*).*|\(ptr.*)"
-)
+_ADDRESS = re.compile(r"@(malloc|calloc|realloc)(?![\w.(])")  # not called
+_DECLARATION = re.compile(r"\ndeclare (?:!dbg !\d+ )?([^@\n]*)@(malloc|calloc|realloc)(\(.*)")
 
 
 def split(text: str) -> str:
     """From and to LLVM's assembly language."""
+    declarations = {"split": f"declare void @{PREFIX}split(i64)"}
+    for result, name, rest in _DECLARATION.findall(text):
+        declarations[name] = f"declare {result}@{PREFIX}{name}{rest}"
 
-    def with_calls(allocation: re.Match[str]) -> str:
-        calls = [f"  call void @{PREFIX}split(i64 {size})\n" for size in _SIZE.findall(allocation[1])]
-        return "".join(calls) + allocation[0]
+    def wrapper(address: re.Match[str]) -> str:
+        return f"@{PREFIX}{address[1]}" if address[1] in declarations else address[0]
 
-    changed = _ALLOCATION.sub(with_calls, text)
-    if changed != text:
-        changed += f"declare void @{PREFIX}split(i64)\n"
-    for result, name, parameters in _DECLARATION.findall(text):
-        address = rf'(?m)^([^"\n]*[ (])@{name}(?![\w.(])'  # outside a string, and not called
-        total, count = 0, 1
-        while count:  # One line may hold it twice.
-            changed, count = re.subn(address, rf"\1@{PREFIX}{name}", changed)
-            total += count
-        if total:
-            changed += f"declare {result}@{PREFIX}{name}{parameters}\n"
-    return changed
+    lines = []
+    for line in text.split("\n"):
+        if line.startswith("  ") and (found := _ALLOCATION.search(line)):
+            lines += [f"  call void @{PREFIX}split(i64 {size})" for size in _SIZE.findall(line, found.end())]
+        lines.append(line if '"' in line else _ADDRESS.sub(wrapper, line))  # Strings stay.
+    changed = "\n".join(lines)
+    return changed + "".join(
+        f"{each}\n" for name, each in declarations.items() if f"@{PREFIX}{name}" in changed
+    )
 
 
 def rewrite(bitcode: bytes, llvm: str) -> tuple[bytes, bytes] | None:
