@@ -71,10 +71,10 @@ class Thresholds:
     first_failures = 8  # before `branch` first starts again with what it has learnt; it doubles
     move_gates = 200  # that one move of `repair` passes on its way down
     moves_to_restart = 40  # moves of `repair` with no progress, after which it has strayed
-    swept_values = 1 << 16  # of one input of `sweep`
+    swept_values = 65_536  # of one input of `sweep`
     swept_reads = 8  # that `sweep` takes as inputs; they make it inexact
     most_cases = 64  # tuples that a sweep which gives up leaves to `branch`, which propagates each
-    search_bytes = 64 << 20  # of one search's tuples or saved states
+    search_bytes = 64_000_000  # of one search's tuples or saved states
 
     # The kernel in the shim. What it does not settle within these goes to the server.
     shim_gates = 20_000  # on a larger query, the server's simplifying pays for the way there

@@ -33,7 +33,7 @@ def simplified(terms, assertions, with_rules):
 def findings(conjuncts, propagates=True):
     """What each method finds."""
     for search in (Repair, Branch, Sweep):
-        tools, task = tools_for(None), Task(conjuncts, [], conjuncts)
+        tools, task = tools_for(Rewriter(TermTable(), "auto")), Task(conjuncts, [], conjuncts)
         for way in (Propagate, search) if propagates else (search,):
             if finding := way(tools).step(task, WORK):
                 yield way.name, finding
@@ -157,7 +157,7 @@ def test_branching_on_what_a_sweep_has_left_agrees_with_brute_force(round_):
         inputs = [terms.variable(name, width) for name, width in [("x", 2), ("y", 2), ("z", 3)]]
         conjuncts = simplified(terms, decoder(terms, rng, inputs), with_rules=False)
         with replaced(swept_values=4):  # The last input has too many.
-            tools, task = tools_for(None), Task(conjuncts, [], conjuncts)
+            tools, task = tools_for(Rewriter(TermTable(), "auto")), Task(conjuncts, [], conjuncts)
         steps = [(Propagate, WORK), (Sweep, WORK), (Branch, rng.randrange(20_000)), (Branch, WORK)]
         tried = ((way.name, way(tools).step(task, work)) for way, work in steps)
         way, finding = next((each for each in tried if each[1]), (None, None))
