@@ -35,7 +35,7 @@ def goes_on(driver, value):
 def test_klees_time_limit_ends_one_query_and_cancels_it(sanitized, server, mode):
     with Driver(sanitized, server.path, mode) as driver:
         assert goes_on(driver, 1)
-        driver.start_branch(hard_constraints(), seconds=1)
+        driver.start_branch(hard_constraints(), seconds=3)
         worker = busy_worker(server.pid)
         assert driver.result().status == TIMED_OUT
         until(lambda: not is_alive(worker))

@@ -34,8 +34,8 @@ def findings(conjuncts, propagates=True):
     """What each method finds."""
     for search in (Repair, Branch, Sweep):
         tools, task = tools_for(Rewriter(TermTable(), "auto")), Task(conjuncts, [], conjuncts)
-        for way in (Propagate, search) if propagates else (search,):
-            if finding := way(tools).step(task, WORK):
+        for way in (Propagate(tools), search(tools)) if propagates else (search(tools),):
+            if finding := way.step(task, WORK):
                 yield way.name, finding
                 break
 
@@ -159,7 +159,7 @@ def test_branching_on_what_a_sweep_has_left_agrees_with_brute_force(round_):
         with replaced(swept_values=4):  # The last input has too many.
             tools, task = tools_for(Rewriter(TermTable(), "auto")), Task(conjuncts, [], conjuncts)
         steps = [(Propagate, WORK), (Sweep, WORK), (Branch, rng.randrange(20_000)), (Branch, WORK)]
-        tried = ((way.name, way(tools).step(task, work)) for way, work in steps)
+        tried = ((way(tools).name, way(tools).step(task, work)) for way, work in steps)
         way, finding = next((each for each in tried if each[1]), (None, None))
         if finding and finding.model is None:
             for values in itertools.product(range(4), range(4), range(8)):
