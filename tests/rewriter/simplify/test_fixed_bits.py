@@ -56,6 +56,7 @@ def test_inputs_keep_their_values():
         for _ in range(rng.randint(1, 3)):
             fixed = fixed.after(simplifier.simplify(condition(rng, terms, inputs)))
         spelt = [fixed.put_into(term) for term in inputs]
+        assert [term.width for term in spelt] == [4, 2]
         changes += spelt != inputs
         for evaluator in evaluators:
             if evaluator.satisfies(fixed.reasons):

@@ -26,7 +26,7 @@ def test_a_polynomial_has_the_value_of_its_terms(is_linear, has_rules):
         a, b = [simplifier.simplify(arithmetic(rng, terms, inputs, rng.randint(1, 7), 3)) for _ in "ab"]
         bits = rng.randint(1, 9)
         polynomial = expander.expand(a, b, bits)
-        assert all(polynomial.values())
+        assert all(0 < factor < 1 << bits for factor in polynomial.values())
         assert not is_linear or all(len(monomial) <= 1 for monomial in polynomial)
         for value in [evaluator.value for evaluator in evaluators]:
             total = sum(factor * math.prod(map(value, atoms)) for atoms, factor in polynomial.items())

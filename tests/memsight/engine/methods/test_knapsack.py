@@ -95,3 +95,13 @@ def test_a_hash_of_a_string_needs_no_solver(length, multiplier, width, extension
     query = f"(query [{' '.join(bounds)} (Eq 0x12345678 {total})] false)"
     (answer,) = answers(f"array text[{length}] : w32 -> w8 = symbolic\n{query}", shortcuts="linear")
     assert (answer.result, answer.stages) == (result, {"linear": 1})
+
+
+@pytest.mark.parametrize("test", ["(Ult {} 100)", "(Eq 0x123456 (Extract w24 8 {}))"])
+def test_a_hash_within_a_range_needs_no_solver(test):
+    total = "(w32 5381)"
+    for at in range(12):
+        total = f"(Add w32 (Mul w32 65599 {total}) (ZExt w32 (Read w8 {at} text)))"
+    query = f"array text[12] : w32 -> w8 = symbolic\n(query [{test.format(total)}] false)"
+    (answer,) = answers(query, shortcuts="linear")
+    assert (answer.result, answer.stages) == ("sat", {"linear": 1})
