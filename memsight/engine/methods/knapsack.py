@@ -130,7 +130,9 @@ class _Inputs:
                 self.start[input_key(leaf)] = domain.index(1)
 
     def can_set(self, unknown: Term) -> bool:
-        return unknown.leaf is not None or assign({}, unknown, 0)
+        if unknown.leaf is None:
+            return assign({}, unknown, 0)
+        return unknown.range.high - unknown.range.low < 256  # Else most values of its range are not taken.
 
     def model_with(self, unknowns: list[Term], values: list[int]) -> Model | None:
         model = dict(self.start)
