@@ -27,7 +27,7 @@ SEARCHES = {
 USERS_SEARCH = "your search"
 
 PATIENCE = 3.0  # seconds without a gain after which a job is replaced, at the least
-TURN = 8.0  # seconds after its seeding at which even a gaining job makes way for new samples
+TURN = 15.0  # seconds after its seeding at which even a gaining job makes way for new samples
 SEEDING_PATIENCE = 60.0  # the same, while it follows samples
 QUERY_SECONDS = 2.0  # for one query, at first
 FIRST_SAMPLES, MOST_SAMPLES = 64, 4096  # for one job
@@ -134,7 +134,7 @@ class Strategy:
 
     def patience(self, gaining: float) -> float:
         """For a job that has gained during its first `gaining` seconds."""
-        if self.has_samples():
+        if len(self._samples.waiting) >= self._batch:  # A fuzzer's trickle is no reason to hurry.
             return PATIENCE / 2
         return max(PATIENCE * self._stretch(), gaining / 2)
 
