@@ -88,7 +88,7 @@ def _source_line(line: dict[str, Any]) -> str:
 
 def _steps(seconds: dict[str, float]) -> str:
     """The costliest steps. The run record has them all."""
-    ranked = sorted(seconds.items(), key=lambda step: -step[1])
+    ranked = sorted(((step, time) for step, time in seconds.items() if time), key=lambda step: -step[1])
     text, rest = shares_of_time(dict(ranked[:MOST_STEPS])), sum(time for _, time in ranked[MOST_STEPS:])
     return f"{text}, the rest {duration(rest)}" if rest else text
 
