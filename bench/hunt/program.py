@@ -65,12 +65,12 @@ def from_command(line: CommandLine, klee: str, is_stock: bool) -> Program:
         line.options, (_LIBRARY, "env-file", "run-in-dir", "server", "seed-file", "seed-dir", "max-memory")
     )
     for name in (_LIBRARY, "env-file"):
-        for value in _values(line, name):
+        for value in line.values(name):
             copy = f"{name}-{len(files)}-{Path(value).name}"
             files[copy] = Path(value).read_bytes()
             options.append(f"--{name}={_FILES}/{copy}")
     for name in ("run-in-dir", "server"):
-        options += [f"--{name}={os.path.abspath(value)}" for value in _values(line, name)]
+        options += [f"--{name}={os.path.abspath(value)}" for value in line.values(name)]
     words = [f"{_FILES}/{Path(path).name}", *arguments]
     return Program(klee, is_stock, options, words, files, _seeds(line), line.is_on("posix-runtime"))
 
@@ -87,15 +87,9 @@ def _check(line: CommandLine) -> None:
         )
 
 
-def _values(line: CommandLine, name: str) -> list[str]:
-    """Of an option that may be given several times."""
-    pairs = zip(line.options, [*line.options[1:], ""], strict=False)
-    return [word.partition("=")[2] or following for word, following in pairs if option_name(word) == name]
-
-
 def _seeds(line: CommandLine) -> list[ktest.Test]:
-    paths = [Path(value) for value in _values(line, "seed-file")]
-    for folder in _values(line, "seed-dir"):
+    paths = [Path(value) for value in line.values("seed-file")]
+    for folder in line.values("seed-dir"):
         paths += sorted(path for path in Path(folder).iterdir() if path.suffix == ".ktest")
     seeds = []
     for path in paths:

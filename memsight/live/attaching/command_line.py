@@ -47,15 +47,19 @@ class CommandLine:
                 at, previous = at + 1, word
         self.program = words[at:]  # with its arguments
 
-    def value(self, name: str) -> str | None:
-        """What one of KLEE's options is set to. For a switch that stands alone, the next word."""
-        found = None
+    def values(self, name: str) -> list[str]:
+        """What one of KLEE's options is set to, each time. For a switch that stands alone, the next word."""
+        found = []
         words = self.options
         for word, following in zip(words, [*words[1:], ""], strict=False):
             option, equals, value = word.partition("=")
             if option in (f"-{name}", f"--{name}"):
-                found = value if equals else following
+                found.append(value if equals else following)
         return found
+
+    def value(self, name: str) -> str | None:
+        found = self.values(name)
+        return found[-1] if found else None
 
     def is_off(self, name: str) -> bool:
         return self.value(name) in _FALSE
