@@ -5,8 +5,7 @@ import random
 import pytest
 import z3
 from harness import answers, run
-
-from parsers.smtlib import sexpressions
+from judged_scripts import judged_verdicts
 
 PAIR, BYTE = "(_ BitVec 2)", "(_ BitVec 8)"
 ROW = (BYTE, PAIR)
@@ -55,28 +54,13 @@ def z3_says(script):
 
 
 def check_against_z3(seeds):
-    cases, script = [], DECLARATIONS + MACRO
+    cases = {}
     for seed in seeds:
         rng = random.Random(seed)
         formulas = [term(rng, "Bool", rng.randint(1, 3)) for _ in range(rng.randint(2, 7))]
         asked = [term(rng, sort, 2) for sort in ("Bool", "Bool", rng.choice(SORTS))]
-        cases.append((seed, f"(and {' '.join(formulas)})"))
-        script += (
-            f"(push 1)(assert {cases[-1][1]})(check-sat)(get-model)(get-value ({' '.join(asked)}))(pop 1)\n"
-        )
-    responses = sexpressions.elements(f"({run('smt', stdin=script).stdout})")
-    verdicts = responses[::3]
-    for (seed, formula), verdict, model, values in zip(
-        cases, verdicts, responses[1::3], responses[2::3], strict=True
-    ):
-        if verdict == "sat":
-            claims = " ".join(f"(= {pair[1:]}" for pair in sexpressions.elements(values))
-            denial = f"{model[1:-1]}{MACRO}(assert (not (and {formula} {claims})))"
-            assert z3_says(denial) == "unsat", seed
-        else:
-            assert verdict == z3_says(f"{DECLARATIONS}{MACRO}(assert {formula})"), seed
-    assert [answer.result for answer in answers(script)] == verdicts
-    return verdicts
+        cases[seed] = [f"(and {' '.join(formulas)})"], asked
+    return judged_verdicts(DECLARATIONS, MACRO, cases, z3_says)
 
 
 @pytest.mark.skipif(z3.get_version() < (5,), reason="Z3 4.12 misjudges comparisons of constant arrays")

@@ -5,6 +5,7 @@ import random
 import pytest
 import z3
 from harness import DATA, answers, run
+from judged_scripts import judged_verdicts
 
 from parsers.smtlib.sexpressions import elements
 
@@ -89,25 +90,11 @@ def z3_says(script):
 
 
 def check_against_z3(seeds):
-    cases, script = [], DECLARATIONS + MACRO
+    cases = {}
     for seed in seeds:
         generator = Generator(seed)
-        cases.append(generator.formulas())
-        script += "(push 1)" + "".join(f"(assert {formula})" for formula in cases[-1])
-        script += f"(check-sat)(get-model)(get-value ({generator.scalar(3)} (select e x)))(pop 1)\n"
-    responses = elements(f"({run('smt', stdin=script).stdout})")
-    verdicts = responses[::3]
-    for seed, formulas, verdict, model, values in zip(
-        seeds, cases, verdicts, responses[1::3], responses[2::3], strict=True
-    ):
-        formula = f"(and {' '.join(formulas)})"
-        if verdict == "sat":
-            claims = " ".join(f"(= {pair[1:]}" for pair in elements(values))
-            assert z3_says(f"{model[1:-1]}{MACRO}(assert (not (and {formula} {claims})))") == "unsat", seed
-        else:
-            assert verdict == z3_says(f"{DECLARATIONS}{MACRO}(assert {formula})"), seed
-    assert [answer.result for answer in answers(script)] == verdicts
-    return verdicts
+        cases[seed] = generator.formulas(), [generator.scalar(3), "(select e x)"]
+    return judged_verdicts(DECLARATIONS, MACRO, cases, z3_says)
 
 
 @pytest.mark.skipif(z3.get_version() < (5,), reason="Z3 4.12 misjudges comparisons of constant arrays")
