@@ -74,7 +74,8 @@ def test_yosys_smtbmc(tmp_path, room, verdict):
 @pytest.mark.parametrize("mode", ["file", "pipe"])
 def test_cbmc(tmp_path, source, macro, verdict, mode):
     command = [program("cbmc"), EXAMPLES / source, f"-D{macro}", "--bounds-check", "--trace"]
-    ours = cbmc_with_us_and_z3(command, tmp_path, mode)
+    ours = cbmc_with_us(command, tmp_path, mode)
+    assert verdicts(ours) == verdicts(drive([*command, "--z3"], tmp_path, "z3", program("z3")))
     assert f"VERIFICATION {verdict}" in ours
     if verdict == "FAILED":
         values = dict(re.findall(r"^  (\w+)=(\d+)u? ", ours, re.MULTILINE))
@@ -92,15 +93,24 @@ def test_cbmc(tmp_path, source, macro, verdict, mode):
 )
 def test_cbmc_on_structs_and_copies(tmp_path, source, mode, verdict):
     command = [program("cbmc"), DATA / "clients" / source, "--trace"]
-    assert f"VERIFICATION {verdict}" in cbmc_with_us_and_z3(command, tmp_path, mode)
+    ours = cbmc_with_us(command, tmp_path, mode)
+    assert f"VERIFICATION {verdict}" in ours
+    # CBMC's own SAT solver is the judge, since older Z3s refuse to give the value of a lambda.
+    alone = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    assert verdicts(ours) == verdicts(alone)
 
 
-def cbmc_with_us_and_z3(command, folder, mode):
-    """Its output with us, once each property has had the same verdict with Z3."""
-    z3s = ["--incremental-smt2-solver", "z3 -smt2 -in"] if mode == "pipe" else ["--z3"]
-    name, options = ("bitwuzla", ["--bitwuzla"]) if mode == "file" else ("z3", z3s)
-    ours = drive(command + options, folder, name, STAND_IN)
-    properties = re.compile(r"^\[\w+\..*", re.MULTILINE)
-    assert properties.findall(ours) == properties.findall(drive(command + z3s, folder, "z3", program("z3")))
-    assert properties.search(ours)
-    return ours
+def cbmc_with_us(command, folder, mode):
+    name, options = {
+        "file": ("bitwuzla", ["--bitwuzla"]),
+        "lambdas": ("z3", ["--z3"]),
+        "pipe": ("z3", ["--incremental-smt2-solver", "z3 -smt2 -in"]),
+    }[mode]
+    return drive(command + options, folder, name, STAND_IN)
+
+
+def verdicts(output):
+    """CBMC's line for each property."""
+    lines = re.findall(r"^\[\w+\..*", output, re.MULTILINE)
+    assert lines
+    return lines
