@@ -25,8 +25,11 @@ BATCHED = (
     "--search=random-path",
 )
 _BUGS = "dns stb-inflate stb-jpeg stb-pic vm x509"
-_UNSEEN = "asn1 brotli bzip2 isqrt tommath tre"
-_LIBRARIES = "cjson expat fse jansson lcm lua lz4 lz4-256 pcre2 png png-256 prodbin sqlite yaml zlib zlib-256"
+_UNSEEN = "deflate http lzo modpow onig utf8proc"
+_LIBRARIES = (
+    "asn1 brotli bzip2 cjson expat fse isqrt jansson lcm lua lz4 lz4-256 pcre2 png png-256 prodbin sqlite "
+    "tommath tre yaml zlib zlib-256"
+)
 _COREUTILS = "base64 cksum csplit cut date dd expr factor fmt join ls numfmt od printf seq sort tr tsort"
 _THEIR_ARGUMENTS = "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
 ARGUMENTS = {
