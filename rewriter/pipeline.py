@@ -15,7 +15,7 @@ from rewriter.encode.implicit_writes import Rewritten
 from rewriter.encode.loads import Loads
 from rewriter.encode.tree import Tree
 from rewriter.simplify import narrowing
-from rewriter.simplify.rules import RULES
+from rewriter.simplify.rules import EARLY_RULES, RULES
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
@@ -33,7 +33,10 @@ class Rewriter:
         self.loads = Loads(self.encoding)
         rules = dict(RULES)
         rules[ops.SELECT] = [self.loads.eager]
-        self.simplifier = Simplifier(terms, rules)
+        early_rules = dict(EARLY_RULES)
+        if not self.encoding.expands_reads:
+            del early_rules[ops.SELECT]
+        self.simplifier = Simplifier(terms, rules, early_rules)
         self.functions = ByteFunctions()
         self.encoder = Encoder(self.simplifier, self.loads, self.functions)
 

@@ -15,6 +15,9 @@ class Thresholds:
     most_summands = 4  # reading a sum stops past this many, so a long checksum costs a few steps
     plain_sum_steps = 4  # through sums and differences alone, such as those of a loop
     most_sum_steps = 64  # enough for a product that KLEE spelt as some twenty shifts
+    widest_product = 64  # bits, of one that takes a quotient's place; the kernel takes no wider value
+    update_terms = 32  # of a written value, among which its cell's old value is looked for
+    update_writes = 128  # at symbolic indices; each cell that is read gets a running sum of that length
     costly_lookup = 4096  # cells, past which a query's bounds are used to narrow the index
 
     # The memory.
@@ -57,7 +60,7 @@ class Thresholds:
     # The work before a solver starts. It is halved when one wins, and doubled when the searches win late.
     least_patience = 300_000  # a fraction of the cheapest call of a solver
     most_patience = 10_000_000  # about what it takes to start one
-    patience_per_gate = 1_000  # added to that; a solver takes longer just to build a gate
+    patience_gates = 400  # each so many add as much again, since they must be encoded and built for a solver
     most_work = 1_500_000_000  # beside a solver; after it, the core is for a second solver
     solver_alone_seconds = 0.01  # a solver that is this quick needs no rival, and the run stays repeatable
 
@@ -82,7 +85,7 @@ class Thresholds:
 
     # `identity`.
     monomial_products = 4000  # in multiplying two polynomials, which then takes about a millisecond
-    nested_products = 16  # Each takes room on the stack.
+    nested_products = 16  # that are multiplied out by recursion; a deeper one is done first
     substituted_terms = 50_000  # a path's conjuncts times its depth, since each may cause a new substitution
 
     # `linear` and `free`.

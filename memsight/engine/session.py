@@ -58,6 +58,7 @@ class Session:
         budget = THRESHOLDS.session_terms
         if size > max(budget, min(4 * self._largest, 8 * budget)):
             self.close()
+            self.workspace.terms.release()
             self._begin()
             gc.collect()
 

@@ -57,7 +57,10 @@ class Turns:
             return True
         if stage.is_cheap:
             return self._work > 0
-        return self._work >= self._patience + THRESHOLDS.patience_per_gate * self._searches[0].task.gates
+        return self._work >= self._patience_for(self._searches[0].task)
+
+    def _patience_for(self, task: Task) -> int:
+        return self._patience + self._patience * task.gates // THRESHOLDS.patience_gates
 
     def next(self) -> Turn:
         other = self._other
@@ -82,17 +85,18 @@ class Turns:
         if method.is_search:
             self._work += method.work + 1
         if has_won:
-            self._learn(method)
+            self._learn(turn)
         elif method.is_search and not method.is_stuck:
             self._searches.append(turn)
         elif not method.is_search and method.is_stuck:
             self._other = None
 
-    def _learn(self, winner: Method) -> None:
+    def _learn(self, turn: Turn) -> None:
+        winner, task = turn.method, turn.task
         if winner.is_search:
             self._winners.remove(winner)
             self._winners.insert(0, winner)
-            if 2 * self._work > self._patience:
+            if 2 * self._work > self._patience_for(task):
                 self._patience = min(2 * self._patience, THRESHOLDS.most_patience)
         elif self._work:
             self._patience = max(self._patience // 2, THRESHOLDS.least_patience)

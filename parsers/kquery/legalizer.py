@@ -49,10 +49,7 @@ class Legalizer:
             shifted = terms.binary(op, a, terms.ite(fits, b, terms.const(width, width - 1)))
             return shifted if op == ops.ASHR else terms.ite(fits, shifted, zero)
         if ops.is_division(op) and not (b.op == ops.CONST and b.value):
-            by_zero = a if op in (ops.UREM, ops.SREM) else terms.const(width, -1)
-            if op == ops.SDIV:
-                by_zero = terms.ite(terms.binary(ops.SLT, a, zero), one, by_zero)
-            is_zero = terms.binary(ops.EQ, zero, b)
+            is_zero, by_zero = terms.binary(ops.EQ, zero, b), terms.divided_by_zero(op, a)
             return terms.ite(is_zero, by_zero, terms.binary(op, a, terms.ite(is_zero, one, b)))
         return terms.binary(op, a, b)
 

@@ -21,6 +21,10 @@ class TooLargeError(Exception):
     """A product has too many monomials, or too high a degree."""
 
 
+class _TooDeepError(Exception):
+    """A factor lies under too many products to be reached by recursion."""
+
+
 def add_to(total: Polynomial, monomial: Monomial, coefficient: int, bits: int) -> None:
     coefficient = (total.pop(monomial, 0) + coefficient) & ((1 << bits) - 1)
     if coefficient:
@@ -40,6 +44,8 @@ def product(left: Polynomial, right: Polynomial, bits: int) -> Polynomial:
 
 
 def _merged(first: Monomial, second: Monomial) -> Monomial:
+    if len(first) + len(second) > THRESHOLDS.monomial_products:
+        raise TooLargeError
     if not first or not second or first[-1].id <= second[0].id:
         return first + second
     if second[-1].id <= first[0].id:
@@ -48,33 +54,53 @@ def _merged(first: Monomial, second: Monomial) -> Monomial:
 
 
 class Expander:
-    """With `is_linear`, a product of unknowns is an atom, and so is a word that is made of bytes."""
+    """With `is_linear`, a product of unknowns is an atom. With `keeps_words`, so is a word made of bytes.
 
-    def __init__(self, simplifier: Simplifier, is_linear: bool) -> None:
+    It keeps each factor's polynomial, since a loop's next round multiplies the last round's.
+    """
+
+    def __init__(self, simplifier: Simplifier, is_linear: bool, keeps_words: bool) -> None:
         self.simplifier = simplifier
         self.is_linear = is_linear
+        self.keeps_words = keeps_words
         self._factors: dict[tuple[Term, int], Polynomial] = {}
-        self._depth = 0  # of products within products
+        self._open: list[tuple[Term, int]] = []  # the factors that are being expanded, the innermost last
+        self._depth = 0  # of the recursion
 
     def expand(self, plus: Term, minus: Term | None, bits: int) -> Polynomial:
         """The difference of the terms' unsigned values, modulo 2 to the `bits`."""
+        self._open.clear()
+        while True:
+            self._depth = 0
+            try:
+                if not self._open:
+                    return self._difference(plus, minus, bits)
+                self._factor(*self._open.pop())
+            except _TooDeepError:
+                continue  # The innermost open factor goes first.
+
+    def multiply(self, a: Term, b: Term, bits: int) -> Polynomial:
+        return product(self._factor(a, bits), self._factor(b, bits), bits)
+
+    def _difference(self, plus: Term, minus: Term | None, bits: int) -> Polynomial:
         expansion = _Expansion(self, bits)
         expansion.add(plus, 1)
         if minus is not None:
             expansion.add(minus, -1)
         return expansion.finish()
 
-    def multiply(self, a: Term, b: Term, bits: int) -> Polynomial:
-        if self._depth >= THRESHOLDS.nested_products:
-            raise TooLargeError
-        self._depth += 1
-        try:
-            for factor in (a, b):
-                if (factor, bits) not in self._factors:
-                    self._factors[factor, bits] = self.expand(factor, None, bits)
-        finally:
+    def _factor(self, term: Term, bits: int) -> Polynomial:
+        polynomial = self._factors.get((term, bits))
+        if polynomial is None:
+            self._open.append((term, bits))
+            if self._depth >= THRESHOLDS.nested_products:
+                raise _TooDeepError
+            self._depth += 1
+            polynomial = self._factors[term, bits] = self._difference(term, None, bits)
             self._depth -= 1
-        return product(self._factors[a, bits], self._factors[b, bits], bits)
+            self._open.pop()
+            self.simplifier.terms.charge(sum([64 + 4 * len(monomial) for monomial in polynomial]))
+        return polynomial
 
 
 class _Expansion:
@@ -121,7 +147,7 @@ class _Expansion:
             self._add_signed(a, factor)
         elif op == ops.ZEXT or op == ops.SEXT or (op == ops.EXTRACT and not term.offset):
             self.add(a, factor)
-        elif op == ops.CONCAT and not (is_linear and _is_word(term)):
+        elif op == ops.CONCAT and not (self._expander.keeps_words and _is_word(term)):
             self.add(a, factor << b.width)
             self.add(b, factor)
         elif op == ops.MUL and a.op == ops.CONST:

@@ -17,28 +17,56 @@ from rewriter.thresholds import THRESHOLDS
 class Simplifier(Maker):
     """`make` takes simplified arguments. Results are kept on the terms, so a table has one simplifier."""
 
-    def __init__(self, terms: TermTable, rules: dict[int, list[Rule]]) -> None:
+    def __init__(
+        self,
+        terms: TermTable,
+        rules: dict[int, list[Rule]],
+        early_rules: dict[int, list[EarlyRule]] | None = None,
+    ) -> None:
         self.terms = terms
         self.rules = rules
+        self._early_rules = early_rules or {}
         self._depth = 0
         self._spans: dict[Stretch, Range] = {}
 
     def simplify(self, root: Term) -> Term:
         stack = [root]
+        stand_ins: dict[Term, Term] = {}
         while stack:
             term = stack[-1]
-            if term.simple is None:
-                args = [arg.simple for arg in term.args if arg.simple is not None]
-                if len(args) < len(term.args):
-                    stack.extend([arg for arg in term.args if arg.simple is None])
-                    continue
-                if args:
-                    term.simple = self.make(term.op, term.width, tuple(args), term.payload)
-                else:
-                    term.simple = self._settle(term)
-            stack.pop()
+            if term.simple is not None:
+                stack.pop()
+                continue
+            if term.op == ops.ITE and term.args[0].simple is None:
+                stack.append(term.args[0])  # It may rule out one arm.
+                continue
+            stand_in = term
+            if term.op == ops.ITE or term.op == ops.SELECT:
+                stand_in = stand_ins[term] = stand_ins.get(term) or self._stand_in(term)
+            if stand_in is not term:
+                term.simple = stand_in.simple
+                stack.append(stand_in)
+                continue
+            args = [arg.simple for arg in term.args if arg.simple is not None]
+            if len(args) < len(term.args):
+                stack.extend([arg for arg in term.args if arg.simple is None])
+            elif args:
+                term.simple = self.make(term.op, term.width, tuple(args), term.payload)
+            else:
+                term.simple = self._settle(term)
         assert root.simple is not None
         return root.simple
+
+    def _stand_in(self, term: Term) -> Term:
+        """An equal term to simplify in its place, or else the term itself."""
+        for rule in self._early_rules.get(term.op, []):
+            result = rule(self.terms, term)
+            if result is not None:
+                return result
+        test = term.args[0].simple
+        if term.op == ops.ITE and test is not None and test.op == ops.CONST:
+            return term.args[1 if test.value else 2]
+        return term
 
     def conjuncts(self, assertions: list[Term]) -> list[Term]:
         """The simplified top-level conjuncts, in order and once each."""
@@ -146,3 +174,5 @@ class Simplifier(Maker):
 
 # A rule gets a term with simplified arguments and its range, and returns an equal term or None.
 Rule = Callable[[Simplifier, Term], Term | None]
+# An early rule gets an ITE or a SELECT as it was read.
+EarlyRule = Callable[[TermTable, Term], Term | None]

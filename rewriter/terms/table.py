@@ -34,6 +34,15 @@ class Maker:
     def implies(self, premise: Term, conclusion: Term) -> Term:
         return self.binary(ops.OR, self.invert(premise), conclusion)
 
+    def divided_by_zero(self, op: int, a: Term) -> Term:
+        """What SMT-LIB makes of `a` op 0, where op is a division or a remainder."""
+        if op in (ops.UREM, ops.SREM):
+            return a
+        ones = self.const(a.width, -1)
+        if op == ops.UDIV:
+            return ones
+        return self.ite(self.binary(ops.SLT, a, self.const(a.width, 0)), self.const(a.width, 1), ones)
+
     def select(self, array: Term, index: Term) -> Term:
         return self.make(ops.SELECT, array.width, (array, index))
 
@@ -66,6 +75,13 @@ class TermTable(Maker):
     def charge(self, size: int) -> None:
         """Counts `size` bytes towards the session's memory budget, for a cache that lives as long as this."""
         self.cell_count += size
+
+    def release(self) -> None:
+        """Ends the table's use. Terms refer to themselves, and Python's collector is slow to free such."""
+        for alike in self._applications.values():
+            for term in alike.values():
+                term.simple = term.leaf = None
+        self._applications.clear()
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:
         if op == ops.CONST:

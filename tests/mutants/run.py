@@ -48,7 +48,8 @@ TESTS = {
         f"{PIPELINE}::test_bounds_hold_in_a_model",
     ],
     "rewriter/simplify/narrowing.py": [PIPELINE, "-k", "narrow"],
-    "rewriter/simplify/rules/[a-z]*.py": [RULES, "-k", "near_misses or each_firing"],
+    "rewriter/simplify/rules/[!e_]*.py": [RULES, "-k", "near_misses or each_firing"],
+    "rewriter/simplify/rules/early.py": ["tests/rewriter/simplify/test_early_rules.py"],
     "rewriter/encode/loads.py": [
         ENCODING,
         LOADS,

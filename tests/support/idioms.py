@@ -59,7 +59,12 @@ def random_idiom(rng, terms, widths):
     if rng.random() < 0.2:
         x = recast(binary(either, x, const(choice([3, 5, -3]))))
     quotient = binary(divide, x, d)
-    kind = rng.randrange(8)
+    kind = rng.randrange(9)
+    if kind == 8:  # A test for overflow.
+        most = cast(
+            binary(either, const(choice([-1, 7, rng.getrandbits(width)])), y), choice([width, *widths])
+        )
+        return binary(choice([ops.ULT, ops.SLT]), *rng.sample([most, cast(x, most.width)], 2))
     if kind == 0:
         bits = choice([width, *widths])
         product = times(terms.resize(near_d, bits), cast(quotient, bits))

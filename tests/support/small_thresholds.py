@@ -1,6 +1,7 @@
 """Draws the thresholds from their smallest legal values, so that small queries reach every branch."""
 
 from contextlib import contextmanager
+from random import Random
 
 from rewriter.thresholds import THRESHOLDS
 
@@ -8,6 +9,7 @@ from rewriter.thresholds import THRESHOLDS
 STEPS = {
     "simplifying": {
         "rule_depth": 1, "support_bits": 1, "most_summands": 1, "plain_sum_steps": 0, "most_sum_steps": 0,
+        "widest_product": 0, "update_terms": 0, "update_writes": 0,
     },
     "memory": {
         "page_bits": 0, "concrete_page_bits": 0, "copied_cells_per_write": 0, "fewest_stated_cells": 1,
@@ -23,7 +25,7 @@ STEPS = {
     },
     "turns": {
         "first_turn_work": 1, "first_turn_work_per_gate": 0, "last_winners_work": 0, "sweeps_share": 1,
-        "least_patience": 0, "most_patience": 0, "patience_per_gate": 0, "most_work": 0,
+        "least_patience": 0, "most_patience": 0, "patience_gates": 1, "most_work": 0,
         "solver_alone_seconds": 0.0,
     },
     "kernel": {
@@ -32,7 +34,7 @@ STEPS = {
         "moves_to_restart": 1, "swept_values": 1, "swept_reads": 0, "most_cases": 0, "search_bytes": 0,
     },
     "other methods": {"elimination_steps": 0, "solutions_tried": 0, "free_depth": 0, "compared_cells": 0},
-    "identity": {"monomial_products": 0, "nested_products": 0, "substituted_terms": 0},
+    "identity": {"monomial_products": 0, "nested_products": 1, "substituted_terms": 0},
     "knapsack": {"weighted_unknowns": 0, "lattice_dimensions": 0, "lattice_steps": 0},
     "hashes": {"bucket_bits": 0, "related_hashes": 0},
     "race": {
@@ -67,11 +69,13 @@ def drawn(rng, stressed=None):
 
     All of the `stressed` step's are.
     """
-    values = {}
+    values, seed = {}, rng.random()
     for step, thresholds in STEPS.items():
-        share = 1 if step == stressed else rng.choice([0, 0.3, 0.6, 1])
-        margins = [0] if step == stressed and rng.random() < 0.6 else [0, 0, 0, 1, 2, 6]
+        own = Random(f"{seed} {step}")  # Each is seeded by its name, so a new one changes no other's draws.
+        share = 1 if step == stressed else own.choice([0, 0.3, 0.6, 1])
+        margins = [0] if step == stressed and own.random() < 0.6 else [0, 0, 0, 1, 2, 6]
         for name, smallest in thresholds.items():
-            if rng.random() < (share / 10 if name in SELDOM else share):
-                values[name] = min(smallest + rng.choice(margins), getattr(THRESHOLDS, name))
+            own = Random(f"{seed} {name}")
+            if own.random() < (share / 10 if name in SELDOM else share):
+                values[name] = min(smallest + own.choice(margins), getattr(THRESHOLDS, name))
     return replaced(**values)

@@ -23,7 +23,7 @@ class Congruence:
 
 def congruences(simplifier: Simplifier, conjuncts: list[Term]) -> list[Congruence]:
     """Of the equations, and of the upper bounds, that have more than one input."""
-    expander = Expander(simplifier, is_linear=True)
+    expander = Expander(simplifier, is_linear=True, keeps_words=True)
     found: list[Congruence] = []
     for conjunct in conjuncts:
         if conjunct.leaf is not None or conjunct.op not in (ops.EQ, ops.ULT):

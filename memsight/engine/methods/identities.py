@@ -21,6 +21,8 @@ class Identities(Method):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._simplifier = tools.rewriter.simplifier
+        self._by_words = Expander(self._simplifier, is_linear=False, keeps_words=True)
+        self._by_bytes = Expander(self._simplifier, is_linear=False, keeps_words=False)
         self._no_bits = FixedBits(self._simplifier, {}, [])
 
     def accepts(self, task: Task) -> bool:
@@ -36,8 +38,9 @@ class Identities(Method):
         return None if conflict is None else Finding(None, conflict)
 
     def _refute(self, goal: Term, path: list[Term]) -> list[Term] | None:
-        expander = Expander(self._simplifier, is_linear=False)
-        bits = goal.args[0].args[0].width
+        expander, bits = self._by_bytes, goal.args[0].args[0].width
+        if not _difference(self._by_words, goal.args[0], bits):  # Its powers have far fewer monomials.
+            return [goal]
         difference = _difference(expander, goal.args[0], bits)
         if not difference:
             return [goal]
@@ -67,9 +70,10 @@ class Identities(Method):
 
 
 class LinearIdentities(Method):
-    """Without a product of unknowns most disequalities are easy, so the searches have had them first."""
+    """Without a product of unknowns most disequalities are easy, so the searches have a turn first."""
 
     name = "identity"
+    is_cheap = True
 
     def accepts(self, task: Task) -> bool:
         goal = task.conjuncts[-1]
@@ -78,7 +82,7 @@ class LinearIdentities(Method):
     def step(self, task: Task, budget: int) -> Finding | None:
         goal = task.conjuncts[-1]
         a, b = goal.args[0].args
-        expander = Expander(self.tools.rewriter.simplifier, is_linear=False)
+        expander = Expander(self.tools.rewriter.simplifier, is_linear=False, keeps_words=False)
         try:
             return None if expander.expand(a, b, a.width) else Finding(None, [goal])
         except TooLargeError:  # A remainder is a product too.

@@ -5,9 +5,14 @@ In a rule's pattern, c and k are constants. A rule never sees a term that its ra
 
 from __future__ import annotations
 
-from rewriter.simplify.rules import arithmetic, comparisons, quotients, slices, sums
-from rewriter.simplify.simplifier import Rule
+from rewriter.simplify.rules import arithmetic, comparisons, early, quotients, slices, sums
+from rewriter.simplify.simplifier import EarlyRule, Rule
 from rewriter.terms import ops
+
+EARLY_RULES: dict[int, list[EarlyRule]] = {
+    ops.ITE: [early.guarded_shift, early.guarded_division],
+    ops.SELECT: [early.read_updated_cell],
+}
 
 _ASSOCIATIVE: list[Rule] = [arithmetic.neutral, arithmetic.gather_constants]
 
@@ -84,6 +89,7 @@ RULES: dict[int, list[Rule]] = {
         comparisons.constant_to_the_right,
         comparisons.compare_lookup,
         quotients.compare_quotient,
+        quotients.overflow_test,
         comparisons.narrow_comparison,
         comparisons.compare_sign_extended,
         comparisons.below_scaled,
@@ -95,6 +101,7 @@ RULES: dict[int, list[Rule]] = {
         comparisons.constant_to_the_right,
         comparisons.compare_lookup,
         quotients.compare_quotient,
+        quotients.overflow_test,
         comparisons.compare_sign_extended,
         comparisons.compare_choice,
         comparisons.negative,

@@ -1,4 +1,4 @@
-"""Rules for division by a positive constant, which is how programs take a number's digits."""
+"""Rules for quotients with a constant, by which programs take a number's digits and test for overflow."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from rewriter.simplify.rules.sums import uncast
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import evaluate, ops
 from rewriter.terms.term import Term
+from rewriter.thresholds import THRESHOLDS
 
 
 def _divisor(term: Term, op: int) -> int:
@@ -49,6 +50,26 @@ def compare_quotient(s: Simplifier, t: Term) -> Term | None:
     if t.op != ops.EQ:
         return below
     return s.binary(ops.AND, s.invert(below), _quotient_below(s, quotient, value + 1))
+
+
+def overflow_test(s: Simplifier, t: Term) -> Term | None:
+    # c / y < x → c < x * y; x < c / y → (x + 1) * y ≤ c, where y is not 0 and the product is wide enough
+    is_first = uncast(t.args[0]).op == ops.UDIV
+    cast, x = t.args if is_first else t.args[::-1]
+    quotient = uncast(cast)
+    if quotient.op != ops.UDIV or quotient.args[0].op != ops.CONST:
+        return None
+    c, y = quotient.args[0].value, quotient.args[1]
+    width = max(c, (x.range.high + 1) * y.range.high).bit_length()
+    if width > THRESHOLDS.widest_product or (t.op == ops.SLT and (c | x.range.high) >> (x.width - 1)):
+        return None
+    factor = s.binary(ops.ADD, s.const(width, 0 if is_first else 1), s.resize(x, width))
+    exceeds = s.binary(ops.ULT, s.const(width, c), s.binary(ops.MUL, factor, s.resize(y, width)))
+    ones = s.resize(s.const(y.width, -1), x.width)
+    by_zero = s.binary(t.op, ones, x) if is_first else s.binary(t.op, x, ones)
+    return s.ite(
+        s.binary(ops.EQ, s.const(y.width, 0), y), by_zero, exceeds if is_first else s.invert(exceeds)
+    )
 
 
 def signed_digit(s: Simplifier, t: Term) -> Term | None:

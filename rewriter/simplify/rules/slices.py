@@ -61,7 +61,17 @@ def extract_low_bits(s: Simplifier, t: Term) -> Term | None:
     a = t.args[0]
     if t.offset or not ops.is_modular(a.op):
         return None
-    return s.binary(a.op, s.extract(a.args[0], t.width), s.extract(a.args[1], t.width))
+    x, y = a.args
+    # A hash or a product would be copied for each width, and a solver would have to prove the copies alike.
+    if x.op != ops.CONST and (a.op == ops.MUL or _combines_unknowns(x) or _combines_unknowns(y)):
+        return None
+    return s.binary(a.op, s.extract(x, t.width), s.extract(y, t.width))
+
+
+def _combines_unknowns(term: Term) -> bool:
+    while term.op in (ops.ZEXT, ops.SEXT) or (ops.is_modular(term.op) and term.args[0].op == ops.CONST):
+        term = term.args[-1]
+    return ops.is_modular(term.op)
 
 
 def extend_twice(s: Simplifier, t: Term) -> Term | None:

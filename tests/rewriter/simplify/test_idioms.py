@@ -4,9 +4,11 @@ import pytest
 from idioms import shifts_and_adds
 
 from rewriter.simplify.rules import RULES
+from rewriter.simplify.rules.sums import uncast
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import ops
 from rewriter.terms.table import TermTable
+from rewriter.terms.walks import postorder
 
 each_division = pytest.mark.parametrize(("div", "rem"), [(ops.UDIV, ops.UREM), (ops.SDIV, ops.SREM)])
 
@@ -75,3 +77,12 @@ def test_a_three_way_comparison(w, order):
     assert w.same(w(ops.SLE, sign, 0), w.terms.invert(more))
     assert w.same(w(ops.EQ, sign, 0), w(ops.EQ, w.x, w.y))
     assert w.same(w(ops.EQ, sign, 1), more)
+
+
+@each_division
+def test_a_test_for_overflow_has_the_product_that_it_guards(w, div, rem):
+    a, b = [w.terms.resize(w.terms.extract(term, 16), term.width) for term in (w.x, w.y)]
+    most = w(div, w.terms.const(a.width, 2**31 - 1), b)
+    terms = postorder([w.simplify(w(ops.ULT if div == ops.UDIV else ops.SLT, most, a))])
+    assert uncast(w.simplify(w(ops.MUL, a, b))) in terms
+    assert not any(ops.is_division(term.op) for term in terms)

@@ -16,16 +16,17 @@ from rewriter.terms.table import TermTable
 
 
 @pytest.mark.parametrize("has_rules", [True, False])
-@pytest.mark.parametrize("is_linear", [True, False])
-def test_a_polynomial_has_the_value_of_its_terms(is_linear, has_rules):
+@pytest.mark.parametrize(("is_linear", "keeps_words"), [(True, True), (False, True), (False, False)])
+def test_a_polynomial_has_the_value_of_its_terms(is_linear, keeps_words, has_rules):
     rng, terms = random.Random(1), TermTable()
     simplifier = Rewriter(terms, "auto").simplifier if has_rules else Simplifier(terms, {})
     inputs = [terms.variable("x", 3), terms.variable("y", 2)]
-    evaluators, expander = every_evaluator(inputs), Expander(simplifier, is_linear)
+    evaluators, expander = every_evaluator(inputs), Expander(simplifier, is_linear, keeps_words)
     for _ in range(600 * ROUNDS):
         a, b = [simplifier.simplify(arithmetic(rng, terms, inputs, rng.randint(1, 7), 3)) for _ in "ab"]
         bits = rng.randint(1, 9)
-        polynomial = expander.expand(a, b, bits)
+        with replaced(nested_products=rng.choice([1, 2, 16])):
+            polynomial = expander.expand(a, b, bits)
         assert all(0 < factor < 1 << bits for factor in polynomial.values())
         assert not is_linear or all(len(monomial) <= 1 for monomial in polynomial)
         for value in [evaluator.value for evaluator in evaluators]:
@@ -33,10 +34,13 @@ def test_a_polynomial_has_the_value_of_its_terms(is_linear, has_rules):
             assert (total - value(a) + value(b)) % (1 << bits) == 0
 
 
-@pytest.mark.parametrize("threshold", ["monomial_products", "nested_products"])
-def test_a_product_past_a_threshold_is_refused(threshold):
+def test_a_deep_product_is_multiplied_out_unless_its_degree_is_too_high():
     terms = TermTable()
     simplifier = Rewriter(terms, "auto").simplifier
-    square = simplifier.simplify(terms.binary(ops.MUL, *[terms.variable("x", 8)] * 2))
-    with replaced(**{threshold: 0}), pytest.raises(TooLargeError):
-        Expander(simplifier, is_linear=False).expand(square, None, 8)
+    expander = Expander(simplifier, is_linear=False, keeps_words=True)
+    power = squares = x = simplifier.simplify(terms.variable("x", 8))
+    for _ in range(999):
+        power, squares = simplifier.binary(ops.MUL, power, x), simplifier.binary(ops.MUL, squares, squares)
+    with pytest.raises(TooLargeError):
+        expander.expand(squares, None, 8)
+    assert expander.expand(power, None, 8) == {(x,) * 1000: 1}

@@ -175,7 +175,9 @@ def test_rule_on_wide_words(op, name, width):
     chosen = random.Random(2).sample(simplest, min(WIDE_PROOFS, len(simplest)))
     verdicts = [verdict(to_z3(before) != to_z3(after), budget=WIDE_BUDGET) for before, after in chosen]
     assert "sat" not in verdicts
-    is_hard = op == ops.MUL or ops.is_division(op) or name in ("compare_quotient", "signed_digit")
+    is_hard = (
+        op == ops.MUL or ops.is_division(op) or name in ("compare_quotient", "overflow_test", "signed_digit")
+    )
     assert "unsat" in verdicts or (verdicts and is_hard) or width > NARROW_RULES.get(name, width)
 
 
