@@ -81,7 +81,7 @@ class Thresholds:
 
     # The kernel in the shim. What it does not settle within these goes to the server.
     shim_gates = 20_000  # on a larger query, the server's simplifying pays for the way there
-    shim_work = 400_000  # about what that way costs
+    shim_work = 1_600_000  # at most; it falls while many queries go to the server after all
 
     # `identity`.
     monomial_products = 4000  # in multiplying two polynomials, which then takes about a millisecond

@@ -80,7 +80,7 @@ class TermTable(Maker):
         """Ends the table's use. Terms refer to themselves, and Python's collector is slow to free such."""
         for alike in self._applications.values():
             for term in alike.values():
-                term.simple = term.leaf = None
+                term.args, term.simple, term.leaf = (), None, None
         self._applications.clear()
 
     def make(self, op: int, width: int, args: tuple[Term, ...], payload: int = 0) -> Term:

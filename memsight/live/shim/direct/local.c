@@ -23,6 +23,7 @@ static bool has_failed;     /* for want of memory */
 static struct {
   uint64_t gates, work, first_turn, first_turn_per_gate;
 } budgets;
+static uint64_t patience; /* the work that the searches get, up to `budgets.work` */
 static char *searches[MOST_SEARCHES]; /* the last to win first */
 static size_t search_count;
 static bool propagates;
@@ -38,7 +39,7 @@ static uint64_t threshold(const char *name, void *list) {
 static bool start(void) {
   void *list = settings.thresholds;
   budgets.gates = threshold("shim_gates", list);
-  budgets.work = threshold("shim_work", list);
+  budgets.work = patience = threshold("shim_work", list);
   budgets.first_turn = threshold("first_turn_work", list);
   budgets.first_turn_per_gate = threshold("first_turn_work_per_gate", list);
   for (char *name; (name = strsep(&settings.kernel_methods, " "));)
@@ -127,11 +128,11 @@ static void give_hints(void) {
 static KernelOutcome run(const char *method, uint64_t budget) { return kernel_search(kernel, method, budget, -1, -1); }
 static bool is_decided(KernelOutcome outcome) { return outcome == KERNEL_SATISFIED || outcome == KERNEL_REFUTED; }
 
-/* The searches take turns on budgets that double. */
-static KernelOutcome search(uint64_t gates) {
-  uint64_t limit = kernel_work(kernel) + budgets.work;
+/* The searches take turns on budgets that double. The last to win has a turn however little patience is left. */
+static KernelOutcome take_turns(uint64_t gates) {
+  uint64_t limit = kernel_work(kernel) + patience, budget = budgets.first_turn + budgets.first_turn_per_gate * gates;
   bool is_stuck[MOST_SEARCHES] = {false};
-  for (uint64_t budget = budgets.first_turn + budgets.first_turn_per_gate * gates; budget < budgets.work; budget *= 2)
+  do {
     for (size_t at = 0; at < search_count && kernel_work(kernel) < limit; at++) {
       char *method = searches[at];
       KernelOutcome outcome = is_stuck[at] ? KERNEL_STUCK : run(method, budget);
@@ -141,7 +142,18 @@ static KernelOutcome search(uint64_t gates) {
       searches[0] = method;
       return outcome;
     }
+  } while ((budget *= 2) < patience);
   return KERNEL_UNDECIDED;
+}
+
+/* Work is wasted on a query that goes to the server after all. So patience falls unless the searches settle about
+   five queries in six. */
+static KernelOutcome search(uint64_t gates) {
+  KernelOutcome outcome = take_turns(gates);
+  patience = is_decided(outcome) ? patience + patience / 16 : patience - patience / 4;
+  if (patience < budgets.first_turn) patience = budgets.first_turn;
+  if (patience > budgets.work) patience = budgets.work;
+  return outcome;
 }
 
 /* Cells past the end of a constant array have no node, and stay 0 as in the server's models. */
