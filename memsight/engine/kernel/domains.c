@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define INLINED __attribute__((always_inline)) static inline
+
+enum { BYTE_WORDS = 256 / 64 };
+
 bool map_make_planes(Map *map) {
   if (map->planes) return true;
   size_t words = domain_words(map);
@@ -75,36 +79,42 @@ int domain_filter(Word *domain, const Map *map, Range wanted) {
 
 /* The greatest value on the domain, in the order that numbers have once the bits of `flip` are inverted.
    Only the bits of `mixed` differ there, and the others are as in `value`. */
-static Word extreme(const Word *domain, const Map *map, Word mixed, Word value, Word flip) {
-  size_t words = domain_words(map);
+INLINED Word extreme(const Word *domain, const Word *const *planes, size_t words, Word mixed, Word value, Word flip) {
   Word places[MOST_DOMAIN_WORDS];
   memcpy(places, domain, words * sizeof(Word));
   while (mixed) {
-    Word bit = (Word)1 << (63 - __builtin_clzll(mixed)), inversion = flip & bit ? ~(Word)0 : 0, found = 0;
-    const Word *plane = map->planes + words * (size_t)__builtin_popcountll(map->varying & (bit - 1));
-    for (size_t at = 0; at < words; at++) found |= places[at] & (plane[at] ^ inversion);
-    for (size_t at = 0; found && at < words; at++) places[at] &= plane[at] ^ inversion;
-    value |= (found ? ~flip : flip) & bit;
+    int top = 63 - __builtin_clzll(mixed);
+    Word bit = (Word)1 << top, inversion = flip & bit ? ~(Word)0 : 0, found = 0;
+    for (size_t at = 0; at < words; at++) found |= places[at] & (planes[top][at] ^ inversion);
+    Word spared = found ? 0 : ~(Word)0; /* If no place has the better bit, all stay. */
+    for (size_t at = 0; at < words; at++) places[at] &= (planes[top][at] ^ inversion) | spared;
+    value |= ~(flip ^ spared) & bit;
     mixed ^= bit;
   }
   return value;
 }
 
-Range domain_range(const Word *domain, const Map *map) {
-  size_t words = domain_words(map);
+INLINED Range range_on(const Word *domain, const Map *map, size_t words) {
   Hull hull = {.some = map->ones, .every = map->ones};
-  const Word *plane = map->planes;
+  const Word *planes[64], *plane = map->planes; /* by bit */
   for (Word bits = map->varying; bits; bits &= bits - 1, plane += words) {
     Word set = 0, clear = 0;
     for (size_t at = 0; at < words; at++) set |= domain[at] & plane[at], clear |= domain[at] & ~plane[at];
     if (set) hull.some |= bits & -bits;
     if (!clear) hull.every |= bits & -bits;
+    planes[__builtin_ctzll(bits)] = plane;
   }
   Word mixed = hull.some ^ hull.every, sign = sign_of(map->width);
   if (!(mixed & (mixed - 1))) return (Range){hull.every, mixed, ~hull.some & mask_of(map->width), hull.every};
-  hull.low = extreme(domain, map, mixed, hull.every, ~(Word)0);
-  hull.high = extreme(domain, map, mixed, hull.every, 0);
-  hull.flipped_low = sign ^ (mixed & sign ? extreme(domain, map, mixed, hull.every, ~sign) : hull.low);
-  hull.flipped_high = sign ^ (mixed & sign ? extreme(domain, map, mixed, hull.every, sign) : hull.high);
+  hull.low = extreme(domain, planes, words, mixed, hull.every, ~(Word)0);
+  hull.high = extreme(domain, planes, words, mixed, hull.every, 0);
+  hull.flipped_low = sign ^ (mixed & sign ? extreme(domain, planes, words, mixed, hull.every, ~sign) : hull.low);
+  hull.flipped_high = sign ^ (mixed & sign ? extreme(domain, planes, words, mixed, hull.every, sign) : hull.high);
   return hull_range(&hull, map->width);
+}
+
+/* Most pivots are bytes, for which the compiler can keep a domain in registers. */
+Range domain_range(const Word *domain, const Map *map) {
+  size_t words = domain_words(map);
+  return words == BYTE_WORDS ? range_on(domain, map, BYTE_WORDS) : range_on(domain, map, words);
 }
