@@ -115,7 +115,7 @@ class Thresholds:
     head_start_seconds = 0.15  # for the favourite, since starting others costs about as much
     longest_head_start_seconds = 0.6  # it doubles whenever the others were started for nothing
     seconds_per_term = 2e-5  # added to a head start, to build the terms
-    turn_seconds = 0.15  # for each challenger; starting one costs about as much
+    turn_seconds = 0.15  # for each party; starting one costs about as much
     second_form_seconds = 3.0  # before a solver that has the query as read gets the rewritten one too
     tenure = 20  # times a race's time, for which its winner goes first; learning again costs a twentieth
     solver_megabytes = 600  # a solver that holds more waits, as long as another holds less

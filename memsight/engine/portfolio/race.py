@@ -108,8 +108,8 @@ class Race:
             others = [solver for solver in fit if solver is not stock]
             if lead < self._head_start:
                 others = [solver for solver in others if solver is field[0]]
-            favourite = others.pop(0) if others and fit[0] is not stock else None
-            running, is_callers_turn = self._shares.choose(stock, favourite, others, has_caller)
+            chosen = self._shares.choose(stock, [*others, None] if has_caller else [*others])
+            running, is_callers_turn = [party for party in chosen if party is not None], None in chosen
         for solver in field:
             solver.set_paused(solver not in running)
         for solver in running:
