@@ -24,7 +24,7 @@ BATCHED = (
     "--search=nurs:cpicnt",
     "--search=random-path",
 )
-_BUGS = "dns stb-inflate stb-jpeg stb-pic vm x509"
+_BUGS = "dns exif gif ogg stb-inflate stb-jpeg stb-pic vm x509"
 _UNSEEN = "deflate http lzo modpow onig utf8proc"
 _LIBRARIES = (
     "asn1 brotli bzip2 cjson expat fse isqrt jansson lcm lua lz4 lz4-256 pcre2 png png-256 prodbin sqlite "
