@@ -9,6 +9,9 @@ from typing import Final
 
 
 class Thresholds:
+    # Reading.
+    long_goal = 1000  # characters of KQuery; the value within a longer one may well have been read before
+
     # Simplifying.
     rule_depth = 24  # rules that call each other; stopping here keeps the input's depth off Python's stack
     support_bits = 61  # with no more, `Term.support` fits a machine word when it is compiled

@@ -10,17 +10,24 @@ import re
 from typing import Final
 
 from parsers.kquery import tokens
-from parsers.kquery.builder import Builder, Operand
+from parsers.kquery.builder import ARITHMETIC, COMPARISONS, Builder, Operand
 from parsers.kquery.tokens import DeclinedError, Lexer, Token
 from parsers.text.limits import LONG_STATEMENT, make_room, raise_if_too_costly_to_place, words_of
 from rewriter.errors import InputError
 from rewriter.terms.query import Query
 from rewriter.terms.term import Term
+from rewriter.thresholds import THRESHOLDS
 
 _LIST_START: Final = "(query ["
 _NESTED: Final = 10  # A line goes on with the constraint above it if it is indented so far.
 _MOST_PIECES: Final = 1 << 15  # in the memo
 _WIDTH: Final = re.compile(r"w[0-9]+")
+_CONSTANT: Final = r"\(w[0-9]+ [0-9]+\)"
+_BINARY: Final = rf"(?:{'|'.join([*ARITHMETIC, *COMPARISONS])}) (?:w[0-9]+ )?"
+_ONE_UNKNOWN: Final = rf"Not |[ZS]Ext w[0-9]+ |Extract w[0-9]+ [0-9]+ |{_BINARY}{_CONSTANT} "
+_OUTER: Final = re.compile(rf"\((?:(?P<is_alone>{_ONE_UNKNOWN})|{_BINARY})(?=[(N])")
+_LAST_CONSTANT: Final = re.compile(rf" {_CONSTANT}\)$")
+_VALUE: Final = "#"  # Stands for a value that has been read. With the comments gone, no text has this word.
 
 
 class _List:
@@ -70,6 +77,19 @@ def _operands(item: object) -> list[Operand]:
     return [_operand(entry) for entry in item.items]
 
 
+def _value_in(text: str) -> tuple[int, int]:
+    """The start and end of an expression, less its outer casts and operations with constants."""
+    start, end = 0, len(text)
+    while (head := _OUTER.match(text, start)) and text[end - 1] == ")":
+        if head.group("is_alone"):
+            start, end = head.end(), end - 1
+        elif tail := _LAST_CONSTANT.search(text, max(head.end(), end - 40), end):
+            start, end = head.end(), tail.start()
+        else:
+            break
+    return start, end
+
+
 class FastReader:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
@@ -112,7 +132,7 @@ class FastReader:
             if by_layout:
                 goal = self._read_constraints(text)
                 requests = text.find(" []", goal)  # Many goals share them. With -1 the piece is empty.
-                parts = self._piece(text[goal:requests]) + self._piece(text[requests:-1])
+                parts = self._goal(text[goal:requests]) + self._piece(text[requests:-1])
                 return self._query(self._constraints.copy(), parts)
             self._keep_pieces(0)
             self._begin_piece()
@@ -146,6 +166,18 @@ class FastReader:
         self._keep_pieces(count)
         self._begin_piece()
         return end
+
+    def _goal(self, text: str) -> list[object]:
+        """KLEE asks about one large value in several ways, so that value is a piece by itself."""
+        text = text.strip()
+        start, end = _value_in(text) if len(text) >= THRESHOLDS.long_goal else (0, 0)
+        if not start:
+            return self._piece(text)
+        inner = self._piece(text[start:end])
+        if len(inner) != 1 or not isinstance(inner[0], Term):
+            raise DeclinedError
+        self._lexer.word(_VALUE).labelled = inner[0]
+        return self._items(f"{text[:start]}{_VALUE}{text[end:]}")
 
     def _constraint(self, item: object) -> Term:
         return self._builder.typed(_operand(item), 1, "a constraint")

@@ -8,6 +8,7 @@ import pytest
 from harness import DATA, ROUNDS, events, shared_files, units
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from small_thresholds import replaced
 
 from memsight import rewrite_text
 from parsers.kquery.declarations import read_plain_declaration
@@ -124,6 +125,31 @@ def test_mutated_logs(seed):
             if isinstance(event, Unit) and event.error is None:
                 read += not isinstance(readers.compare(event), str)
     assert read > 100
+
+
+AROUND = [
+    "(Not w8 {})", "(Add w8 (w8 1) {})", "(Sub w8 {} (w8 2))", "(Extract w8 1 (ZExt w16 {}))",
+    "(Xor w8 {} (Add w8 N0 (w8 1)))", "(And w8 (Not w8 N0) {})", "(Select w8 (Eq (w8 0) N0) {} (w8 3))",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_goals_around_one_value(seed):
+    rng, readers, read = random.Random(seed), Readers(), 0
+    for _ in range(600):
+        value = rng.choice(["N0", "N1:(Read w8 (ZExt w32 N0) a)", "(Or w8 N1:(Read w8 (w32 1) a) N1)"])
+        for around in rng.choices(AROUND, k=rng.randrange(4)):
+            value = around.format(value)
+        goal = rng.choice(["(Not (Eq (w8 5) {}))", "(Ult {} (w8 9))", "(Sle {} N0)"]).format(value)
+        constraint = f"(Ult N0:(Read w8 (w32 {rng.randrange(2)}) a) (w8 7))"
+        query = (
+            f"(query [{constraint}]\n       {rng.choice([goal, mutate(rng, goal)])}\n       []\n       [a])"
+        )
+        for event in events(f"array a[4] : w32 -> w8 = symbolic\n{query}"):
+            if isinstance(event, Unit) and event.error is None:
+                with replaced(long_goal=0):
+                    read += not isinstance(readers.compare(event), str)
+    assert read > 300
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))

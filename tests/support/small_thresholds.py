@@ -7,6 +7,7 @@ from rewriter.thresholds import THRESHOLDS
 
 # By the step that they steer. Code for large inputs often lies behind several, so they are drawn together.
 STEPS = {
+    "reading": {"long_goal": 0},
     "simplifying": {
         "rule_depth": 1, "support_bits": 1, "most_summands": 1, "plain_sum_steps": 0, "most_sum_steps": 0,
         "widest_product": 0, "update_terms": 0, "update_writes": 0,

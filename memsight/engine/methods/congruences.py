@@ -30,14 +30,17 @@ def congruences(simplifier: Simplifier, conjuncts: list[Term]) -> list[Congruenc
             continue
         a, b = conjunct.args
         if conjunct.op == ops.EQ and a.op == ops.CONST and b.op == ops.EXTRACT and b.offset:
-            found.append(Congruence(expander, conjunct, b.args[0], None, b.offset + b.width))
-            found[-1].constant -= a.value << b.offset
-            found[-1].slack = (1 << b.offset) - 1
+            row = Congruence(expander, conjunct, b.args[0], None, b.offset + b.width)
+            row.constant -= a.value << b.offset
+            row.slack = (1 << b.offset) - 1
         elif conjunct.op == ops.EQ:
-            found.append(Congruence(expander, conjunct, a, b, a.width))
+            row = Congruence(expander, conjunct, a, b, a.width)
         elif b.op == ops.CONST:
-            found.append(Congruence(expander, conjunct, a, None, a.width))
-            found[-1].slack = b.value - 1
+            row = Congruence(expander, conjunct, a, None, a.width)
+            row.slack = b.value - 1
+        else:
+            continue
+        found.append(row)
     _join_cut_words(simplifier, found)
     return found
 

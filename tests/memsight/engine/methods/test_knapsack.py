@@ -8,6 +8,7 @@ from harness import ROUNDS, answers, tools_for
 from small_terms import every_evaluator
 from small_thresholds import drawn
 
+from memsight.engine.methods.congruences import congruences
 from memsight.engine.methods.knapsack import Knapsack
 from memsight.engine.methods.lattice import Lattice
 from memsight.engine.task import Task
@@ -48,6 +49,20 @@ def random_conjunct(rng, terms, inputs):
         return terms.binary(ops.ULT, total, terms.const(width, rng.randint(1, 5)))
     total = terms.extract(total, width - low, low) if kind < 0.4 else total
     return terms.binary(ops.EQ, terms.const(total.width, rng.getrandbits(width)), total)
+
+
+def test_a_congruence_holds_just_where_its_conjunct_does():
+    rng, terms = random.Random(3), TermTable()
+    rewriter, inputs = Rewriter(terms, "auto"), [terms.variable(name, 3) for name in "xyz"]
+    conjuncts = []
+    for _ in range(30 * ROUNDS):
+        conjuncts += rewriter.simplify([random_conjunct(rng, terms, inputs)])
+    rows = congruences(rewriter.simplifier, conjuncts)
+    assert any(row.slack for row in rows)
+    for value in [evaluator.value for evaluator in every_evaluator(inputs)]:
+        for row in rows:
+            total = row.constant + sum(factor * value(term) for term, factor in row.multiples.items())
+            assert (total % (1 << row.bits) <= row.slack) == value(row.conjunct)
 
 
 def test_findings_agree_with_brute_force():
