@@ -70,6 +70,7 @@ class Thresholds:
     # The kernel, which reads these by name.
     pivot_values = 1024  # a term with no more has the exact set of them, and its functions become tables
     propagation_rounds = 8  # bounds can creep by one a round, as under x < y and y < x
+    order_anchors = 4  # the newest comparisons of two unknowns, through which a circle of those is looked for
     scanned_cells = 1024  # of a table, each time that its index is narrowed
     conjunct_bits = 32  # the newest conjuncts have a bit each in a reason, and the others share as many
     decision_bits = 64  # in a reason; deeper decisions share the last

@@ -76,6 +76,7 @@ TESTS = {
     "parsers/smtlib/tables.py": ["tests/parsers/smtlib/test_smtlib.py", PASSES],
     **{f"{KERNEL}/{name}.c": GATE_TESTS for name in ("range", "forward", "backward", "domains")},
     **{f"{KERNEL}/{name}.c": SEARCH_TESTS for name in SEARCHES},
+    f"{KERNEL}/order.c": ["tests/memsight/engine/kernel/test_order.py"],
     **{f"memsight/live/shim/direct/{name}.c": SHIM_TESTS for name in ("notes", "slice", "recall", "decide")},
     "memsight/live/shim/direct/local.c": ["tests/memsight/live/test_local.py"],
 }

@@ -33,6 +33,7 @@ STEPS = {
         "pivot_values": 0, "propagation_rounds": 1, "scanned_cells": 1, "conjunct_bits": 1,
         "decision_bits": 1, "deepest_decision": 0, "first_failures": 1, "move_gates": 1,
         "moves_to_restart": 1, "swept_values": 1, "swept_reads": 0, "most_cases": 0, "search_bytes": 0,
+        "order_anchors": 1,
     },
     "other methods": {"elimination_steps": 0, "solutions_tried": 0, "free_depth": 0, "compared_cells": 0},
     "identity": {"monomial_products": 0, "nested_products": 1, "substituted_terms": 0},

@@ -2,6 +2,7 @@
 
 #include "assignment.h"
 #include "branch.h"
+#include "order.h"
 #include "propagate.h"
 #include "repair.h"
 #include "sweep.h"
@@ -59,7 +60,9 @@ int kernel_load(Kernel *self, const int *conjuncts, int count) {
 
 static Outcome propagate_and_try(Problem *p, uint64_t budget) {
   (void)budget;
-  return !propagate(p) ? REFUTED : try_hints(p) == NONE ? SATISFIED : STUCK;
+  if (!propagate(p)) return REFUTED;
+  if (try_hints(p) == NONE) return SATISFIED;
+  return has_order_conflict(p) ? REFUTED : STUCK;
 }
 
 KernelOutcome kernel_search(Kernel *self, const char *method, uint64_t budget, int rival, int other_rival) {
