@@ -25,6 +25,11 @@ class Backend(Target):
         """The solver with the lowest goes first."""
         return (shape & cls.bad_at).bit_count()
 
+    @staticmethod
+    def on_integers() -> type[Backend] | None:
+        """Its twin that reads the terms of `rewriter.encode.integers` as linear arithmetic, if it has one."""
+        return None
+
     def __init__(self, location: str) -> None:
         self.strategy = 0
         self.as_read = False  # Whether it stands in for KLEE's own use of the solver, and should mimic that.

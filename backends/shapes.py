@@ -7,3 +7,4 @@ POLYNOMIAL: Final = 2  # a product that is huge once multiplied out
 WIDE_DIVISION: Final = 4
 LINEAR_EQUATION: Final = 8  # of many unknowns
 WHOLE_ARRAYS: Final = 16  # comparisons of arrays that are left to the solver
+COMPARED_SUMS: Final = 32  # such as a check of lengths, which is easy over the integers

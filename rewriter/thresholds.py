@@ -105,6 +105,12 @@ class Thresholds:
     related_hashes = 16  # in one task; each pair of them may need a lemma
     abstraction_seconds = 0.5  # for solvers to refute a task without its hashes, which mostly takes 1 ms
 
+    # The relaxation to integers.
+    wide_sum = 12  # bits; the searches can try every value of a narrower one
+    recent_conjuncts = 12  # one of which must compare such a sum; an equality of words makes eight
+    integer_tries = 8  # races that it may lose in a row, and still go first
+    wrapping_cases = 64  # of a sum; a solver learns more from each as a case than from one unknown multiple
+
     # Comparisons of whole arrays.
     compared_cells = 500  # comparisons times indices; reducing more takes longer than solvers mostly need
     unreduced_seconds = 2.0  # that solvers then get before the reduction is made after all

@@ -57,6 +57,7 @@ TESTS = {
         "an_encoding or goes_through",
     ],
     **{f"rewriter/encode/{name}.py": ["tests/rewriter/encode/test_encoders.py"] for name in ENCODERS},
+    "rewriter/encode/integers.py": ["tests/rewriter/encode/test_integers.py"],
     "rewriter/encode/extensionality.py": [PASSES],
     "rewriter/encode/implicit_writes.py": [ENCODING, LOADS, "-k", "an_encoding or outlive or auto_leaves"],
     "memsight/engine/methods/linear_system.py": [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from backends.shapes import WHOLE_ARRAYS
+from backends.shapes import COMPARED_SUMS, WHOLE_ARRAYS
 from memsight.engine.passes.encoding import Encoded
 from memsight.engine.portfolio.portfolio import Verdict
 from memsight.engine.portfolio.question import Question
@@ -13,9 +13,11 @@ from memsight.engine.stage import Method, Tools
 from memsight.engine.tally import Tally
 from memsight.engine.task import Finding, Task
 from rewriter.encode.extensionality import compared_cells
+from rewriter.encode.integers import Integers, compares_sums
 from rewriter.encode.problem import Problem, verbatim_problem
 from rewriter.errors import UndecidedError
 from rewriter.terms.evaluate import Evaluator, Model
+from rewriter.terms.term import Term
 from rewriter.thresholds import THRESHOLDS
 
 
@@ -26,6 +28,7 @@ class Solvers(Method):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._race: Race | None = None
+        self._integers = Integers(tools.rewriter.simplifier)
 
     def step(self, task: Task, budget: int) -> Finding | None:
         portfolio, tally = self.tools.portfolio, self.tools.tally
@@ -33,7 +36,9 @@ class Solvers(Method):
         if self._race is None:
             assert isinstance(task, Encoded)
             tally.sent.extend(task.conjuncts)
-            self._race = portfolio.start_race(_Part(task), self.tools.shapes.of(task.source.conjuncts))
+            self._race = portfolio.start_race(
+                _Part(task, self._integers), self._shape_of(task.source.conjuncts)
+            )
             alone = THRESHOLDS.solver_alone_seconds
         if budget or not portfolio.is_open:  # No search is at work, or the user has named a solver.
             winner = self._race.wait(None)
@@ -45,6 +50,11 @@ class Solvers(Method):
         verdict = portfolio.conclude(self._race, winner)
         _count(verdict, tally)
         return Finding(verdict.model, is_of_query=verdict.as_read)
+
+    def _shape_of(self, conjuncts: list[Term]) -> int:
+        recent = conjuncts[-THRESHOLDS.recent_conjuncts :]
+        is_linear = any(map(compares_sums, recent)) and not conjuncts[-1].has_product
+        return self.tools.shapes.of(conjuncts) | (COMPARED_SUMS if is_linear else 0)
 
     def descriptors(self) -> list[int]:
         return [] if self._race is None else self._race.descriptors()
@@ -86,12 +96,18 @@ def _count(verdict: Verdict, tally: Tally) -> None:
 
 
 class _Part(Question):
-    def __init__(self, task: Encoded) -> None:
+    def __init__(self, task: Encoded, integers: Integers) -> None:
         super().__init__(task.problem)
         self._task = task
+        self._integers = integers
 
     def as_read(self) -> Problem | None:
         return verbatim_problem(self._task.query)
+
+    def over_integers(self) -> Problem | None:
+        problem = Problem(self._integers.relaxed(self._task.source.conjuncts))
+        problem.wants_model = False
+        return problem
 
     def accepts(self, model: Model, as_read: bool) -> bool:
         task = self._task

@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from time import monotonic
 
 from backends import registry
+from backends.shapes import COMPARED_SUMS
 from memsight.engine.portfolio.question import Question
 from memsight.engine.portfolio.race import Race
 from memsight.engine.portfolio.solver_process import SolverProcess
 from rewriter.errors import UndecidedError
 from rewriter.terms.evaluate import Model
 from rewriter.thresholds import THRESHOLDS
+
+_ON_INTEGERS = ""  # in place of a solver's name
 
 
 class Verdict:
@@ -31,6 +34,12 @@ class _Experience:
         self.winner: SolverProcess | None = None
         self.tenure = 0.0
         self.head_start = THRESHOLDS.head_start_seconds
+        self.since_integers_won = 0  # races
+
+    def expects_integers(self) -> bool:
+        """Whether the relaxation to integers goes first. After many losses, it only does at times."""
+        races, most = self.since_integers_won, THRESHOLDS.integer_tries
+        return races < most or races % (2 * most) == 0
 
 
 class Portfolio:
@@ -71,7 +80,7 @@ class Portfolio:
         self.races += 1
         past = self._experience.setdefault(shape, _Experience())
         stock = registry.KLEES_SOLVER if self.is_for_klee else None
-        return Race(question, shape, self._entrants(shape, past.winner), past.head_start, self._cores, stock)
+        return Race(question, shape, self._entrants(shape), past.head_start, self._cores, stock)
 
     def end_race(self, race: Race) -> None:
         race.stop()
@@ -82,7 +91,11 @@ class Portfolio:
         shape, seconds = race.shape, monotonic() - race.start
         past = self._experience[shape]
         verdict = Verdict(winner, seconds, race.by_clock or past.winner is not None)
-        if race.by_clock and winner is not next(self._entrants(shape, past.winner)):
+        past.since_integers_won = 0 if winner.on_integers else past.since_integers_won + 1
+        if winner.on_integers:
+            past.winner = None
+            return verdict
+        if race.by_clock and winner is not race.favourite():
             past.winner = winner
             past.tenure = THRESHOLDS.tenure * seconds
             past.head_start = THRESHOLDS.head_start_seconds
@@ -94,7 +107,16 @@ class Portfolio:
             past.winner = None
         return verdict
 
-    def _entrants(self, shape: int, winner: SolverProcess | None) -> Iterator[SolverProcess]:
+    def _entrants(self, shape: int) -> Iterator[SolverProcess]:
+        past = self._experience[shape]
+        solvers = self._solvers_for(shape, past.winner)
+        if past.winner is not None or not past.expects_integers():
+            yield next(solvers)
+        if shape & COMPARED_SUMS:
+            yield from self._on_integers()
+        yield from solvers
+
+    def _solvers_for(self, shape: int, winner: SolverProcess | None) -> Iterator[SolverProcess]:
         if winner is not None:
             yield winner
         ranked = self._solvers
@@ -121,6 +143,18 @@ class Portfolio:
                 if self.is_open and backend.likes_as_read:
                     processes.append(SolverProcess(solver, location, backend.strategies - 1, as_read=True))
         return processes
+
+    def _on_integers(self) -> list[SolverProcess]:
+        if _ON_INTEGERS not in self._processes:
+            able = [
+                name for name in self._solvers if self.is_open and registry.backend_of(name).on_integers()
+            ]
+            self._processes[_ON_INTEGERS] = [
+                SolverProcess(name, location, 0, on_integers=True)
+                for name in able
+                if (location := registry.locate(name))
+            ]
+        return self._processes[_ON_INTEGERS]
 
     def stop(self) -> None:
         """Ends the solvers' processes, and so drops their terms. What has been learnt stays."""

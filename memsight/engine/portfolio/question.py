@@ -14,6 +14,10 @@ class Question:
         """The whole query before any rewriting, if it may be asked in the problem's place."""
         return None
 
+    def over_integers(self) -> Problem | None:
+        """A relaxation, which can only show that there is no model."""
+        return None
+
     def accepts(self, model: Model, as_read: bool) -> bool:
         """Whether a solver's model is really one."""
         return not self.problem.wants_model or Evaluator(model).satisfies(self.problem.conjuncts)

@@ -70,6 +70,10 @@ class Race:
             winner = self._poll(None if self._is_past(earliest) else earliest)
         return winner
 
+    def favourite(self) -> SolverProcess:
+        """The first of those that have not dropped out."""
+        return self._field[0]
+
     def descriptors(self) -> list[int]:
         """Those on which the running solvers will answer."""
         return [solver.child.source for solver in self._running if solver.child is not None]
@@ -135,7 +139,10 @@ class Race:
 
     def _ask(self, solver: SolverProcess) -> int:
         """The number of terms that it has to build. If the question has no form for it, it is left out."""
-        problem = self._question.as_read() if solver.as_read else self._question.problem
+        question = self._question
+        problem = question.as_read() if solver.as_read else question.problem
+        if solver.on_integers:
+            problem = question.over_integers()
         if problem is None or (problem.has_whole_arrays and not backend_of(solver.name).whole_arrays):
             self._field.remove(solver)
             return 0
@@ -157,6 +164,9 @@ class Race:
                 if is_quiet:
                     solver.weigh()
                 elif winner is None and solver.has_answered():
+                    if solver.on_integers and solver.model is not None:  # That says nothing of the query.
+                        self._field.remove(solver)
+                        continue
                     self._check_model(solver)
                     winner = solver
             except UndecidedError as error:

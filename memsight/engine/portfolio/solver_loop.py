@@ -5,9 +5,9 @@ from __future__ import annotations
 import gc
 import os
 import resource
+from collections.abc import Callable
 from typing import Any
 
-from backends import registry
 from backends.base import Backend
 from memsight.child import Parent
 from rewriter.encode.tables import TableEncoder
@@ -18,15 +18,13 @@ from rewriter.terms.table import TermTable
 from rewriter.terms.term import Term
 
 
-def serve(parent: Parent, name: str, location: str, strategy: int, as_read: bool) -> None:
+def serve(parent: Parent, name: str, create: Callable[[], Backend]) -> None:
     """Each reply has why it failed or None, the model's cells or None, and the memory that it has taken."""
     gc.disable()  # A collection would touch, and so copy, every page of the session.
     os.dup2(1, 2)  # A solver's last words are not for the user, since another may still answer.
     shared = _peak_megabytes()
     try:
-        backend = registry.create(name, location)
-        backend.strategy, backend.as_read = strategy, as_read
-        copy = _Copy(backend)
+        copy = _Copy(create())
         for described, lists, has_arrays, wants_model in parent.messages():
             copy.add(described)
             cells = copy.decide(lists, has_arrays, wants_model)

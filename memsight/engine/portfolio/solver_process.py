@@ -7,6 +7,8 @@ import resource
 import signal
 from typing import Any
 
+from backends import registry
+from backends.base import Backend
 from memsight.child import Child, Parent, cause_of_death
 from memsight.engine.portfolio import solver_loop
 from rewriter.encode.problem import Problem
@@ -20,10 +22,13 @@ from rewriter.terms.walks import postorder
 class SolverProcess:
     """It starts when it is first asked, and again after `stop`. Each term is sent to it once."""
 
-    def __init__(self, name: str, location: str, strategy: int, as_read: bool = False) -> None:
+    def __init__(
+        self, name: str, location: str, strategy: int, as_read: bool = False, on_integers: bool = False
+    ) -> None:
         self.name = name
         self.strategy = strategy
         self.as_read = as_read  # Whether it is given queries as they were read, and not rewritten.
+        self.on_integers = on_integers  # Whether it is given their relaxation to integers.
         self.child: Child | None = None
         self.busy = False
         self.paused = False
@@ -35,7 +40,15 @@ class SolverProcess:
         self._shared_megabytes = 0
 
     def _main(self, parent: Parent) -> None:
-        solver_loop.serve(parent, self.name, self._location, self.strategy, self.as_read)
+        solver_loop.serve(parent, self.name, self._backend)
+
+    def _backend(self) -> Backend:
+        plain = registry.backend_of(self.name)
+        kind = plain.on_integers() if self.on_integers else plain
+        assert kind is not None
+        backend = kind(self._location)
+        backend.strategy, backend.as_read = self.strategy, self.as_read
+        return backend
 
     def start(self) -> Child:
         if self.child is None:
