@@ -59,7 +59,11 @@ def random_idiom(rng, terms, widths):
     if rng.random() < 0.2:
         x = recast(binary(either, x, const(choice([3, 5, -3]))))
     quotient = binary(divide, x, d)
-    kind = rng.randrange(9)
+    kind = rng.randrange(10)
+    if kind == 9:  # A test of whether a sum wraps around.
+        return binary(
+            choice([ops.ULT, ops.ULE]), *rng.sample([binary(plus_or_minus, x, y), choice([x, y])], 2)
+        )
     if kind == 8:  # A test for overflow.
         most = cast(
             binary(either, const(choice([-1, 7, rng.getrandbits(width)])), y), choice([width, *widths])

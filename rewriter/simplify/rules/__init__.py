@@ -94,6 +94,7 @@ RULES: dict[int, list[Rule]] = {
         comparisons.compare_sign_extended,
         comparisons.below_scaled,
         comparisons.below_offset,
+        comparisons.wraps_around,
         comparisons.compare_choice,
     ],
     ops.SLT: [

@@ -7,7 +7,7 @@ from math import gcd
 from rewriter.simplify.rules.arithmetic import split_offset
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import evaluate, ops
-from rewriter.terms.term import Term
+from rewriter.terms.term import Term, is_cell
 
 
 def equal_to_itself(s: Simplifier, t: Term) -> Term | None:
@@ -73,6 +73,8 @@ def equal_parts(s: Simplifier, t: Term) -> Term | None:
     x, y = b.args
     if a.op != ops.CONST and (a.op != ops.CONCAT or a.args[1].width != y.width):
         return None
+    if a.op != ops.CONST and is_cell(a.args[0]) and is_cell(x):
+        return None  # Two words of the input stay whole, as their orderings have them.
     high = s.binary(ops.EQ, s.extract(a, x.width, y.width), x)
     return s.binary(ops.AND, high, s.binary(ops.EQ, s.extract(a, y.width), y))
 
@@ -206,6 +208,14 @@ def below_offset(s: Simplifier, t: Term) -> Term | None:
         return None
     bound = c.value - k + (wraps << x.width)
     return None if bound >> x.width else s.binary(ops.ULT, x, s.const(x.width, bound))
+
+
+def wraps_around(s: Simplifier, t: Term) -> Term | None:
+    # x + y < x → ~y < x; x < x - y → x < y. C tests for overflow so, and ranges can decide the new form.
+    a, b = t.args
+    if a.op == ops.ADD and b in a.args:
+        return s.binary(ops.ULT, s.invert(a.args[1] if a.args[0] is b else a.args[0]), b)
+    return s.binary(ops.ULT, a, b.args[1]) if b.op == ops.SUB and b.args[0] is a else None
 
 
 def decided_choice(s: Simplifier, t: Term) -> Term | None:
