@@ -2,17 +2,22 @@
 
 A SAT solver needs seconds to see that n ≤ size - at implies at + n ≤ size. Here each compared term gets a
 variable for its unsigned value. A sum is tied to its summands, less a multiple of its modulus, and a quotient
-by a constant to its dividend. Of any other term only the range is kept. So every model of the query gives one
-of the relaxation, and if that has none, the query has none.
+by a constant to its dividend. A product that cannot overflow grows with its factors. Of any other term only
+the range is kept. So every model of the query gives one of the relaxation, and if that has none, the query
+has none.
 
 The result is made of ordinary terms, so wide that nothing overflows. A solver may read them as integers.
 """
 
 from __future__ import annotations
 
+from itertools import permutations
 from typing import Final
 
+from rewriter.analysis.byte_functions import ByteFunctions
+from rewriter.simplify.bounds import Bounds
 from rewriter.simplify.polynomials import Expander
+from rewriter.simplify.rules.sums import uncast
 from rewriter.simplify.simplifier import Simplifier
 from rewriter.terms import evaluate, ops
 from rewriter.terms.term import Term
@@ -21,37 +26,33 @@ from rewriter.thresholds import THRESHOLDS
 
 WIDEST: Final = 64  # bits of a term that is compared
 INTEGER_BITS: Final = 4 * WIDEST  # room for a long sum of such terms, each times such a factor
+_ARITHMETIC: Final = (ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.ZEXT, ops.SEXT, ops.EXTRACT)
 Sum = list[tuple[int, Term]]  # factors, each with its variable
 
 
 def compares_sums(conjunct: Term) -> bool:
-    """Whether it compares a wide sum, and has two unknowns in that or beside it."""
+    """Whether it compares the result of wide arithmetic, with two unknowns in that or beside it."""
     comparison = conjunct.args[0] if conjunct.op == ops.NOT else conjunct
     if not _is_comparison(comparison):
         return False
     are_both_unknown = all(side.op != ops.CONST for side in comparison.args)
     near = list(comparison.args)
     for term in near:  # The loop appends to this list.
-        if term.op not in (ops.ADD, ops.SUB, ops.ZEXT, ops.SEXT) or term.width < THRESHOLDS.wide_sum:
+        if term.width < THRESHOLDS.wide_sum or term.op not in _ARITHMETIC:
             continue
-        if len(term.args) == 2 and (are_both_unknown or term.args[0].op != ops.CONST):
+        unknowns = [arg for arg in term.args if arg.op != ops.CONST]
+        if len(unknowns) == 2 or (len(term.args) == 2 and are_both_unknown):
             return True
-        near.append(term.args[-1])
-    return False
-    near = list(comparison.args)
-    for term in near:  # The loop appends to this list.
-        is_sum = term.op == ops.ADD or term.op == ops.SUB
-        if is_sum and term.width >= THRESHOLDS.wide_sum and ops.CONST not in (near[0].op, near[1].op):
-            return True
-        if is_sum and term.width >= THRESHOLDS.wide_sum and term.args[0].op != ops.CONST:
-            return True
-        if is_sum or term.op == ops.ZEXT or term.op == ops.SEXT:
-            near += term.args[-1:]
+        near += unknowns
     return False
 
 
 def _is_comparison(term: Term) -> bool:
     return ops.is_comparison(term.op) and not term.args[0].index_width and term.args[0].width <= WIDEST
+
+
+def _is_product(term: Term) -> bool:
+    return term.op == ops.MUL and term.args[0].op != ops.CONST and term.width <= WIDEST
 
 
 class _Operands:
@@ -70,7 +71,8 @@ class _Piece:
 
 
 class Integers:
-    def __init__(self, simplifier: Simplifier) -> None:
+    def __init__(self, simplifier: Simplifier, functions: ByteFunctions) -> None:
+        self._functions = functions
         self._s, self._terms = simplifier, simplifier.terms
         self._expander = Expander(simplifier, is_linear=True, keeps_words=True)
         self._variables: dict[Term, Term] = {}
@@ -81,12 +83,14 @@ class Integers:
     def relaxed(self, conjuncts: list[Term]) -> list[Term]:
         """Of simplified conjuncts."""
         pieces = [self._conjuncts.get(conjunct) or self._translate(conjunct) for conjunct in conjuncts]
-        defined: set[Term] = set()
+        defined: dict[Term, None] = {}
         for piece in pieces:  # The loop appends to this list.
             for term in piece.terms:
                 if term not in defined:
-                    defined.add(term)
+                    defined[term] = None
                     pieces.append(self._definitions.get(term) or self._define(term))
+        if products := [term for term in defined if _is_product(term)]:
+            pieces.append(self._relate(products[: THRESHOLDS.related_products], conjuncts))
         return [formula for piece in pieces for formula in piece.formulas]
 
     def _translate(self, conjunct: Term) -> _Piece:
@@ -151,7 +155,7 @@ class Integers:
         piece = self._piece = self._definitions[term] = _Piece()
         own = self._variables[term]
         piece.formulas.append(self._between(term.range.low, own, term.range.high))
-        if not term.args or term.args[0].index_width or term.args[0].width > WIDEST:
+        if not term.args or term.args[0].index_width or max(term.width, term.args[0].width) > WIDEST:
             return piece
         op, a, b = term.op, term.args[0], term.args[-1]
         if op == ops.CONCAT and self._expander.expand(term, None, term.width) == {(term,): 1}:
@@ -163,6 +167,9 @@ class Integers:
             self._require(0, parts, (1 << term.offset) - 1)
         elif op == ops.AND and a.op == ops.CONST:
             self._require(0, [(1, self._value(b)), (-1, own)], a.value ^ ((1 << term.width) - 1))
+        elif _is_product(term):
+            self._value(uncast(a))  # What ties the three depends on the query's bounds.
+            self._value(uncast(b))
         elif op == ops.UDIV and b.value:
             self._require(0, [(1, self._value(a)), (-b.value, own)], b.value - 1)
         elif op == ops.UREM and b.value:
@@ -174,6 +181,33 @@ class Integers:
             self._define_sum(term, b, a.value)
         else:
             self._define_sum(term, term, 0)
+        return piece
+
+    def _relate(self, products: list[Term], conjuncts: list[Term]) -> _Piece:
+        """Bounds each product that cannot overflow under the conjuncts, and orders those with one factor."""
+        piece = self._piece = _Piece()
+        bounds, terms, value = Bounds(self._s, self._functions, conjuncts), self._terms, self._value
+        multiples: dict[Term, list[tuple[Term, Term]]] = {}  # by factor: the other factor, and the product
+        for product in products:
+            a, b = [uncast(factor) for factor in product.args]
+            of_a, of_b = bounds.range(a), bounds.range(b)
+            if of_a.high * of_b.high >> product.width:
+                continue
+            # McCormick's envelope: (a - end) * (b - end) has a known sign at each corner of their ranges.
+            for a_sign, a_end in ((1, of_a.low), (-1, of_a.high)):
+                for b_sign, b_end in ((1, of_b.low), (-1, of_b.high)):
+                    parts = [(1, value(product)), (-b_end, value(a)), (-a_end, value(b))]
+                    corner = self._total([*parts, (a_end * b_end, self._number(1))])
+                    self._require(0, [(a_sign * b_sign, corner)], 1 << product.width)
+            for factor, other in ((a, b), (b, a)):
+                multiples.setdefault(factor, []).append((value(other), value(product)))
+        for factor, pairs in multiples.items():
+            for (x, x_times), (y, y_times) in permutations(pairs, 2):
+                one_more = terms.binary(ops.ADD, x_times, value(factor))
+                piece.formulas += [
+                    terms.implies(terms.binary(ops.SLT, x, y), terms.binary(ops.SLE, one_more, y_times)),
+                    terms.implies(terms.binary(ops.EQ, x, y), terms.binary(ops.EQ, x_times, y_times)),
+                ]
         return piece
 
     def _define_signed_division(self, a: Term, b: Term) -> None:

@@ -39,7 +39,10 @@ STEPS = {
     "identity": {"monomial_products": 0, "nested_products": 1, "substituted_terms": 0},
     "knapsack": {"weighted_unknowns": 0, "lattice_dimensions": 0, "lattice_steps": 0},
     "hashes": {"bucket_bits": 0, "related_hashes": 0},
-    "integers": {"wide_sum": 1, "recent_conjuncts": 1, "wrapping_cases": 0, "integer_tries": 1},
+    "integers": {
+        "wide_sum": 1, "recent_conjuncts": 1, "wrapping_cases": 0, "integer_tries": 1,
+        "related_products": 0,
+    },
     "race": {
         "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,
         "head_start_seconds": 0.0, "solver_megabytes": 0,

@@ -28,7 +28,7 @@ class Solvers(Method):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._race: Race | None = None
-        self._integers = Integers(tools.rewriter.simplifier)
+        self._integers = Integers(tools.rewriter.simplifier, tools.rewriter.functions)
 
     def step(self, task: Task, budget: int) -> Finding | None:
         portfolio, tally = self.tools.portfolio, self.tools.tally
@@ -53,8 +53,7 @@ class Solvers(Method):
 
     def _shape_of(self, conjuncts: list[Term]) -> int:
         recent = conjuncts[-THRESHOLDS.recent_conjuncts :]
-        is_linear = any(map(compares_sums, recent)) and not conjuncts[-1].has_product
-        return self.tools.shapes.of(conjuncts) | (COMPARED_SUMS if is_linear else 0)
+        return self.tools.shapes.of(conjuncts) | (COMPARED_SUMS if any(map(compares_sums, recent)) else 0)
 
     def descriptors(self) -> list[int]:
         return [] if self._race is None else self._race.descriptors()

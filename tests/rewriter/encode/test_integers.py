@@ -37,38 +37,77 @@ def random_test(rng, terms, inputs, depth=1):
     return terms.invert(test) if rng.random() < 0.5 else test
 
 
-@pytest.mark.parametrize("cases", [0, 64])
-def test_no_model_is_lost(yices, cases):
+def random_products(rng, terms, inputs):
+    """A comparison of two products that share a factor, either of which may overflow."""
+    width = rng.randint(5, 8)
+    shared, a, b = [terms.resize(rng.choice(inputs), width) for _ in "sab"]
+    b = terms.binary(rng.choice([ops.ADD, ops.AND]), terms.const(width, rng.randint(1, 6)), b)
+    left = terms.binary(
+        ops.ADD, terms.binary(ops.MUL, shared, a), rng.choice([shared, a, terms.const(width, 0)])
+    )
+    right = rng.choice([terms.binary(ops.MUL, shared, b), terms.const(width, rng.getrandbits(width))])
+    return terms.binary(rng.choice([ops.EQ, ops.ULT, ops.ULE]), *rng.sample([left, right], 2))
+
+
+def fixing(rng, terms, x, value):
+    """Conjuncts that give `x` its value, of which its bounds show only a range."""
+    zero, low, high = (
+        terms.variable("zero", x.width),
+        rng.randint(0, value),
+        rng.randrange(value, 1 << x.width),
+    )
+    return [
+        terms.binary(ops.EQ, terms.const(x.width, 0), zero),
+        terms.binary(ops.EQ, terms.const(x.width, value), terms.binary(ops.ADD, x, zero)),
+        terms.binary(ops.ULE, terms.const(x.width, low), x),
+        terms.binary(ops.ULE, x, terms.const(x.width, high)),
+    ]
+
+
+def relaxation(terms):
+    rewriter = Rewriter(terms, "auto")
+    integers = Integers(rewriter.simplifier, rewriter.functions)
+    return lambda assertions: integers.relaxed(rewriter.simplify(assertions))
+
+
+@pytest.mark.parametrize("round_", range(ROUNDS))
+@pytest.mark.parametrize(("kind", "cases"), [(random_test, 0), (random_test, 64), (random_products, 64)])
+def test_no_model_is_lost(yices, kind, cases, round_):
     """Each assignment is asserted in turn, so one that is lost cannot hide behind another."""
-    rng, terms = random.Random(cases), TermTable()
-    rewriter, inputs = Rewriter(terms, "auto"), [terms.variable("x", 4), terms.variable("y", 3)]
-    integers, evaluators, refuted = Integers(rewriter.simplifier), every_evaluator(inputs), 0
+    rng, terms = random.Random(100 * round_ + cases), TermTable()
+    relaxed, inputs = relaxation(terms), [terms.variable("x", 4), terms.variable("y", 3)]
+    evaluators, refuted = every_evaluator(inputs), 0
     with replaced(wrapping_cases=cases):
-        for _ in range(400 * ROUNDS):
-            test = random_test(rng, terms, inputs)
+        for _ in range(400):
+            test = kind(rng, terms, inputs)
             for evaluator in [evaluators[0], evaluators[-1], *rng.sample(evaluators, 4)]:
-                fixed = [terms.binary(ops.EQ, terms.const(x.width, evaluator.value(x)), x) for x in inputs]
-                has_model = yices.check(integers.relaxed(rewriter.simplify([*fixed, test])), False)
+                fixed = [each for x in inputs for each in fixing(rng, terms, x, evaluator.value(x))]
+                has_model = yices.check(relaxed([*fixed, test]), False)
                 assert has_model or not evaluator.value(test), (test, evaluator.model)
                 refuted += not has_model
-    assert refuted > 600 * ROUNDS  # of about 1,200 that are false
+    assert refuted > 500  # of about 1,200 that are false
 
 
 def test_conjuncts_on_wide_words_that_have_a_model_keep_it(yices):
     for seed in range(200 * ROUNDS):
         case = Witnessed(seed, reads=seed % 3 == 0)
-        rewriter = Rewriter(case.terms, "auto")
-        assert yices.check(
-            Integers(rewriter.simplifier).relaxed(rewriter.simplify(case.conjuncts())), False
-        ), seed
+        assert yices.check(relaxation(case.terms)(case.conjuncts()), False), seed
 
 
 def test_a_part_of_a_very_wide_term_is_left_free(yices):
     terms = TermTable()
-    rewriter, wide = Rewriter(terms, "auto"), terms.variable("wide", 256)
-    total = terms.binary(ops.ADD, terms.extract(wide, 32), terms.variable("x", 32))
-    conjuncts = rewriter.simplify([terms.binary(ops.ULT, total, terms.variable("y", 32))])
-    assert yices.check(Integers(rewriter.simplifier).relaxed(conjuncts), False)
+    total = terms.binary(ops.ADD, terms.extract(terms.variable("wide", 256), 32), terms.variable("x", 32))
+    assert yices.check(relaxation(terms)([terms.binary(ops.ULT, total, terms.variable("y", 32))]), False)
+
+
+@pytest.mark.parametrize(("within", "has_model"), [(ops.ULT, False), (ops.ULE, True)])
+def test_a_pixel_lies_within_its_image(yices, within, has_model):
+    terms = TermTable()
+    x, y, width, height = [terms.resize(terms.variable(name, 32), 64) for name in "xywh"]
+    place = terms.binary(ops.ADD, x, terms.binary(ops.MUL, y, width))
+    is_outside = terms.binary(ops.ULE, terms.binary(ops.MUL, width, height), place)
+    path = [terms.binary(within, x, width), terms.binary(ops.ULT, y, height)]
+    assert yices.check(relaxation(terms)([*path, is_outside]), False) == has_model
 
 
 @pytest.mark.parametrize(("room", "result"), [(8, "unsat"), (7, "sat")])
