@@ -80,15 +80,21 @@ class Integers:
         self._definitions: dict[Term, _Piece] = {}
         self._piece = _Piece()  # that is being made
 
-    def relaxed(self, conjuncts: list[Term]) -> list[Term]:
-        """Of simplified conjuncts."""
+    def relaxed(self, conjuncts: list[Term]) -> list[Term] | None:
+        """Of simplified conjuncts. None if it is too large, as when each of many compares a longer sum."""
+        if len(conjuncts) > THRESHOLDS.integer_summands:
+            return None
         pieces = [self._conjuncts.get(conjunct) or self._translate(conjunct) for conjunct in conjuncts]
         defined: dict[Term, None] = {}
+        summands = 0
         for piece in pieces:  # The loop appends to this list.
             for term in piece.terms:
                 if term not in defined:
                     defined[term] = None
                     pieces.append(self._definitions.get(term) or self._define(term))
+                    summands += 1 + len(pieces[-1].terms)
+                    if summands > THRESHOLDS.integer_summands:
+                        return None
         if products := [term for term in defined if _is_product(term)]:
             pieces.append(self._relate(products[: THRESHOLDS.related_products], conjuncts))
         return [formula for piece in pieces for formula in piece.formulas]

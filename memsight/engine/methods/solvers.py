@@ -104,7 +104,10 @@ class _Part(Question):
         return verbatim_problem(self._task.query)
 
     def over_integers(self) -> Problem | None:
-        problem = Problem(self._integers.relaxed(self._task.source.conjuncts))
+        relaxed = self._integers.relaxed(self._task.source.conjuncts)
+        if relaxed is None:
+            return None
+        problem = Problem(relaxed)
         problem.wants_model = False
         return problem
 

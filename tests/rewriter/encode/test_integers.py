@@ -31,6 +31,9 @@ def random_test(rng, terms, inputs, depth=1):
         a = terms.binary(
             op, a, terms.const(width, rng.choice([2, 3, 1 << (width - 1), rng.getrandbits(width)]))
         )
+    if rng.random() < 0.2:  # A slice from the middle of a value that is never 0.
+        whole = terms.binary(ops.ADD, terms.const(width + 3, rng.randint(1, 6)), terms.resize(b, width + 3))
+        b = terms.extract(terms.binary(ops.MUL, terms.const(width + 3, rng.choice([1, 3])), whole), width, 1)
     test = terms.binary(rng.choice([ops.EQ, ops.ULT, ops.ULE, ops.SLT, ops.SLE]), a, b)
     if depth and rng.random() < 0.2:
         test = terms.binary(rng.choice([ops.AND, ops.OR, ops.XOR]), test, random_test(rng, terms, inputs, 0))
@@ -92,6 +95,15 @@ def test_conjuncts_on_wide_words_that_have_a_model_keep_it(yices):
     for seed in range(200 * ROUNDS):
         case = Witnessed(seed, reads=seed % 3 == 0)
         assert yices.check(relaxation(case.terms)(case.conjuncts()), False), seed
+
+
+def test_a_bound_on_each_of_many_running_sums_is_too_large():
+    terms = TermTable()
+    total, path = terms.variable("start", 32), []
+    for step in range(1000):
+        total = terms.binary(ops.ADD, total, terms.variable(f"step{step}", 32))
+        path.append(terms.binary(ops.ULT, total, terms.variable("limit", 32)))
+    assert relaxation(terms)(path) is None and terms.count < 50_000
 
 
 def test_a_part_of_a_very_wide_term_is_left_free(yices):
