@@ -49,9 +49,9 @@ def test_judgements(ours, judgement):
 
 def test_a_planted_rule_is_found_and_kept(tmp_path):
     compiled(tmp_path, "probe", "")  # It skips the test where there is no KLEE.
-    command = [sys.executable, "-m", "bench", "fuzz", "--seed=5", "--count=1", "--patience=10"]
+    seed = next(seed for seed in range(1000) if "xorshift" in generate(seed).text)
+    command = [sys.executable, "-m", "bench", "fuzz", f"--seed={seed}", "--count=1", "--patience=10"]
     command.append("--flag=--shortcuts=none")  # Else the shim answers, and no rule is applied.
-    assert "xorshift" in generate(5).text
     sound = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (sound.returncode, sound.stdout.splitlines()[-1]) == (0, "1 programs: 1 the same paths")
     planted = subprocess.run(command, cwd=tmp_path, capture_output=True, env=with_unsound_rule(tmp_path))
