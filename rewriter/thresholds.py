@@ -108,6 +108,7 @@ class Thresholds:
     # The relaxation to integers.
     wide_sum = 12  # bits; the searches can try every value of a narrower one
     recent_conjuncts = 12  # one of which must compare such a sum; an equality of words makes eight
+    integers_alone_seconds = 0.04  # It mostly needs 1 ms. After this, the usual favourite runs beside it.
     integer_tries = 8  # races that it may lose in a row, and still go first
     integer_summands = 3000  # in all the sums of one task; building more takes over 20 ms
     related_products = 16  # in one task; each pair of them may need a lemma

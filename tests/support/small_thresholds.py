@@ -41,7 +41,7 @@ STEPS = {
     "hashes": {"bucket_bits": 0, "related_hashes": 0},
     "integers": {
         "wide_sum": 1, "recent_conjuncts": 1, "wrapping_cases": 0, "integer_tries": 1,
-        "related_products": 0, "integer_summands": 0,
+        "related_products": 0, "integer_summands": 0, "integers_alone_seconds": 0.0,
     },
     "race": {
         "most_monomials": 1, "highest_degree": 1, "wide_division": 1, "long_sum": 1,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import select
 from collections.abc import Iterator
+from itertools import islice
 from time import monotonic
 from typing import Final
 
@@ -106,13 +107,16 @@ class Race:
             field.extend(self._entrants)
             self._is_contested = True
         running, is_callers_turn = field[:1], has_caller
+        if field[0].on_integers and seconds >= THRESHOLDS.integers_alone_seconds:
+            field.extend(islice(self._entrants, max(2 - len(field), 0)))
+            running = field[:2]
         if self._is_contested:
             fit = self._fit(seconds, allowance) or field[:1]
-            stock = next(filter(self._is_stock, fit), None)
-            others = [solver for solver in fit if solver is not stock]
+            foremost = min(fit, key=lambda solver: (not self._is_stock(solver), solver.on_integers))
+            others = [solver for solver in fit if solver is not foremost]
             if lead < self._head_start:
-                others = [solver for solver in others if solver is field[0]]
-            chosen = self._shares.choose(stock, [*others, None] if has_caller else [*others])
+                others = [solver for solver in others if solver in running]
+            chosen = self._shares.choose(foremost, [*others, None] if has_caller else [*others])
             running, is_callers_turn = [party for party in chosen if party is not None], None in chosen
         for solver in field:
             solver.set_paused(solver not in running)

@@ -1,7 +1,8 @@
 """Divides one or two cores among the parties to a race: whoever has had the fewest turns runs next.
 
-Each solver, and the caller's searches, have equal shares. The stock solver has as much as all of those
-together: a core of its own if there are two. So no query takes much longer than stock KLEE needs.
+The *foremost* solver has half of the time: a core of its own if there are two. That is the stock solver, so
+that no query takes much longer than stock KLEE needs, or else the favourite. The other solvers, and the
+caller's searches, share the rest equally.
 """
 
 from __future__ import annotations
@@ -22,14 +23,13 @@ class Shares:
         self._running: list[Party] = []
         self._since = monotonic()
 
-    def choose(self, stock: SolverProcess | None, others: list[Party]) -> list[Party]:
+    def choose(self, foremost: SolverProcess, others: list[Party]) -> list[Party]:
         """Those that run until the next call. Among equals, the first of `others` does."""
         seconds, now = self._seconds, monotonic()
         for party in self._running:
             seconds[party] += now - self._since
         queue = sorted(others, key=lambda party: seconds[party] // THRESHOLDS.turn_seconds)
-        if stock is not None:
-            is_behind = 2 * seconds[stock] <= sum(seconds.values())
-            queue.insert(0 if self._cores > 1 or is_behind else len(queue), stock)
+        is_behind = 2 * seconds[foremost] <= sum(seconds.values())
+        queue.insert(0 if self._cores > 1 or is_behind else len(queue), foremost)
         self._running, self._since = queue[: self._cores], now
         return self._running
