@@ -170,7 +170,7 @@ class Hunt:
         if update.has_seeded and running.loaded_at is not None and running.seeded_at is None:
             running.seeded_at = running.gained_at = now
             state.followed.update(running.plan.samples)
-            self._strategy.note_seeding(len(running.plan.samples), now - running.loaded_at)
+            self._strategy.note_seeding(running.plan, now - running.loaded_at)
         state.functions = state.functions or update.functions
         self._file_coverage(running, update.covered)
         for found in update.tests:

@@ -33,7 +33,7 @@ QUERY_SECONDS = 2.0  # for one query, at first
 FIRST_SAMPLES, MOST_SAMPLES = 64, 4096  # for one job
 QUICK_SEEDING = 3.0  # seconds; a job that is quicker could have taken more samples
 FEW_TESTS, MOST_TESTS = 8, 256  # that a job starts from
-TEST_SEEDING = "5s"  # for following those
+TEST_SEEDING = 5  # seconds for following those
 
 
 class Purpose(Enum):
@@ -61,6 +61,7 @@ class Strategy:
         # The next search, for jobs with samples and without. The first with samples gets KLEE's default.
         self._turns = {True: 0, False: int(samples.folder is not None)}
         self._batch = FIRST_SAMPLES
+        self._slow_seeds: list[ktest.Test] = []  # of the last job whose samples took longer than TEST_SEEDING
         self._uses: Counter[str] = Counter()  # of tests as seeds
         self._random = random.Random(len(folder.state.jobs))
         self._to_replay = list(folder.tests.values()) if folder.is_rebuilt else []
@@ -92,8 +93,11 @@ class Strategy:
             taken = self._samples.take(self._batch, self.template or (), self._program.has_posix)
             seeds = [*self._program.seeds, *taken.values(), *self._tests(FEW_TESTS)]
             return Plan(Purpose.FOLLOW, name, self._options(*ours), seeds, list(taken))
+        # A job that starts from tests never gets that far, and one search may miss what lies there.
+        if self._slow_seeds and turn % 2 == 0:
+            return Plan(Purpose.FOLLOW, name, self._options(*ours), self._slow_seeds)
         if tests := self._tests(FEW_TESTS if self._random.random() < 0.5 and turn else MOST_TESTS):
-            ours.append(f"--seed-time={TEST_SEEDING}")
+            ours.append(f"--seed-time={TEST_SEEDING}s")
         return Plan(Purpose.EXPLORE, name, self._options(*ours), self._program.seeds + tests)
 
     def _tests(self, most: int) -> list[ktest.Test]:
@@ -138,7 +142,12 @@ class Strategy:
             return PATIENCE / 2
         return max(PATIENCE * self._stretch(), gaining / 2)
 
-    def note_seeding(self, samples: int, seconds: float) -> None:
+    def note_seeding(self, plan: Plan, seconds: float) -> None:
+        samples = len(plan.samples)
+        if not samples:
+            return
+        if seconds > TEST_SEEDING:
+            self._slow_seeds = plan.seeds
         if seconds < QUICK_SEEDING and samples == self._batch:
             self._batch = min(4 * self._batch, MOST_SAMPLES)
         elif seconds > 4 * QUICK_SEEDING:
