@@ -1,5 +1,6 @@
 """The kernel in the shim, with no KLEE and no server. check_local.c judges it by brute force, under ASan."""
 
+import resource
 import subprocess
 from pathlib import Path
 from random import Random
@@ -21,7 +22,9 @@ def checker(tmp_path_factory):
     path = tmp_path_factory.mktemp("local") / "check"
     kernel = [source for source in build.source_files(".c") if Path(source).parent.name == "kernel"]
     sources = [Path(__file__).with_name("check_local.c"), *(f"{build.SOURCES}/{n}.c" for n in FILES), *kernel]
-    flags = [*build.flags(), "-w", *SANITIZERS, f"-iquote{build.SOURCES}"]
+    # `make mutants` limits the address space, and ASan cannot start under a limit.
+    is_limited = resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+    flags = [*build.flags(), "-w", *(["-O0"] if is_limited else SANITIZERS), f"-iquote{build.SOURCES}"]
     subprocess.run([program("cc"), *flags, *sources, "-o", path], check=True)
     return path
 
