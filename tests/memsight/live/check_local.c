@@ -83,14 +83,23 @@ static Status check_query(void) {
   static Nodes constraints, blamed;
   static Buffer core;
   constraints.count = blamed.count = core.size = 0;
+  if (below(2)) nodes_add(&constraints, comparison(terms[below(TERMS)]->width));
   for (int at = 0; at < CELLS; at++) nodes_add(&constraints, binary(OP_ULT, 1, terms[at], held_constant(8, VALUES)));
-  for (uint32_t more = below(3); more--;) nodes_add(&constraints, comparison(terms[below(TERMS)]->width));
+  for (uint32_t more = below(2); more--;) nodes_add(&constraints, comparison(terms[below(TERMS)]->width));
   Node *formula = comparison(terms[TERMS - 1]->width);
   Status status = local_solve(&constraints, formula, &core);
   CHECK(status != SAT || holds(&constraints, formula));
   for (size_t at = 0; at < core.size; at += 4) nodes_add(&blamed, constraints.items[get_word(core.data + at)]);
   CHECK(status != UNSAT || !has_model(&blamed, formula));
   return status;
+}
+
+/* The cell just past a table's end can have any value. */
+static void check_read_past_the_end(Node *table) {
+  static Buffer core;
+  Node *index = binary(OP_UREM, 32, binary(OP_ZEXT, 32, terms[0], NULL), held_constant(32, table->array->size + 1));
+  Node *formula = binary(OP_EQ, 1, held_constant(8, 200), binary(OP_READ, 8, table, index));
+  CHECK(local_solve(&(Nodes){0}, formula, &core) != UNSAT);
 }
 
 int main(int count, char **words) {
@@ -101,6 +110,7 @@ int main(int count, char **words) {
     state = seed << 32;
     make_terms();
     for (int query = 0; query < QUERIES; query++) found[check_query()]++;
+    check_read_past_the_end(arrays[1]);
     model_clear();
     local_forget();
     held_forget();
